@@ -1,0 +1,42 @@
+# Finds the libraries. A missing one gets a message that names its Debian package.
+
+macro(bmc_require found package)
+  if(NOT ${found})
+    message(FATAL_ERROR "bmc needs the package ${package}. On Debian 12, ./dev build installs it.")
+  endif()
+endmacro()
+
+macro(bmc_find_package package name)
+  find_package(${name} ${ARGN} QUIET)
+  bmc_require(${name}_FOUND ${package})
+endmacro()
+
+# For C libraries that come with no CMake package.
+function(bmc_find_library package name header)
+  find_path(${name}_INCLUDE_DIR ${header})
+  find_library(${name}_LIBRARY ${name})
+  bmc_require(${name}_INCLUDE_DIR ${package})
+  bmc_require(${name}_LIBRARY ${package})
+  add_library(${name}::${name} UNKNOWN IMPORTED)
+  set_target_properties(${name}::${name} PROPERTIES IMPORTED_LOCATION ${${name}_LIBRARY}
+                        INTERFACE_INCLUDE_DIRECTORIES ${${name}_INCLUDE_DIR})
+endfunction()
+
+bmc_find_package(libboost1.81-dev Boost 1.81 CONFIG)
+bmc_find_package(libfmt-dev fmt)
+bmc_find_package(libutfcpp-dev utf8cpp)
+bmc_find_package(libcli11-dev CLI11)
+bmc_find_package(nlohmann-json3-dev nlohmann_json)
+bmc_find_package(libtbb-dev TBB)
+bmc_find_library(libcsv-dev csv csv.h)
+
+# LLVM's package accepts only an exact version, so ask llvm-config where a recent one is.
+if(NOT LLVM_DIR)
+  find_program(BMC_LLVM_CONFIG NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22 llvm-config)
+  bmc_require(BMC_LLVM_CONFIG llvm-19-dev)
+  execute_process(COMMAND ${BMC_LLVM_CONFIG} --cmakedir OUTPUT_VARIABLE LLVM_DIR OUTPUT_STRIP_TRAILING_WHITESPACE)
+endif()
+bmc_find_package(llvm-19-dev LLVM CONFIG)
+if(LLVM_VERSION_MAJOR LESS 19)
+  message(FATAL_ERROR "bmc needs LLVM 19 or later (the package llvm-19-dev), but found ${LLVM_VERSION}.")
+endif()
