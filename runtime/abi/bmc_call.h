@@ -1,0 +1,56 @@
+/* The argument and the error codes that all kernels compiled by bmc share. */
+#ifndef BMC_CALL_H
+#define BMC_CALL_H
+
+#include <stddef.h>
+
+/* Arrays are row-major, in the order of declaration and in the network's own coding.
+   Results are overwritten, and a NULL result skips its work. */
+typedef struct bmc_call {
+  size_t size;          /* sizeof(bmc_call); fields beyond it take their defaults */
+  const double* params; /* [params], or [rows][param_stride] */
+  size_t param_stride;  /* 0 if all rows share params */
+  double temperature;
+  size_t rows;
+  const double* inputs;      /* [rows][inputs]; NULL frees them under `objective joint` */
+  const double* outputs;     /* [rows][outputs]; NaN leaves one free, NULL leaves all free */
+  const double* row_weights; /* [rows]; NULL means 1; log_z takes any sign */
+  void* workspace;           /* NAME_workspace_size() bytes from malloc, one for each thread */
+  double* values;            /* [rows] */
+  double* total;             /* one number */
+  double* gradient;          /* of total, shaped like params */
+  double* input_gradient;    /* of total, shaped like inputs */
+  double* means;             /* [rows][units]; log_z only */
+  double* correlations;      /* [rows][edges]; log_z only */
+} bmc_call;
+
+enum {
+  BMC_OK = 0,
+  BMC_ERROR_CALL = -1,
+  BMC_ERROR_WORKSPACE = -2,
+  BMC_ERROR_PARAMS = -3,
+  BMC_ERROR_TEMPERATURE = -4,
+  BMC_ERROR_INPUTS = -5,
+  BMC_ERROR_OUTPUTS = -6,
+  BMC_ERROR_ROW_WEIGHTS = -7,
+  BMC_ERROR_RANGE = -8,
+  BMC_ERROR_CPU = -9
+};
+
+static inline const char* bmc_error_text(int code) {
+  switch (code) {
+    case BMC_OK: return "no error";
+    case BMC_ERROR_CALL: return "the call is NULL, or its size is not set";
+    case BMC_ERROR_WORKSPACE: return "the workspace is NULL";
+    case BMC_ERROR_PARAMS: return "params is NULL or not finite, or param_stride is below their count";
+    case BMC_ERROR_TEMPERATURE: return "the temperature is not a finite number above 0";
+    case BMC_ERROR_INPUTS: return "inputs is NULL, or holds a value that its unit cannot take";
+    case BMC_ERROR_OUTPUTS: return "an output is neither off, on nor NaN";
+    case BMC_ERROR_ROW_WEIGHTS: return "a row weight is not finite or, for loss, is negative or all are 0";
+    case BMC_ERROR_RANGE: return "the terms of H/T add up to more than 1e300, or a result overflows";
+    case BMC_ERROR_CPU: return "the kernel was compiled for instructions that this CPU lacks";
+    default: return "unknown error";
+  }
+}
+
+#endif

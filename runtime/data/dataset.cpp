@@ -1,0 +1,134 @@
+#include "runtime/data/dataset.hpp"
+
+#include <algorithm>
+#include <array>
+#include <boost/unordered/unordered_flat_set.hpp>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "runtime/support/error.hpp"
+
+namespace bmc {
+
+RowFormat::RowFormat(const Network& network) {
+  const std::vector<UnitId> inputs = network.inputs();
+  input_count_ = inputs.size();
+  real_bits_ = 64 * std::ranges::count(network.roles, Role::RealInput);
+  std::size_t next_real = 0;
+  std::size_t next_cell = real_bits_;
+  for (const UnitId input : inputs) {
+    const bool real = network.roles[input] == Role::RealInput;
+    places_.push_back(real ? next_real : next_cell);
+    (real ? next_real : next_cell) += real ? 64 : 2;
+  }
+  input_bytes_ = (next_cell + 7) / 8;
+  const std::size_t outputs = network.outputs().size();
+  for (std::size_t output = 0; output < outputs; ++output)
+    places_.push_back((8 * input_bytes_) + (2 * output));
+  row_bytes_ = input_bytes_ + ((outputs + 3) / 4);
+
+  const std::array<double, 4> values{network.off_value(), 1, NAN, NAN};
+  for (unsigned byte = 0; byte < 256; ++byte) {
+    for (unsigned shift = 0; shift < 8; shift += 2) byte_values_.push_back(values.at(byte >> shift & 3U));
+  }
+}
+
+void RowFormat::put(char* row, std::size_t column, double real) const {
+  real += 0.0;  // so that -0 and 0 pack alike
+  std::memcpy(row + (places_[column] / 8), &real, sizeof real);
+}
+
+void RowFormat::unpack_inputs(const char* row, double* inputs) const {
+  for (std::size_t column = 0; column < input_count_; ++column) {
+    const char* byte = row + (places_[column] / 8);
+    if (is_real(column)) {
+      std::memcpy(inputs + column, byte, sizeof(double));
+    } else {
+      inputs[column] = byte_values_[(4UL * static_cast<unsigned char>(*byte)) + (places_[column] % 8 / 2)];
+    }
+  }
+}
+
+void RowFormat::unpack_outputs(const char* row, double* outputs) const {
+  const auto values = [&](std::size_t column) {
+    return &byte_values_[4UL * static_cast<unsigned char>(row[input_bytes_ + (column / 4)])];
+  };
+  std::size_t column = 0;
+  for (; column + 4 <= output_count(); column += 4) std::copy_n(values(column), 4, outputs + column);
+  if (column < output_count()) std::copy_n(values(column), output_count() - column, outputs + column);
+}
+
+bool RowFormat::has_missing(const char* row) const {
+  return std::any_of(row + input_bytes_, row + row_bytes_,
+                     [](unsigned char byte) { return (byte & 0xAAU) != 0; });
+}
+
+// A set of rows, compared by their first bytes.
+class DatasetBuilder::Index {
+ public:
+  Index(const Dataset& data, std::size_t bytes) : rows_(0, Key{&data, bytes}, Key{&data, bytes}) {}
+
+  // The first row added that equals this one.
+  std::uint32_t add(std::uint32_t row) { return *rows_.insert(row).first; }
+
+ private:
+  struct Key {
+    const Dataset* data;
+    std::size_t bytes;
+    [[nodiscard]] std::string_view of(std::uint32_t row) const { return {data->row(row), bytes}; }
+    std::size_t operator()(std::uint32_t row) const { return std::hash<std::string_view>{}(of(row)); }
+    bool operator()(std::uint32_t a, std::uint32_t b) const { return of(a) == of(b); }
+  };
+  boost::unordered_flat_set<std::uint32_t, Key, Key> rows_;
+};
+
+DatasetBuilder::DatasetBuilder(const Network& network)
+    : data_{.format = RowFormat(network)}, index_(std::make_unique<Index>(data_, data_.format.row_bytes())) {}
+
+DatasetBuilder::~DatasetBuilder() = default;
+
+char* DatasetBuilder::begin_row() {
+  if (data_.row_of_record.size() == kNone) throw InputError("the data pass the limit of 4x10^9 rows");
+  data_.packed.resize(data_.packed.size() + format().row_bytes());
+  return data_.packed.data() + (data_.size() * format().row_bytes());
+}
+
+void DatasetBuilder::finish_row(double weight) {
+  const std::uint32_t row = index_->add(data_.size());
+  if (row == data_.size()) data_.weights.push_back(0);
+  data_.packed.resize(data_.size() * format().row_bytes());
+  data_.weights[row] += weight;
+  data_.whole_weights = data_.whole_weights && weight == std::floor(weight);
+  data_.row_of_record.push_back(row);
+}
+
+Dataset DatasetBuilder::finish() && {
+  index_.reset();
+  // Complete rows take a faster path through a kernel, if no other row shares their block.
+  std::vector<std::uint32_t> moved_to(data_.size());
+  std::vector<std::uint32_t> came_from(data_.size());
+  std::iota(came_from.begin(), came_from.end(), 0);
+  const std::size_t bytes = format().row_bytes();
+  for (std::size_t row = 0; row < data_.size(); ++row) {
+    if (format().has_missing(data_.row(row))) continue;
+    const std::size_t place = data_.complete_rows++;
+    if (place == row) continue;
+    std::swap_ranges(&data_.packed[row * bytes], &data_.packed[row * bytes] + bytes,
+                     &data_.packed[place * bytes]);
+    std::swap(data_.weights[row], data_.weights[place]);
+    std::swap(came_from[row], came_from[place]);
+  }
+  for (std::uint32_t row = 0; row < data_.size(); ++row) moved_to[came_from[row]] = row;
+  for (std::uint32_t& row : data_.row_of_record) row = moved_to[row];
+
+  Index patterns(data_, format().input_bytes());
+  for (std::uint32_t row = 0; row < data_.size(); ++row) {
+    const std::uint32_t first = patterns.add(row);
+    data_.pattern_of_row.push_back(first == row ? data_.row_of_pattern.size() : data_.pattern_of_row[first]);
+    if (first == row) data_.row_of_pattern.push_back(row);
+  }
+  return std::move(data_);
+}
+
+}  // namespace bmc

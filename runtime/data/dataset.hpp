@@ -1,0 +1,91 @@
+// A table of observations, packed, with equal rows merged.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "runtime/network/network.hpp"
+
+namespace bmc {
+
+enum class Cell : std::uint8_t { Off, On, Missing };
+
+// How a row is packed: its real inputs, then its binary inputs and then its outputs at four cells to a byte.
+// Columns count the inputs and then the outputs, as declared.
+class RowFormat {
+ public:
+  explicit RowFormat(const Network& network);
+
+  [[nodiscard]] std::size_t input_count() const { return input_count_; }
+  [[nodiscard]] std::size_t output_count() const { return places_.size() - input_count_; }
+  [[nodiscard]] std::size_t input_bytes() const { return input_bytes_; }
+  [[nodiscard]] std::size_t row_bytes() const { return row_bytes_; }
+  [[nodiscard]] bool is_real(std::size_t column) const { return places_[column] < real_bits_; }
+
+  // The row must start out as zeros.
+  void put(char* row, std::size_t column, Cell cell) const {
+    char& byte = row[places_[column] / 8];
+    byte = static_cast<char>(byte | static_cast<unsigned>(cell) << (places_[column] % 8));
+  }
+  void put(char* row, std::size_t column, double real) const;
+
+  // As the C ABI wants them: in the network's coding, and NaN where missing.
+  void unpack_inputs(const char* row, double* inputs) const;
+  void unpack_outputs(const char* row, double* outputs) const;
+  [[nodiscard]] bool has_missing(const char* row) const;
+
+ private:
+  std::vector<std::size_t> places_;  // in bits
+  std::size_t input_count_ = 0;
+  std::size_t real_bits_ = 0;
+  std::size_t input_bytes_ = 0;
+  std::size_t row_bytes_ = 0;
+  std::vector<double> byte_values_;  // the four cells of each byte
+};
+
+// Rows are distinct, and the complete ones come first.
+struct Dataset {
+  RowFormat format;
+  std::vector<char> packed;
+  std::vector<double> weights;
+  std::size_t complete_rows = 0;
+  std::vector<std::uint32_t> row_of_record;  // for each data row of the file
+
+  // The distinct patterns of inputs.
+  std::vector<std::uint32_t> pattern_of_row;
+  std::vector<std::uint32_t> row_of_pattern;  // one that has it
+
+  bool whole_weights = true;  // whether every weight in the file was a whole number
+
+  [[nodiscard]] std::size_t size() const { return weights.size(); }
+  [[nodiscard]] const char* row(std::size_t index) const {
+    return packed.data() + (index * format.row_bytes());
+  }
+};
+
+class DatasetBuilder {
+ public:
+  explicit DatasetBuilder(const Network& network);
+  DatasetBuilder(const DatasetBuilder&) = delete;
+  DatasetBuilder& operator=(const DatasetBuilder&) = delete;
+  ~DatasetBuilder();
+
+  [[nodiscard]] const RowFormat& format() const { return data_.format; }
+
+  // A row of zeros to fill in, and then to finish.
+  char* begin_row();
+  void finish_row(double weight);
+
+  Dataset finish() &&;
+
+ private:
+  class Index;
+
+  Dataset data_;
+  std::unique_ptr<Index> index_;
+};
+
+}  // namespace bmc

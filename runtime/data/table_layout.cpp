@@ -1,0 +1,243 @@
+#include "runtime/data/table_layout.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <limits>
+#include <unordered_map>
+#include <utility>
+
+#include "runtime/data/csv.hpp"
+#include "runtime/network/spelling.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/text.hpp"
+
+namespace bmc {
+namespace {
+
+constexpr std::size_t kTopRecords = 50;  // searched for the header
+
+std::string folded(std::string_view text) {
+  std::string result(trimmed(text));
+  std::ranges::transform(result, result.begin(), [](unsigned char byte) { return std::tolower(byte); });
+  return result;
+}
+
+// A record near the top, under one separator.
+struct Candidate {
+  char separator = ',';
+  std::size_t number = 0;
+  std::vector<std::string> cells;
+  std::size_t filled = 0;
+  std::size_t values = 0;  // cells that read as a state or a number
+  std::size_t names = 0;   // cells that name a unit
+
+  [[nodiscard]] bool looks_like_data() const { return 2 * values > filled; }
+};
+
+class LayoutFinder {
+ public:
+  LayoutFinder(const std::string& file, const Network& network, const ReadOptions& options)
+      : file_(file), network_(network), options_(options), units_(visible_units(network)) {
+    needed_ = options.with_outputs ? units_.size() : network.inputs().size();
+    for (std::size_t column = 0; column < units_.size(); ++column) {
+      exact_.emplace(name_of(column), column);
+      const auto [entry, added] = any_case_.emplace(folded(name_of(column)), column);
+      if (!added) entry->second = std::nullopt;
+    }
+  }
+
+  TableLayout run(std::string_view top) {
+    std::optional<Candidate> header;
+    std::optional<Candidate> first_data;
+    std::optional<Candidate> foreign_header;
+    const auto fit = [&](const Candidate& row) {
+      return std::pair(row.values == row.filled && fits(row.cells.size()), row.values);
+    };
+    for (const char separator : {',', ';', '\t', ' '}) {
+      std::optional<Candidate> above;
+      bool in_data = false;
+      for (const Candidate& row : split(top, separator)) {
+        if (is_header(row) && (!header || rank_as_header(row) > rank_as_header(*header))) header = row;
+        if (in_data) continue;
+        in_data = row.looks_like_data() || (row.values > 0 && row.filled > 1 && fits(row.cells.size()));
+        if (in_data && (!first_data || fit(row) > fit(*first_data))) {
+          first_data = row;
+          foreign_header =
+              above && above->filled + 1 >= row.cells.size() && above->cells.size() == row.cells.size()
+                  ? above
+                  : std::nullopt;
+        }
+        above = row;
+      }
+    }
+    // A title may mention a unit or two, but then the data below it fit without a header.
+    const bool only_a_title = header && header->names < needed_ && first_data &&
+                              fits(first_data->cells.size()) && !foreign_header &&
+                              header->separator != first_data->separator;
+    if (header && !only_a_title) return by_name(*header);
+    if (foreign_header) return by_name(*foreign_header);
+    if (!first_data) {
+      throw InputError(file_,
+                       fmt::format("found neither data nor a header that names the units {}", names_from(0)));
+    }
+    return by_position(*first_data);
+  }
+
+ private:
+  [[nodiscard]] std::string name_of(std::size_t column) const { return network_.unit_name(units_[column]); }
+  [[nodiscard]] bool fits(std::size_t cells) const { return cells == needed_ || cells == units_.size(); }
+
+  [[nodiscard]] std::string names_from(std::size_t first) const {
+    return listed(std::span(units_).subspan(first), [&](UnitId unit) { return network_.unit_name(unit); });
+  }
+
+  [[nodiscard]] std::optional<std::size_t> column_named(std::string_view cell) const {
+    cell = without_text_guard(cell);
+    if (const auto exact = exact_.find(std::string(cell)); exact != exact_.end()) return exact->second;
+    const auto near = any_case_.find(folded(cell));
+    return near == any_case_.end() ? std::nullopt : near->second;
+  }
+
+  // Units may be named like values ("y", "1"). Then only a row that names them all is a header.
+  [[nodiscard]] bool is_header(const Candidate& row) const {
+    return row.names > 0 && (!row.looks_like_data() || row.names == units_.size());
+  }
+
+  // A title, split at its spaces, can name as many units as the header does.
+  static std::pair<std::size_t, bool> rank_as_header(const Candidate& row) {
+    return {row.names, row.separator != ' '};
+  }
+
+  [[nodiscard]] std::vector<Candidate> split(std::string_view top, char separator) const {
+    std::vector<Candidate> rows;
+    CsvSplitter splitter(
+        file_, separator, std::numeric_limits<std::size_t>::max(), [&](const Record& record) {
+          if (rows.size() == kTopRecords) return;
+          Candidate row{separator, record.number, {record.cells.begin(), record.cells.end()}};
+          std::vector<std::size_t> named;
+          for (std::size_t index = 0; index < row.cells.size(); ++index) {
+            const std::string& cell = row.cells[index];
+            if (cell.empty()) continue;
+            const Spelling* own = index < units_.size() ? own_spelling(network_, units_[index]) : nullptr;
+            ++row.filled;
+            if (read_number(cell, separator == ';') || read_state(cell, own) != Reading::Unknown)
+              ++row.values;
+            if (const auto column = column_named(cell)) named.push_back(*column);
+          }
+          std::ranges::sort(named);
+          row.names = std::unique(named.begin(), named.end()) - named.begin();
+          if (row.filled > 0) rows.push_back(std::move(row));
+        });
+    for (std::size_t at = 0; at < top.size() && rows.size() < kTopRecords; at += 4096)
+      splitter.feed(top.substr(at, 4096));
+    splitter.finish();
+    return rows;
+  }
+
+  [[noreturn]] void fail(const Candidate& row, std::size_t cell, const std::string& cause) const {
+    throw InputError(fmt::format("{}:{}:{}", file_, row.number, cell + 1), cause);
+  }
+
+  [[nodiscard]] TableLayout by_position(const Candidate& row) const {
+    if (options_.weight_column || !options_.ignored_columns.empty()) {
+      fail(row, 0, "--weight-column and --ignore name columns, but this file has no header");
+    }
+    std::size_t count = row.cells.size();
+    while (!fits(count) && count > 0 && row.cells[count - 1].empty()) --count;
+    if (!fits(count)) {
+      fail(row, 0,
+           fmt::format("this row has {} and there is no header, so it needs one for each of {}: {}",
+                       counted(row.cells.size(), "cell"), counted(units_.size(), "visible unit"),
+                       names_from(0)));
+    }
+    TableLayout layout{row.separator, row.number, count};
+    layout.cell_of.resize(units_.size());
+    for (std::size_t column = 0; column < needed_; ++column) layout.cell_of[column] = column;
+    return layout;
+  }
+
+  [[nodiscard]] std::size_t cell_named(const Candidate& header, const std::string& name,
+                                       std::string_view option) const {
+    auto found = std::ranges::find(header.cells, name);
+    if (found == header.cells.end()) found = std::ranges::find(header.cells, folded(name), folded);
+    if (found == header.cells.end())
+      fail(header, 0, fmt::format("{}: the header has no column '{}'", option, name));
+    return found - header.cells.begin();
+  }
+
+  [[nodiscard]] TableLayout by_name(const Candidate& header) const {
+    TableLayout layout{header.separator, header.number + 1, header.cells.size(), header.cells};
+    while (layout.header[layout.cell_count - 1].empty()) --layout.cell_count;
+    layout.cell_of.resize(units_.size());
+    std::vector<bool> set_aside(header.cells.size());
+    for (const std::string& name : options_.ignored_columns)
+      set_aside[cell_named(header, name, "--ignore")] = true;
+    if (options_.weight_column) {
+      layout.weight_cell = cell_named(header, *options_.weight_column, "--weight-column");
+      set_aside[*layout.weight_cell] = true;
+    }
+
+    std::vector<std::size_t> unused;
+    for (std::size_t cell = 0; cell < layout.cell_count; ++cell) {
+      if (set_aside[cell]) continue;
+      const std::optional<std::size_t> column = column_named(header.cells[cell]);
+      if (!column) unused.push_back(cell);
+      if (!column || *column >= needed_) continue;
+      if (const std::optional<std::size_t> other = std::exchange(layout.cell_of[*column], cell)) {
+        fail(
+            header, cell,
+            fmt::format("columns {} and {} both name the unit '{}'", *other + 1, cell + 1, name_of(*column)));
+      }
+    }
+    std::vector<std::size_t> absent;
+    for (std::size_t column = 0; column < needed_; ++column) {
+      if (!layout.cell_of[column]) absent.push_back(column);
+    }
+    if (!absent.empty()) {
+      fail(header, 0,
+           fmt::format(
+               "the header has no column for {}{}",
+               listed(absent, [&](std::size_t column) { return name_of(column); }),
+               header.names == 0 ? "; rename its columns, or remove it to match them by position" : ""));
+    }
+    for (const std::size_t cell : unused) note_unused(header, cell, layout);
+    return layout;
+  }
+
+  void note_unused(const Candidate& header, std::size_t cell, TableLayout& layout) const {
+    const std::string& name = header.cells[cell];
+    const auto count_names = {"freq", "frequency", "count", "counts", "weight", "weights"};
+    if (options_.weighted && std::ranges::find(count_names, folded(name)) != count_names.end()) {
+      fail(
+          header, cell,
+          fmt::format("the column '{0}' may hold row counts; say --weight-column {0} or --ignore {0}", name));
+    }
+    layout.unused_columns.push_back(name.empty() ? fmt::format("column {}", cell + 1) : name);
+  }
+
+  const std::string& file_;
+  const Network& network_;
+  const ReadOptions& options_;
+  std::vector<UnitId> units_;
+  std::size_t needed_ = 0;
+  std::unordered_map<std::string, std::size_t> exact_;
+  std::unordered_map<std::string, std::optional<std::size_t>>
+      any_case_;  // empty where two units differ only in case
+};
+
+}  // namespace
+
+std::vector<UnitId> visible_units(const Network& network) {
+  std::vector<UnitId> units = network.inputs();
+  std::ranges::copy(network.outputs(), std::back_inserter(units));
+  return units;
+}
+
+TableLayout find_layout(const std::string& file, std::string_view top, const Network& network,
+                        const ReadOptions& options) {
+  if (top.find('\0') != std::string_view::npos)
+    throw InputError(file, "this is not UTF-8 text; save it as CSV in UTF-8");
+  return LayoutFinder(file, network, options).run(top);
+}
+
+}  // namespace bmc

@@ -1,0 +1,35 @@
+// Finds out, from the top of a data file, how it is separated, where its data start, and what each column is.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/network/network.hpp"
+
+namespace bmc {
+
+struct ReadOptions {
+  std::optional<std::string> weight_column;
+  std::vector<std::string> ignored_columns;
+  bool weighted = true;      // false where weights would not matter, so that a count column is no ambiguity
+  bool with_outputs = true;  // false to need only the inputs, and read every output as missing
+};
+
+struct TableLayout {
+  char separator = ',';
+  std::size_t first_record = 1;
+  std::size_t cell_count = 0;
+  std::vector<std::string> header;                  // empty if there is none
+  std::vector<std::optional<std::size_t>> cell_of;  // for each input and then each output
+  std::optional<std::size_t> weight_cell;
+  std::vector<std::string> unused_columns;  // that the options do not mention
+};
+
+// The inputs and then the outputs.
+std::vector<UnitId> visible_units(const Network& network);
+
+TableLayout find_layout(const std::string& file, std::string_view top, const Network& network,
+                        const ReadOptions& options);
+
+}  // namespace bmc

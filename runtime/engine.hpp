@@ -1,0 +1,54 @@
+// The one interface that queries and learning are written against.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "runtime/abi/bmc_call.h"
+#include "runtime/network/network.hpp"
+
+namespace bmc {
+
+// In order of generality; a job reports the last one that any of its phases needs.
+enum class EngineKind : std::uint8_t { Decimation, Table, Gibbs };
+
+std::string_view name_of(EngineKind kind);
+
+enum class Quantity : std::uint8_t { LogZ, Loss };
+
+// Evaluates calls of the C ABI for one network. Threads may share an engine, but not a workspace.
+class Engine {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  [[nodiscard]] virtual std::size_t workspace_size() const = 0;
+
+  // Returns BMC_OK or an error code.
+  [[nodiscard]] virtual int try_evaluate(Quantity quantity, const bmc_call& call) const = 0;
+
+  // Throws InputError for a job out of range. Any other code is the caller's bug.
+  void evaluate(Quantity quantity, const bmc_call& call) const;
+};
+
+// Uninitialised, so that pages an engine never touches cost nothing.
+class Workspace {
+ public:
+  explicit Workspace(const Engine& engine) : bytes_(::operator new(engine.workspace_size())) {}
+  [[nodiscard]] void* get() const { return bytes_.get(); }
+
+ private:
+  struct Release {
+    void operator()(void* bytes) const { ::operator delete(bytes); }
+  };
+  std::unique_ptr<void, Release> bytes_;
+};
+
+// One row, with the network's own values and temperature.
+bmc_call default_call(const Network& network, const Workspace& workspace);
+
+}  // namespace bmc

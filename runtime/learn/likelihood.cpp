@@ -1,0 +1,125 @@
+#include "runtime/learn/likelihood.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "runtime/support/compensated.hpp"
+
+namespace bmc {
+namespace {
+
+double entropy(std::span<const double> chances) {
+  Compensated sum;
+  for (const double chance : chances) sum += -chance * std::log(chance);
+  return sum.value();
+}
+
+RowSet with_positive_weights(std::span<const double> weights, double total, const auto& row_of) {
+  RowSet set;
+  for (std::size_t index = 0; index < weights.size(); ++index) {
+    if (weights[index] / total == 0) continue;
+    set.rows.push_back(row_of(index));
+    set.weights.push_back(weights[index] / total);
+  }
+  return set;
+}
+
+RowSet part_of(const RowSet& set, std::ptrdiff_t first, std::ptrdiff_t end) {
+  return {{set.rows.begin() + first, set.rows.begin() + end},
+          {set.weights.begin() + first, set.weights.begin() + end}};
+}
+
+RowSet nothing_clamped() {
+  return {.rows = {0}, .weights = {1}, .clamp_inputs = false, .clamp_outputs = false};
+}
+
+}  // namespace
+
+Likelihood::Likelihood(const Evaluator& evaluator, const Dataset& data, std::span<const double> weights)
+    : evaluator_(evaluator), data_(data) {
+  const Network& network = evaluator.network();
+  Compensated total;
+  std::vector<Compensated> pattern_sums(data.row_of_pattern.size());
+  for (std::size_t row = 0; row < data.size(); ++row) {
+    total += weights[row];
+    pattern_sums[data.pattern_of_row[row]] += weights[row];
+  }
+  total_weight_ = total.value();
+  std::vector<double> pattern_weights(pattern_sums.size());
+  std::ranges::transform(pattern_sums, pattern_weights.begin(), &Compensated::value);
+
+  rows_ = with_positive_weights(weights, total_weight_, std::identity{});
+  patterns_ = with_positive_weights(pattern_weights, total_weight_,
+                                    [&](std::size_t pattern) { return data.row_of_pattern[pattern]; });
+  patterns_.clamp_outputs = false;
+  free_ = network.objective == Objective::Joint ? nothing_clamped() : patterns_;
+
+  const auto complete = std::ranges::lower_bound(rows_.rows, data.complete_rows) - rows_.rows.begin();
+  if (complete == std::ssize(rows_.rows)) row_entropy_ = entropy(rows_.weights);
+  pattern_entropy_ = entropy(patterns_.weights);
+
+  const auto linear = std::ranges::count(network.roles, Role::Hidden) == 0 ? complete : 0;
+  const std::vector<double> zeros(network.values.size());
+  linear_ = evaluator.sum(data, part_of(rows_, 0, linear), zeros.data(), true);
+  nonlinear_ = part_of(rows_, linear, std::ssize(rows_.rows));
+}
+
+Sum Likelihood::clamped_phase(const double* params, bool with_gradient) const {
+  Compensated linear{linear_.total};
+  for (std::size_t index = 0; index < linear_.gradient.size(); ++index)
+    linear += linear_.gradient[index] * params[index];
+  Sum sum = evaluator_.sum(data_, nonlinear_, params, with_gradient);
+  sum.add({linear.value(), with_gradient ? linear_.gradient : std::vector<double>{}});
+  return sum;
+}
+
+std::vector<double> Likelihood::clamped_gradient(const double* params) const {
+  return clamped_phase(params, true).gradient;
+}
+
+Sum Likelihood::loss(const double* params, bool with_gradient) const {
+  Sum sum = evaluator_.sum(data_, free_, params, with_gradient);
+  sum.add(clamped_phase(params, with_gradient), -1);
+  return sum;
+}
+
+Score Likelihood::score_from_loss(const double* params, double loss) const {
+  Score score{.loss = loss};
+  if (!row_entropy_) return score;
+  double conditional_loss = loss;
+  if (evaluator_.network().objective == Objective::Joint) {
+    score.divergence = std::max(0.0, loss - *row_entropy_);
+    conditional_loss += evaluator_.sum(data_, patterns_, params, false).total -
+                        evaluator_.sum(data_, free_, params, false).total;
+  }
+  score.information_gain = std::max(0.0, conditional_loss - (*row_entropy_ - pattern_entropy_));
+  return score;
+}
+
+Score Likelihood::score(const double* params) const {
+  Sum sum = loss(params, true);
+  Score score = score_from_loss(params, sum.total);
+  score.gradient = std::move(sum.gradient);
+  return score;
+}
+
+std::vector<double> log_probabilities(const Evaluator& evaluator, const Dataset& data, const double* params) {
+  const bool joint = evaluator.network().objective == Objective::Joint;
+  const RowSet free =
+      joint ? nothing_clamped()
+            : RowSet{data.row_of_pattern, std::vector<double>(data.row_of_pattern.size()), true, false};
+  std::vector<double> free_log_z(free.rows.size());
+  evaluator.sum(data, free, params, false, free_log_z);
+
+  RowSet all{std::vector<std::uint32_t>(data.size()), std::vector<double>(data.size())};
+  std::iota(all.rows.begin(), all.rows.end(), 0);
+  std::vector<double> values(data.size());
+  evaluator.sum(data, all, params, false, values);
+  for (std::size_t row = 0; row < data.size(); ++row) {
+    values[row] = std::min(0.0, values[row] - free_log_z[joint ? 0 : data.pattern_of_row[row]]);
+  }
+  return values;
+}
+
+}  // namespace bmc

@@ -1,0 +1,26 @@
+// Small pieces of wording that messages share.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+namespace bmc {
+
+// "1 unit", "3 units".
+inline std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+// "a, b, c and 12 more".
+std::string listed(const auto& items, const auto& name_of, std::size_t most = 12) {
+  std::string text;
+  for (std::size_t i = 0; i < std::min(items.size(), most); ++i) {
+    text += fmt::format("{}{}", i == 0 ? "" : ", ", name_of(items[i]));
+  }
+  return items.size() > most ? fmt::format("{} and {} more", text, items.size() - most) : text;
+}
+
+}  // namespace bmc
