@@ -1,0 +1,50 @@
+#include "compiler/codegen/compile.hpp"
+
+#include "compiler/codegen/entry_points.hpp"
+#include "compiler/codegen/jit.hpp"
+#include "compiler/codegen/metadata.hpp"
+
+namespace bmc::codegen {
+namespace {
+
+class JitEngine final : public Engine {
+ public:
+  explicit JitEngine(const Kernel& kernel)
+      : object_(compile(kernel, Output::Object)),
+        log_z_(object_.function<EntryPoint>(kernel.network.name + "_log_z")),
+        loss_(object_.function<EntryPoint>(kernel.network.name + "_loss")),
+        workspace_size_(kernel.workspace_size()) {}
+
+  [[nodiscard]] std::size_t workspace_size() const override { return workspace_size_; }
+
+  [[nodiscard]] int try_evaluate(Quantity quantity, const bmc_call& call) const override {
+    return (quantity == Quantity::LogZ ? log_z_ : loss_)(&call);
+  }
+
+ private:
+  using EntryPoint = int(const bmc_call*);
+
+  LoadedObject object_;
+  EntryPoint* log_z_;
+  EntryPoint* loss_;
+  std::size_t workspace_size_;
+};
+
+}  // namespace
+
+std::string compile(const Kernel& kernel, Output output) {
+  ir::Builder builder;
+  define_entry_points(builder, kernel, kernel.network.name);
+  if (kernel.options.names) define_metadata(builder, kernel.network, kernel.workspace_size());
+  return translate(builder, output);
+}
+
+KernelOptions jit_options() {
+  return {.variants = {host_variants().back()}, .names = false};
+}
+
+std::unique_ptr<Engine> jit_compile(const Kernel& kernel) {
+  return std::make_unique<JitEngine>(kernel);
+}
+
+}  // namespace bmc::codegen

@@ -1,0 +1,69 @@
+#include "compiler/codegen/kernel.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "compiler/lower/lower.hpp"
+
+namespace bmc::codegen {
+namespace {
+
+// Straight-line code costs LLVM time for every operation, and loops cost it none.
+constexpr std::size_t kMostStraightLineOperations = 320;
+
+std::size_t count_operations(const std::vector<lower::Program>& programs) {
+  std::size_t count = 0;
+  for (const lower::Program& program : programs) {
+    for (const lower::Sweep* sweep : {&program.seed, &program.forward, &program.reverse}) {
+      for (const lower::Run& run : sweep->runs) count += run.count;
+    }
+  }
+  return count;
+}
+
+}  // namespace
+
+Kernel::Kernel(const Network& machine, const std::vector<plan::Phase>& phases, KernelOptions wanted)
+    : network(machine),
+      options(std::move(wanted)),
+      adjacency(network),
+      terms(network),
+      inputs(network.inputs()),
+      output_count(network.outputs().size()) {
+  for (std::size_t index = 0; index < phases.size(); ++index) {
+    if (!repeats_previous(phases, index))
+      programs.push_back(lower::lower(network, adjacency, terms, phases[index].plan.value(), false));
+    program_for.at(static_cast<std::size_t>(phases[index].clamping)) = programs.size() - 1;
+  }
+  const bool lacks_means = !std::ranges::all_of(programs, &lower::Program::has_all_means);
+  if ((options.missing_outputs && output_count > 0) || (options.means && lacks_means)) {
+    program_for[kAnyClamped] = programs.size();
+    programs.push_back(
+        lower::lower(network, adjacency, terms, plan::plan_for_any_clamps(network, phases.front()), true));
+  }
+  straight_line = count_operations(programs) <= kMostStraightLineOperations;
+}
+
+Layout Kernel::layout(unsigned lanes) const {
+  const std::size_t slots = std::ranges::max_element(programs, {}, &lower::Program::slot_count)->slot_count;
+  const std::size_t seeds = std::ranges::max_element(programs, {}, &lower::Program::seeded_end)->seeded_end;
+  Layout layout{.lanes = lanes};
+  const auto reserve = [&](std::size_t numbers) {
+    const std::size_t lines = ((numbers * sizeof(double)) + kWorkspaceAlignment - 1) / kWorkspaceAlignment;
+    return std::exchange(layout.size, layout.size + (lines * kWorkspaceAlignment));
+  };
+  layout.seeded_program = reserve(1);
+  layout.shared_terms = reserve(terms.count_with_constants());
+  layout.shared_seeds = reserve(seeds);
+  layout.slots = reserve(slots * lanes);
+  layout.tallies = reserve(terms.count_with_constants() * lanes);
+  layout.slot_errors = reserve(slots * lanes);
+  layout.row_terms = reserve(options.per_row_params ? terms.count_with_constants() * lanes : 0);
+  return layout;
+}
+
+std::size_t Kernel::workspace_size() const {
+  return layout(options.variants.back().lanes).size + kWorkspaceAlignment;
+}
+
+}  // namespace bmc::codegen

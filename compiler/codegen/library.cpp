@@ -1,0 +1,62 @@
+#include "compiler/codegen/library.hpp"
+
+#include <llvm/Object/ArchiveWriter.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/FileUtilities.h>
+#include <llvm/Support/Program.h>
+
+#include "compiler/codegen/llvm_error.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
+
+namespace bmc::codegen {
+namespace {
+
+class TemporaryFile {
+ public:
+  explicit TemporaryFile(const char* extension) {
+    if (const std::error_code error = llvm::sys::fs::createTemporaryFile("bmc", extension, path_)) {
+      throw InputError("cannot create a temporary file: " + error.message());
+    }
+    remover_.setFile(path_);
+  }
+
+  [[nodiscard]] std::string path() const { return std::string(path_); }
+
+ private:
+  llvm::SmallString<128> path_;
+  llvm::FileRemover remover_;
+};
+
+}  // namespace
+
+std::string static_library(const std::string& object, const std::string& name) {
+  const std::string member_name = name + ".o";
+  const llvm::NewArchiveMember member(llvm::MemoryBufferRef(object, member_name));
+  return unwrap(llvm::writeArchiveToBuffer(member, llvm::SymtabWritingMode::NormalSymtab,
+                                           llvm::object::Archive::K_GNU,
+                                           /*Deterministic=*/true, /*Thin=*/false))
+      ->getBuffer()
+      .str();
+}
+
+std::string shared_library(const std::string& object, const std::string& name) {
+  const char* chosen = std::getenv("CC");
+  const std::string compiler = chosen != nullptr && *chosen != '\0' ? chosen : "cc";
+  const llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(compiler);
+  if (!program)
+    throw InputError(fmt::format(
+        "--shared links with the C compiler '{}', which was not found; install gcc or set CC", compiler));
+
+  const TemporaryFile input("o");
+  const TemporaryFile output("so");
+  write_file(input.path(), object);
+  const std::vector<std::string> words{compiler,      "-shared",    "-o",
+                                       output.path(), input.path(), "-Wl,-soname,lib" + name + ".so"};
+  if (llvm::sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(words.begin(), words.end())) != 0) {
+    throw InputError(fmt::format("'{}' could not link the shared library", compiler));
+  }
+  return read_file(output.path());
+}
+
+}  // namespace bmc::codegen

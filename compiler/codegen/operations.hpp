@@ -1,0 +1,18 @@
+// The code of one operation of a program. lower/program.hpp lists the operands of each.
+#pragma once
+
+#include "compiler/codegen/frame.hpp"
+
+namespace bmc::codegen {
+
+using Operands = std::span<const Value>;
+
+// Between terms and slots: seeding, clamping and tallying.
+void emit_term_operation(Frame& frame, lower::Shape shape, Operands operands);
+
+// The decimation rules, from their formulas.
+void emit_rule_operation(Frame& frame, lower::Shape shape, Operands operands);
+
+void emit_table_operation(Frame& frame, lower::Shape shape, Operands operands);
+
+}  // namespace bmc::codegen

@@ -1,0 +1,38 @@
+// From the caller's parameters to the terms of H/T, and from the terms' tallies back to the gradient.
+#pragma once
+
+#include "compiler/codegen/frame.hpp"
+#include "compiler/codegen/rows.hpp"
+
+namespace bmc::codegen {
+
+class Parameters {
+ public:
+  Parameters(ir::Builder& builder, const lower::Terms& terms);
+
+  // `starts` holds one address if all rows share the array, and one for each lane otherwise.
+
+  // Returns the sum of the terms' magnitudes.
+  [[nodiscard]] Value load_terms(const Frame& frame, const std::vector<Value>& starts,
+                                 Value temperature) const;
+
+  // Returns whether a derivative overflowed.
+  [[nodiscard]] Value add_gradient(const Frame& frame, const std::vector<Value>& starts,
+                                   Value temperature) const;
+
+ private:
+  using Visit = std::function<void(Value term, Value parameter, Value coefficient)>;
+
+  // Visits a vector's length of consecutive terms at a time where their parameters are consecutive too.
+  void for_trainable_terms(unsigned lanes, const Visit& visit_many, const Visit& visit_one) const;
+
+  ir::Builder& builder_;
+  const lower::Terms& terms_;
+  Value own_runs_;
+  Value tied_;
+  Value tied_coefficients_;
+  Value fixed_;
+  Value fixed_values_;
+};
+
+}  // namespace bmc::codegen

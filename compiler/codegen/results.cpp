@@ -1,0 +1,79 @@
+#include "compiler/codegen/results.hpp"
+
+namespace bmc::codegen {
+
+Results::Results(ir::Builder& builder, const Kernel& kernel) : builder_(builder), kernel_(kernel) {
+  std::vector<std::uint32_t> means;
+  std::vector<std::uint32_t> correlations;
+  for (const lower::Program& program : kernel.programs) {
+    means.insert(means.end(), program.means.begin(), program.means.end());
+    means.push_back(lower::kOneSlot);
+    correlations.insert(correlations.end(), program.correlations.begin(), program.correlations.end());
+  }
+  std::vector<std::uint32_t> links;
+  std::vector<std::uint32_t> first_links{0};
+  for (const UnitId input : kernel.inputs) {
+    for (const Adjacency::Link& link : kernel.adjacency[input])
+      links.insert(links.end(), {link.edge, link.unit});
+    if (const std::uint32_t bias = kernel.terms.bias_of[input]; bias != kNone) {
+      links.insert(links.end(), {bias, static_cast<UnitId>(kernel.network.unit_count())});
+    }
+    first_links.push_back(links.size());
+  }
+  mean_slots_ = builder.data("results.means", means);
+  correlation_slots_ = builder.data("results.correlations", correlations);
+  input_links_ = builder.data("results.input_links", links);
+  first_input_links_ = builder.data("results.first_input_links", first_links);
+}
+
+Value Results::mean_slot(Value program, Value unit) const {
+  return table_entry(mean_slots_, (program * (kernel_.network.unit_count() + 1)) + unit);
+}
+
+void Results::write_moments(const Frame& frame, const Call& call, const Rows& rows, Value program) const {
+  const auto write = [&](Value array, std::size_t columns,
+                         const std::function<Value(Value column, Value lane)>& value) {
+    builder_.when(array != 0, [&] {
+      builder_.repeat(rows.count(), [&](Value lane) {
+        const Value row = element(array, (rows.first() + lane) * columns);
+        builder_.repeat(columns, [&](Value column) { store(element(row, column), value(column, lane)); });
+      });
+    });
+  };
+  const auto get = [&](Value slot, Value lane) {
+    return load(ir::kReal, element(frame.slot_address(slot), lane));
+  };
+  // Rounding can carry a moment of free units just past its bounds.
+  const auto bounded = [&](Value slot, Value lane) {
+    const Value moment = get(slot, lane);
+    return select(slot < kernel_.terms.visible_end, moment, max(min(moment, 1), kernel_.network.off_value()));
+  };
+  const std::size_t edges = kernel_.network.edges.size();
+  write(call[&bmc_call::means], kernel_.network.unit_count(),
+        [&](Value unit, Value lane) { return bounded(mean_slot(program, unit), lane); });
+  write(call[&bmc_call::correlations], edges, [&](Value edge, Value lane) {
+    const Value entry = ((program * edges) + edge) * 2;
+    return bounded(table_entry(correlation_slots_, entry), lane) *
+           bounded(table_entry(correlation_slots_, entry + 1), lane);
+  });
+}
+
+Value Results::add_input_gradient(const Frame& frame, const Call& call, const Rows& rows,
+                                  Value program) const {
+  const ir::Variable overflowed = builder_.variable(frame.constant(0) != 0);
+  const std::vector<Value> starts = rows.starts(call[&bmc_call::input_gradient], kernel_.inputs.size());
+  builder_.repeat(kernel_.inputs.size(), [&](Value input) {
+    const ir::Variable field = builder_.variable(frame.constant(0));
+    builder_.repeat(table_entry(first_input_links_, input), table_entry(first_input_links_, input + 1), 2,
+                    [&](Value link) {
+                      const Value mean = frame.get(mean_slot(program, table_entry(input_links_, link + 1)));
+                      field.set(multiply_add(frame.term(table_entry(input_links_, link)), mean, field.get()));
+                    });
+    const Value derivative = field.get() * frame.get(lower::kRowWeightSlot);
+    overflowed.set(overflowed.get() | !is_finite(derivative * 2));  // a loss adds two of these
+    scatter_add(starts, input, derivative);
+  });
+  return any(overflowed.get());
+}
+
+}  // namespace bmc::codegen

@@ -1,0 +1,30 @@
+// Copies a block's means, correlations and input gradient from its slots to the caller's arrays.
+#pragma once
+
+#include "compiler/codegen/frame.hpp"
+#include "compiler/codegen/rows.hpp"
+
+namespace bmc::codegen {
+
+class Results {
+ public:
+  Results(ir::Builder& builder, const Kernel& kernel);
+
+  void write_moments(const Frame& frame, const Call& call, const Rows& rows, Value program) const;
+
+  // Returns whether a derivative overflowed.
+  [[nodiscard]] Value add_input_gradient(const Frame& frame, const Call& call, const Rows& rows,
+                                         Value program) const;
+
+ private:
+  [[nodiscard]] Value mean_slot(Value program, Value unit) const;
+
+  ir::Builder& builder_;
+  const Kernel& kernel_;
+  Value mean_slots_;         // for each program and unit, and then a unit that is always 1
+  Value correlation_slots_;  // two for each program and edge
+  Value input_links_;        // (term, the other unit)
+  Value first_input_links_;
+};
+
+}  // namespace bmc::codegen

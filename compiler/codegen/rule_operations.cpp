@@ -1,0 +1,147 @@
+#include <map>
+
+#include "compiler/codegen/operations.hpp"
+#include "compiler/formula/rules.hpp"
+
+namespace bmc::codegen {
+namespace {
+
+using formula::NodeId;
+using formula::Operation;
+using lower::Opcode;
+
+// Emits the nodes of a formula as they are asked for, each once.
+class Evaluator {
+ public:
+  // Where `clamp` is given and is not NaN, the unit keeps that value and is not summed out.
+  Evaluator(Frame& frame, const formula::Formula& formula, std::vector<Value> inputs,
+            std::optional<Value> clamp = {})
+      : frame_(frame), formula_(formula), inputs_(std::move(inputs)), clamp_(clamp) {}
+
+  Value operator()(NodeId id) {
+    if (const auto known = values_.find(id); known != values_.end()) return known->second;
+    return values_[id] = emit(formula_[id]);
+  }
+
+  std::vector<Value> operator()(const std::vector<NodeId>& ids) {
+    std::vector<Value> values;
+    values.reserve(ids.size());
+    for (const NodeId id : ids) values.push_back((*this)(id));
+    return values;
+  }
+
+ private:
+  Value emit(const formula::Node& node) {
+    if (node.operation == Operation::Constant) return frame_.constant(node.constant);
+    if (node.operation == Operation::Input) return inputs_.at(node.left);
+    const Value a = (*this)(node.left);
+    switch (node.operation) {
+      case Operation::Add: return a + (*this)(node.right);
+      case Operation::Subtract: return a - (*this)(node.right);
+      case Operation::Multiply: return a * (*this)(node.right);
+      case Operation::SquareRoot: return sqrt(a);
+      case Operation::Reciprocal: return reciprocal(a);
+      case Operation::LogSum: return log_sum(a, node.left);
+      case Operation::Mean: return unless_clamped(mean(a, node.left));
+      case Operation::Mass: return mass(a);
+      default: return unless_clamped(mean_from_odds(a, (*this)(node.right)));
+    }
+  }
+
+  // The odds of the less likely state.
+  Value lesser_odds(Value field, NodeId id) {
+    if (const auto known = lesser_odds_.find(id); known != lesser_odds_.end()) return known->second;
+    return lesser_odds_[id] = exp_of_minus(frame_.bipolar() ? abs(field) * 2 : abs(field));
+  }
+
+  Value log_sum(Value field, NodeId id) {
+    const Value summed = (frame_.bipolar() ? abs(field) : max(field, 0)) + log1p(lesser_odds(field, id));
+    return clamp_ ? select(is_nan(*clamp_), summed, *clamp_ * field) : summed;
+  }
+
+  Value mean(Value field, NodeId id) {
+    const Value odds = lesser_odds(field, id);
+    return (frame_.bipolar() ? with_sign_of(1 - odds, field) : select(field < 0, odds, 1)) / (1 + odds);
+  }
+
+  [[nodiscard]] Value mass(Value odds) const {
+    return clamp_ ? select(is_nan(*clamp_), odds + 1, select(*clamp_ == 1, odds, 1)) : odds + 1;
+  }
+
+  Value reciprocal(Value masses) {
+    if (clamp_) frame_.guard(masses);  // a clamped mass can be far below 1
+    return 1 / masses;
+  }
+
+  [[nodiscard]] Value mean_from_odds(Value odds, Value inverse_mass) const {
+    return frame_.bipolar() ? multiply_add(inverse_mass, -2, 1) : odds * inverse_mass;
+  }
+
+  [[nodiscard]] Value unless_clamped(Value mean) const {
+    return clamp_ ? select(is_nan(*clamp_), mean, *clamp_) : mean;
+  }
+
+  Frame& frame_;
+  const formula::Formula& formula_;
+  std::vector<Value> inputs_;
+  std::optional<Value> clamp_;
+  std::map<NodeId, Value> values_;
+  std::map<NodeId, Value> lesser_odds_;
+};
+
+// The rule reads `arms` couplings from `first_input` on, and leaves its conditional means from `own` on.
+void apply(Frame& frame, const formula::Rule& rule, Value own, unsigned first_input, unsigned arms,
+           Operands targets, std::optional<Value> clamp = {}) {
+  std::vector<Value> inputs;
+  inputs.reserve(arms);
+  for (unsigned index = 0; index < arms; ++index)
+    inputs.push_back(frame.coupling(own + (first_input + index)));
+  Evaluator evaluate(frame, rule.formula, inputs, clamp);
+  const std::vector<Value> gains = evaluate(rule.gains);
+  if (frame.in_ratios()) {
+    frame.multiply_z(gains[0]);
+  } else {
+    frame.add_to_log_z(gains[0]);
+  }
+  for (std::size_t set = 1; set < gains.size(); ++set) frame.gain(targets[set - 1], gains[set]);
+  for (std::size_t state = 0; state < rule.conditional_means.size(); ++state) {
+    frame.set(own + state, evaluate(rule.conditional_means[state]));
+  }
+}
+
+void apply_back(Frame& frame, unsigned neighbours, Value own, unsigned first_moment, Operands targets) {
+  const formula::ReverseRule rule = differentiate(formula::decimation_rule(frame.coding(), neighbours));
+  std::vector<Value> inputs;
+  for (unsigned state = 0; state < 1U << neighbours; ++state) inputs.push_back(frame.get(own + state));
+  for (const Value& target : targets) inputs.push_back(frame.get(target));
+  const std::vector<Value> moments = Evaluator(frame, rule.formula, inputs)(rule.moments);
+  for (unsigned index = 0; index < moments.size(); ++index)
+    frame.set(own + (first_moment + index), moments[index]);
+}
+
+}  // namespace
+
+void emit_rule_operation(Frame& frame, lower::Shape shape, Operands operands) {
+  const Value own = operands[0];
+  const Operands targets = operands.subspan(1);
+  if (shape.opcode == Opcode::Pairwise) {
+    apply(frame,
+          frame.in_ratios() ? formula::ratio_rule(shape.size)
+                            : formula::decimation_rule(frame.coding(), shape.size),
+          own, 0, shape.size + 1, targets,
+          shape.masked ? std::optional(frame.get(operands.back())) : std::nullopt);
+  } else if (shape.opcode == Opcode::PairwiseBack) {
+    apply_back(frame, shape.size, own, 0, targets);
+  } else if (shape.opcode == Opcode::StarBack) {
+    apply_back(frame, 2, own, 1, targets);
+    frame.set(own, 0);
+  } else if (frame.in_ratios()) {
+    apply(frame, formula::ratio_star_rule(), own, 0, 4, targets);
+  } else {
+    // The first neighbour stands in for the bias, so all three gains go to pairs.
+    const std::array pairs{targets[2], targets[4], targets[5]};
+    apply(frame, formula::decimation_rule(frame.coding(), 2), own, 1, 3, pairs);
+  }
+}
+
+}  // namespace bmc::codegen

@@ -1,0 +1,49 @@
+// The functions that run a kernel's sweeps.
+//
+// A large network gets one loop for each shape of operation, fed from constant step tables, so its code does
+// not grow with it. A small one gets straight-line code with every operand in place.
+#pragma once
+
+#include <map>
+
+#include "compiler/codegen/frame.hpp"
+
+namespace bmc::codegen {
+
+enum class Stage : std::uint8_t { Seed, Forward, Reverse };
+
+// One stage of all programs, as data that every variant shares.
+struct StepTables {
+  StepTables(ir::Builder& builder, const Kernel& kernel, Stage stage);
+
+  std::vector<lower::Shape> shapes;
+  Value operands;
+  Value runs;        // (index into shapes, first operand, end of operands)
+  Value first_runs;  // for each program, and one past the last
+};
+
+class Sweeps {
+ public:
+  // `tables` has one entry for each stage, or none for straight-line code.
+  Sweeps(ir::Builder& builder, const Kernel& kernel, const std::vector<StepTables>& tables, Layout layout,
+         std::string prefix);
+
+  // In the ratio domain, a sweep may stop early once the guard has failed.
+  void run(Stage stage, Mode mode, Value workspace, Value program, Value with_gradient = 0);
+
+ private:
+  ir::Function define(Stage stage, Mode mode);
+  void emit_from_tables(Stage stage, Mode mode, ir::Builder::Arguments arguments);
+  void emit_straight_line(const lower::Sweep& sweep, Mode mode, bool hot, ir::Builder::Arguments arguments);
+  ir::Function operation_function(lower::Shape shape, Mode mode);
+
+  ir::Builder& builder_;
+  const Kernel& kernel_;
+  const std::vector<StepTables>& tables_;
+  Layout layout_;
+  std::string prefix_;
+  std::map<std::pair<Stage, Mode>, ir::Function> sweeps_;
+  std::map<std::pair<lower::Shape, Mode>, ir::Function> operations_;
+};
+
+}  // namespace bmc::codegen

@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "compiler/codegen/header.hpp"
+#include "compiler/codegen/library.hpp"
+#include "compiler/driver/commands.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
+
+namespace bmc::driver {
+namespace {
+
+std::vector<codegen::Variant> variants_for(const std::string& cpu) {
+  if (cpu == "native") return {codegen::host_variants().back()};
+  std::vector<codegen::Variant> variants = codegen::all_variants();
+  if (cpu != "any")
+    std::erase_if(variants, [&](const codegen::Variant& variant) { return variant.name != cpu; });
+  return variants;
+}
+
+}  // namespace
+
+void compile(const Options& options, const Console& console) {
+  const Network network = load_model(options).network;
+  const std::vector<plan::Phase> phases = plan_network(network, options.engine);
+  require_plans(network, phases);
+  const codegen::Kernel kernel(network, phases, {.variants = variants_for(options.cpu)});
+  if (!options.emit.empty()) {
+    console.out << codegen::compile(
+        kernel, options.emit == "llvm" ? codegen::Output::Llvm : codegen::Output::Assembly);
+    return;
+  }
+
+  const std::filesystem::path directory = options.output;
+  if (std::error_code error;
+      !directory.empty() && (std::filesystem::create_directories(directory, error), error)) {
+    throw InputError(fmt::format("cannot create the directory '{}': {}", options.output, error.message()));
+  }
+  // Opened before the slow part, and committed together, so a header never meets another network's library.
+  const std::string& name = network.name;
+  AtomicFile header(directory / (name + ".h"));
+  AtomicFile archive(directory / ("lib" + name + ".a"));
+  std::optional<AtomicFile> shared;
+  if (options.shared) shared.emplace(directory / ("lib" + name + ".so"));
+
+  const std::string object = codegen::compile(kernel, codegen::Output::Object);
+  header.write(codegen::header_text(network));
+  archive.write(codegen::static_library(object, name));
+  if (shared) shared->write(codegen::shared_library(object, name));
+  commit_together({&header, &archive, shared ? &*shared : nullptr});
+  console.err << fmt::format("wrote {0}.h{1} lib{0}.a{2}{3}\n", name, shared ? "," : " and",
+                             shared ? " and lib" + name + ".so" : "",
+                             directory.empty() ? "" : " in " + options.output);
+}
+
+}  // namespace bmc::driver

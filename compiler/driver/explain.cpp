@@ -1,0 +1,23 @@
+#include "compiler/driver/commands.hpp"
+#include "compiler/explain/dot.hpp"
+#include "compiler/explain/formulas.hpp"
+
+namespace bmc::driver {
+
+void explain(const Options& options, const Console& console) {
+  const Network network = load_model(options).network;
+  const std::vector<plan::Phase> phases = plan_network(network, options.engine);
+  if (options.dot) {
+    console.out << bmc::explain::dot(network, phases.front());
+    return;
+  }
+  require_plans(network, phases);
+  console.out << bmc::explain::notation(network);
+  for (std::size_t index = 0; index < phases.size(); ++index) {
+    console.out << fmt::format("\n== Phase: {} ==\n\n", phases[index].name())
+                << (repeats_previous(phases, index) ? "The same units are free as in the phase before.\n"
+                                                    : bmc::explain::formulas(network, phases[index]));
+  }
+}
+
+}  // namespace bmc::driver

@@ -1,0 +1,25 @@
+// Results laid out for people.
+#pragma once
+
+#include <ostream>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "compiler/driver/json.hpp"
+
+namespace bmc::driver {
+
+using Table = std::vector<std::vector<std::string>>;
+
+// With columns aligned on the left.
+void print_table(std::ostream& out, const Table& table);
+
+// Twelve digits, which is what exact engines promise.
+std::string shown(double number);
+
+// A titled table of named numbers after an empty line; nothing if there are none.
+void print_numbers(std::ostream& out, std::string_view what, std::string_view title,
+                   std::span<const double> values, const NameOf& name_of);
+
+}  // namespace bmc::driver

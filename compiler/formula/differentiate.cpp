@@ -1,0 +1,46 @@
+#include <algorithm>
+
+#include "compiler/formula/rules.hpp"
+
+namespace bmc::formula {
+
+ReverseRule differentiate(const Rule& rule) {
+  const Formula& forward = rule.formula;
+  const auto states = static_cast<std::uint32_t>(rule.gains.size());
+  ReverseRule reverse;
+  Formula& f = reverse.formula;
+
+  std::vector<NodeId> adjoints(forward.size(), f.constant(0));
+  for (std::uint32_t set = 0; set < states; ++set) {
+    adjoints[rule.gains[set]] = set == 0 ? f.constant(1) : f.input(states + set - 1);
+  }
+  const auto add_to = [&](NodeId id, NodeId amount) { adjoints[id] = f.add(adjoints[id], amount); };
+
+  for (NodeId id = forward.size(); id-- > 0;) {
+    const Node node = forward[id];
+    const NodeId adjoint = adjoints[id];
+    if (node.operation == Operation::Add) {
+      add_to(node.left, adjoint);
+      add_to(node.right, adjoint);
+    } else if (node.operation == Operation::Subtract) {
+      add_to(node.left, adjoint);
+      adjoints[node.right] = f.subtract(adjoints[node.right], adjoint);
+    } else if (node.operation == Operation::Multiply) {
+      // A rule is linear outside its LogSums, so one factor is a constant.
+      const bool left_constant = forward[node.left].operation == Operation::Constant;
+      const double scale = forward[left_constant ? node.left : node.right].constant;
+      add_to(left_constant ? node.right : node.left, f.multiply(f.constant(scale), adjoint));
+    } else if (node.operation == Operation::LogSum) {
+      // Its adjoint is the probability of its state, and its derivative the conditional mean.
+      const auto state = std::ranges::find(rule.conditional_means, node.left,
+                                           [&](NodeId mean) { return forward[mean].left; });
+      add_to(node.left, f.multiply(adjoint, f.input(state - rule.conditional_means.begin())));
+    } else if (node.operation == Operation::Input) {
+      reverse.moments.resize(std::max<std::size_t>(reverse.moments.size(), node.left + 1));
+      reverse.moments[node.left] = adjoint;
+    }
+  }
+  return reverse;
+}
+
+}  // namespace bmc::formula

@@ -1,0 +1,97 @@
+// A plan lowered to operations on numbered slots, ready for code generation.
+//
+// A slot holds one number for each row of a block. Each step owns a few slots in a row: they hold its field
+// and weights on the way in, its conditional means after the forward sweep, and its moments after the
+// reverse.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <vector>
+
+namespace bmc::lower {
+
+using Slot = std::uint32_t;
+
+enum ReservedSlot : Slot {
+  kZeroSlot,
+  kOneSlot,
+  kRowWeightSlot,
+  kGuardSlot,     // nonzero top bits once a ratio has left the safe range
+  kMantissaSlot,  // with the exponent, the factors of Z collected in the ratio domain
+  kExponentSlot,
+  kEnergySlot,  // the terms of log Z collected as logarithms
+  kEnergyErrorSlot,
+  kFirstVisibleSlot,  // the row's inputs, then its outputs; NaN where free
+};
+
+// A "link" is two operands: a term, and the slot of the value that multiplies it.
+enum class Opcode : std::uint8_t {
+  // Seeding: from terms to the starting values of slots.
+  Reset,     // first slot, end slot
+  SeedBias,  // term, field
+  SeedEdge,  // term, weight, the fields of both ends
+
+  // The forward sweep.
+  Broadcast,    // first of `size` slots to copy from the seeds that all rows share
+  Dot,          // destination, `size` links: part of a long sum
+  Clamp,        // field, `size` links: clamped neighbours join the bias
+  Energy,       // a clamped value, `size` links: terms among clamped units
+  Pairwise,     // own slots, the slot of each non-empty set of `size` neighbours, and the clamp if masked
+  Star,         // own slots, the slots of the six sets of one or two neighbours
+  TableBuild,   // table, width, own slots
+  TableAbsorb,  // table, width, a child's table, the bits that the child depends on
+  TableSum,     // table, width, and the clamp if masked
+
+  // The reverse sweep.
+  PairwiseBack,  // as Pairwise, with no clamp
+  StarBack,      // own slots, the slots of the three pairs of neighbours
+  TableBack,     // as TableBuild
+  TableSpread,   // as TableAbsorb
+  Tally,         // term, its moment: adds to the gradient
+  TallyLinks,    // a mean, `size` links
+};
+
+// All operations of one shape run the same code.
+struct Shape {
+  Opcode opcode = Opcode::Reset;
+  std::uint8_t size = 0;
+  bool masked = false;  // whether a row may clamp the unit
+
+  auto operator<=>(const Shape&) const = default;
+  [[nodiscard]] unsigned operand_count() const;
+  [[nodiscard]] bool only_for_gradient() const {
+    return opcode == Opcode::Tally || opcode == Opcode::TallyLinks;
+  }
+};
+
+struct Run {
+  Shape shape;
+  std::uint32_t count = 0;
+  std::size_t first_operand = 0;
+};
+
+// Operations in order, as runs of one shape.
+struct Sweep {
+  std::vector<Run> runs;
+  std::vector<std::uint32_t> operands;
+};
+
+struct Program {
+  Sweep seed;
+  Sweep forward;
+  Sweep reverse;
+
+  Slot seeded_end = 0;  // the slots of fields and weights end here
+  Slot slot_count = 0;
+
+  // Where results lie after the reverse sweep.
+  std::vector<Slot> means;         // for each unit
+  std::vector<Slot> correlations;  // two factors for each edge
+
+  // The mean of a unit removed by the star-triangle rule can depend on a triple moment, which pairwise
+  // steps do not carry. No gradient or correlation does.
+  bool has_all_means = true;
+};
+
+}  // namespace bmc::lower

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <span>
+
+#include "compiler/lower/program.hpp"
+
+namespace bmc::lower {
+
+// Collects operations and groups them into runs of one shape.
+class SweepBuilder {
+ public:
+  // Between two flushes, operations run by ascending level. Those of one level must be independent.
+  void add(std::int64_t level, Shape shape, std::span<const std::uint32_t> operands);
+  void add(std::int64_t level, Shape shape, std::initializer_list<std::uint32_t> operands) {
+    add(level, shape, std::span(operands));
+  }
+  void flush();
+
+  Sweep finish() &&;
+
+ private:
+  struct Pending {
+    std::int64_t level;
+    Shape shape;
+    std::size_t first_operand;
+    auto operator<=>(const Pending&) const = default;
+  };
+
+  std::vector<Pending> pending_;
+  std::vector<std::uint32_t> pending_operands_;
+  Sweep sweep_;
+};
+
+}  // namespace bmc::lower

@@ -1,0 +1,31 @@
+#include "compiler/lower/terms.hpp"
+
+namespace bmc::lower {
+
+Terms::Terms(const Network& network)
+    : bias_of(network.unit_count(), kNone), visible_slot(network.unit_count(), kNone) {
+  bool in_run = false;
+  const auto add = [&](const Weight& weight) {
+    const bool own = !weight.fixed() && weight.parameter >= network.tied_names.size();
+    if (own) {
+      if (!in_run) own_runs.insert(own_runs.end(), {count, weight.parameter, 0});
+      ++own_runs.back();
+    } else if (weight.fixed()) {
+      fixed.push_back(count);
+      fixed_values.push_back(weight.coefficient);
+    } else {
+      tied.insert(tied.end(), {count, weight.parameter});
+      tied_coefficients.push_back(weight.coefficient);
+    }
+    in_run = own;
+    return count++;
+  };
+  for (const Edge& edge : network.edges) add(edge.weight);
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    if (!network.biases[unit].absent()) bias_of[unit] = add(network.biases[unit]);
+  }
+  for (const UnitId unit : network.inputs()) visible_slot[unit] = visible_end++;
+  for (const UnitId unit : network.outputs()) visible_slot[unit] = visible_end++;
+}
+
+}  // namespace bmc::lower

@@ -1,0 +1,34 @@
+// The terms of H as a kernel numbers them, and how their weights come from the parameters.
+#pragma once
+
+#include <vector>
+
+#include "compiler/lower/program.hpp"
+#include "runtime/network/network.hpp"
+
+namespace bmc::lower {
+
+// Edges come first, then the biases that are present, then two constants that pad and extend sums.
+struct Terms {
+  explicit Terms(const Network& network);
+
+  [[nodiscard]] std::uint32_t zero() const { return count; }
+  [[nodiscard]] std::uint32_t one() const { return count + 1; }
+  [[nodiscard]] std::size_t count_with_constants() const { return std::size_t{count} + 2; }
+
+  std::uint32_t count = 0;
+  std::vector<std::uint32_t> bias_of;  // for each unit, its term or kNone
+
+  // Terms with parameters of their own, as (first term, first parameter, length).
+  std::vector<std::uint32_t> own_runs;
+
+  std::vector<std::uint32_t> tied;  // (term, parameter)
+  std::vector<double> tied_coefficients;
+  std::vector<std::uint32_t> fixed;
+  std::vector<double> fixed_values;
+
+  std::vector<Slot> visible_slot;  // for each unit; kNone if it is hidden
+  Slot visible_end = kFirstVisibleSlot;
+};
+
+}  // namespace bmc::lower

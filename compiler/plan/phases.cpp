@@ -1,0 +1,134 @@
+#include "compiler/plan/phases.hpp"
+
+#include <algorithm>
+
+#include "compiler/plan/decimate.hpp"
+#include "compiler/plan/portfolio.hpp"
+
+namespace bmc::plan {
+namespace {
+
+bool clamps(Clamping clamping, Role role) {
+  return clamping == Clamping::Visible ? role != Role::Hidden
+                                       : clamping == Clamping::Inputs && is_input(role);
+}
+
+// The free units as vertices, with the bias after them.
+struct PhaseGraph {
+  std::vector<UnitId> units;
+  std::vector<bool> has_field;  // for each unit of the network
+  Graph graph;
+};
+
+PhaseGraph graph_of(const Network& network, const Adjacency& adjacency, Clamping clamping) {
+  PhaseGraph phase{.has_field = std::vector<bool>(network.unit_count())};
+  std::vector<Vertex> vertex_of(network.unit_count(), kNone);
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    if (clamps(clamping, network.roles[unit])) continue;
+    vertex_of[unit] = phase.units.size();
+    phase.units.push_back(unit);
+  }
+  const auto bias = static_cast<Vertex>(phase.units.size());
+  phase.graph.resize(bias + 1);
+  for (const UnitId unit : phase.units) {
+    std::vector<Vertex>& list = phase.graph[vertex_of[unit]];
+    for (const Adjacency::Link& link : adjacency[unit]) {
+      if (vertex_of[link.unit] != kNone) list.push_back(vertex_of[link.unit]);
+    }
+    // Recoding 0/1 units to +-1 turns each edge into fields on both its ends.
+    const bool edges_make_field =
+        list.size() < adjacency[unit].size() || (network.coding == Coding::Binary && !list.empty());
+    if (!edges_make_field && network.biases[unit].absent()) continue;
+    phase.has_field[unit] = true;
+    list.push_back(bias);
+    phase.graph[bias].push_back(vertex_of[unit]);
+  }
+  return phase;
+}
+
+// The order of a phase with fewer clamps, restricted to this core. Clamping never makes an order wider.
+std::vector<Vertex> borrow_order(const Phase& freer, const std::vector<UnitId>& core) {
+  std::vector<Vertex> order;
+  for (const UnitId unit : freer.order) {
+    const auto found = std::ranges::lower_bound(core, unit);
+    if (found != core.end() && *found == unit) order.push_back(found - core.begin());
+  }
+  return order;
+}
+
+Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping clamping, const Phase* freer,
+                 const PlanOptions& options) {
+  PhaseGraph free = graph_of(network, adjacency, clamping);
+  Decimation decimation = decimate(std::move(free.graph));
+  Phase phase{.clamping = clamping};
+  for (const Vertex vertex : decimation.order) phase.order.push_back(free.units[vertex]);
+  for (const Vertex vertex : decimation.core) phase.core.push_back(free.units[vertex]);
+
+  const Order rest =
+      best_order(decimation.core_graph,
+                 freer != nullptr ? std::optional(borrow_order(*freer, phase.core)) : std::nullopt);
+  for (const Vertex vertex : rest.vertices) phase.order.push_back(phase.core[vertex]);
+  phase.width = rest.width;
+  phase.core_graph = std::move(decimation.core_graph);
+  phase.core_touches_bias = std::move(decimation.touches_bias);
+  if (rest.width > kMaxTableWidth) return phase;
+
+  Plan& plan = phase.plan.emplace(make_plan(adjacency, phase.order, free.has_field));
+  phase.width = plan.width();
+  if (options.tables_only) {
+    for (Step& step : plan.steps) step.kind = Step::Kind::Table;
+  }
+  return phase;
+}
+
+}  // namespace
+
+std::string_view Phase::name() const {
+  if (clamping == Clamping::Nothing) return "nothing clamped";
+  return clamping == Clamping::Inputs ? "inputs clamped" : "inputs and outputs clamped";
+}
+
+EngineKind Phase::engine() const {
+  if (!plan) return EngineKind::Gibbs;
+  return plan->uses(Step::Kind::Table) ? EngineKind::Table : EngineKind::Decimation;
+}
+
+std::vector<Phase> plan_phases(const Network& network, const PlanOptions& options) {
+  const Adjacency adjacency(network);
+  const bool joint = network.objective == Objective::Joint;
+  std::vector<Phase> phases;
+  for (const Clamping clamping : {Clamping::Nothing, Clamping::Inputs, Clamping::Visible}) {
+    if (clamping == Clamping::Nothing && !joint) continue;
+    const Phase* freer = phases.empty() ? nullptr : &phases.back();
+    const bool same_clamps = freer != nullptr && std::ranges::all_of(network.roles, [&](Role role) {
+                               return clamps(clamping, role) == clamps(freer->clamping, role);
+                             });
+    phases.push_back(same_clamps ? *freer : plan_phase(network, adjacency, clamping, freer, options));
+    phases.back().clamping = clamping;
+    phases.back().needed_to_learn = !joint || clamping != Clamping::Inputs;
+  }
+  return phases;
+}
+
+Plan plan_for_any_clamps(const Network& network, const Phase& freest) {
+  return make_plan(Adjacency(network), freest.order, std::vector<bool>(network.unit_count(), true));
+}
+
+bool repeats_previous(const std::vector<Phase>& phases, std::size_t index) {
+  return index > 0 && phases[index].order.size() == phases[index - 1].order.size();
+}
+
+bool decimatable(const std::vector<Phase>& phases) {
+  return std::ranges::all_of(
+      phases, [](const Phase& phase) { return !phase.needed_to_learn || phase.decimatable(); });
+}
+
+EngineKind engine_of(const std::vector<Phase>& phases) {
+  return std::max(phases.front().engine(), phases.back().engine());
+}
+
+std::uint32_t width_of(const std::vector<Phase>& phases) {
+  return std::max(phases.front().width, phases.back().width);
+}
+
+}  // namespace bmc::plan

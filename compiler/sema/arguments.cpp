@@ -1,0 +1,95 @@
+#include "compiler/sema/arguments.hpp"
+
+#include <cmath>
+
+#include "compiler/sema/evaluate.hpp"
+#include "compiler/sema/select.hpp"
+#include "compiler/sema/survey.hpp"
+#include "grammar/parser.hpp"
+#include "runtime/network/source_text.hpp"
+#include "runtime/network/spelling.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/text.hpp"
+
+namespace bmc::sema {
+namespace {
+
+void read_each(std::string_view option, const std::vector<std::string>& arguments, auto parse,
+               const auto& consume) {
+  for (const std::string& argument : arguments) {
+    try {
+      for (const auto& node : parse(argument)) consume(node);
+    } catch (const syntax::SourceError& error) {
+      const syntax::Source source{option, argument};
+      throw InputError(place(source, error.span), error.what(), illustrate(source, error));
+    }
+  }
+}
+
+double clamp_value(const syntax::Expression& value, UnitId unit, const Model& model) {
+  const Network& network = model.network;
+  if (network.roles[unit] == Role::RealInput) return evaluate_number(value, model.scope);
+  const syntax::Token& first = value.postfix.front();
+  if (value.postfix.size() == 1 && first.kind == syntax::Token::Kind::Name) {
+    const Reading reading = read_state(first.name, own_spelling(network, unit));
+    if (reading == Reading::On) return 1;
+    if (reading == Reading::Off) return network.off_value();
+  }
+  const double number = evaluate_number(value, model.scope);
+  if (number != 1 && number != network.off_value()) {
+    fail(value.span, "'{}' takes {} or 1, not {}", network.unit_name(unit), network.off_value(), number);
+  }
+  return number;
+}
+
+}  // namespace
+
+Overrides read_overrides(const std::vector<std::string>& arguments) {
+  Overrides overrides;
+  read_each("-D", arguments, syntax::parse_assignments, [&](const syntax::Assignment& assignment) {
+    const syntax::UnitSet& target = assignment.units;
+    if (target.braced || !target.members[0].indices.empty())
+      fail(target.span, "expected the name of a const");
+    overrides[target.members[0].name.text] = evaluate_number(assignment.value, Scope{});
+  });
+  return overrides;
+}
+
+std::vector<double> read_clamps(const std::vector<std::string>& arguments, const Model& model) {
+  const Network& network = model.network;
+  std::vector<double> clamps(network.unit_count(), NAN);
+  read_each("--clamp", arguments, syntax::parse_assignments, [&](const syntax::Assignment& assignment) {
+    for (const UnitId unit : select_units(assignment.units, model.scope)) {
+      if (!std::isnan(clamps[unit]))
+        fail(assignment.units.span, "'{}' is clamped twice", network.unit_name(unit));
+      clamps[unit] = clamp_value(assignment.value, unit, model);
+    }
+  });
+  std::vector<UnitId> unset = network.inputs();
+  std::erase_if(unset, [&](UnitId unit) { return !std::isnan(clamps[unit]); });
+  if (!unset.empty() && network.objective == Objective::Conditional) {
+    throw InputError(fmt::format("every input needs a value, as in --clamp '{}=1'; none was given for {}",
+                                 unit_source(network, unset[0]),
+                                 listed(unset, [&](UnitId unit) { return network.unit_name(unit); })));
+  }
+  return clamps;
+}
+
+std::vector<std::pair<UnitId, UnitId>> read_pairs(const std::vector<std::string>& arguments,
+                                                  const Model& model) {
+  std::vector<std::pair<UnitId, UnitId>> pairs;
+  read_each("--pairs", arguments, syntax::parse_pairs, [&](const syntax::Edges& edges) {
+    if (edges.value) fail(edges.value->span, "a pair takes no value");
+    const std::vector<UnitId> left = select_units(edges.left, model.scope);
+    const std::vector<UnitId> right = select_units(edges.right, model.scope);
+    const syntax::Span span{edges.left.span.begin, edges.right.span.end};
+    if (count_pairs(left, right) == 0) fail(span, "a pair needs two different units");
+    if (pairs.size() + count_pairs(left, right) > kMaxEdges) fail_edge_limit(span);
+    for_each_pair(left, right, [&](UnitId a, UnitId b) { pairs.emplace_back(a, b); });
+  });
+  std::ranges::sort(pairs);
+  pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
+  return pairs;
+}
+
+}  // namespace bmc::sema

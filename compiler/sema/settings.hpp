@@ -1,0 +1,15 @@
+// The statements that open a file: format, network, units, temperature, objective and offset.
+#pragma once
+
+#include <string>
+
+#include "compiler/sema/scope.hpp"
+
+namespace bmc::sema {
+
+void apply_setting(const syntax::Setting& setting, Network& network);
+
+// The default name of a network: the stem of its file, made into a C identifier.
+std::string identifier_from(std::string stem);
+
+}  // namespace bmc::sema
