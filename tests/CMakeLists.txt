@@ -1,0 +1,24 @@
+bmc_find_package(catch2 Catch2)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp grammar/*.cpp runtime/*.cpp compiler/*.cpp driver/*.cpp)
+add_executable(bmc_tests ${sources})
+target_include_directories(bmc_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bmc_tests PRIVATE bmc_driver Catch2::Catch2 nlohmann_json::nlohmann_json diagnosis_kernel glass_kernel)
+target_compile_definitions(bmc_tests PRIVATE BMC_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           BMC_BINARY_DIR="${PROJECT_BINARY_DIR}" BMC_C_COMPILER="${CMAKE_C_COMPILER}")
+# Optimising assertions takes longer than running them.
+target_compile_options(bmc_tests PRIVATE -O0)
+set_source_files_properties(support/enumerate.cpp PROPERTIES COMPILE_OPTIONS -O2)
+target_precompile_headers(bmc_tests PRIVATE support/catch.hpp <filesystem> <functional> <random> <fmt/format.h>)
+set_source_files_properties(support/main.cpp support/enumerate.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+add_dependencies(bmc_tests bmc train_diagnosis disorder)
+
+# One CTest entry for each file, so that they run in parallel.
+list(FILTER sources EXCLUDE REGEX "/support/")
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_test(NAME ${name} COMMAND bmc_tests --filenames-as-tags --warn NoAssertions "[#${name}]~[.]")
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "No tests ran")
+endforeach()
+
+add_subdirectory(bench)

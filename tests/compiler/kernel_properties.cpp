@@ -1,0 +1,63 @@
+#include <set>
+
+#include "compiler/codegen/compile.hpp"
+#include "support/catch.hpp"
+#include "support/kernel_check.hpp"
+
+namespace bmc::test {
+namespace {
+
+void check_kernel(const codegen::Kernel& kernel, Random& random) {
+  CAPTURE(kernel.options.variants[0].name, kernel.straight_line);
+  const std::unique_ptr<Engine> engine = codegen::jit_compile(kernel);
+  // The middle scales straddle the guard of the ratio domain.
+  for (const double scale : {0.0, 0.5, 1.0, 3.0, 10.0, 20.0, 40.0, 100.0, 1e4})
+    check_random_call(*engine, kernel.network, random, scale);
+}
+
+}  // namespace
+
+TEST_CASE("every variant agrees with enumeration on random networks") {
+  for (const codegen::Variant& variant : codegen::host_variants()) {
+    std::set<lower::Opcode> opcodes;
+    for (std::uint64_t seed = 0; seed < 30; ++seed) {
+      Random random(seed + (1000UL * variant.level));
+      const std::string source = random_network_source(random, 9);
+      CAPTURE(seed, source);
+      const Network network = parse(source);
+      codegen::Kernel kernel(network, plan::plan_phases(network, {.tables_only = seed % 10 == 9}),
+                             {.variants = {variant}, .names = false});
+      kernel.straight_line = kernel.straight_line && seed % 2 == 0;
+      check_kernel(kernel, random);
+      for (const lower::Run& run : kernel.programs[0].forward.runs) opcodes.insert(run.shape.opcode);
+    }
+    for (const lower::Opcode needed :
+         {lower::Opcode::Star, lower::Opcode::Pairwise, lower::Opcode::TableAbsorb, lower::Opcode::Clamp}) {
+      CHECK(opcodes.contains(needed));
+    }
+  }
+}
+
+TEST_CASE("every variant agrees with enumeration on the awkward graphs") {
+  const std::string name = GENERATE("cube", "greedy_trap", "k4_three_biases", "wagner", "islands");
+  CAPTURE(name);
+  const Network network = load_case(name);
+  Random random(1);
+  for (const codegen::Variant& variant : codegen::host_variants()) {
+    check_kernel(
+        codegen::Kernel(network, plan::plan_phases(network), {.variants = {variant}, .names = false}),
+        random);
+  }
+}
+
+TEST_CASE("many inputs, several tiles and wide tables agree with enumeration") {
+  const std::string source = GENERATE(
+      "input real x[70]; input b[7]; output y[3]; hidden h[2]; {x, b} -- {y, h}; y -- h; b -- x[0..5]",
+      "units binary; output y[6]; hidden h[5]; {y, h} -- {y, h}");
+  CAPTURE(source);
+  const Network network = parse(source);
+  Random random(2);
+  check_kernel(codegen::Kernel(network, plan::plan_phases(network), codegen::jit_options()), random);
+}
+
+}  // namespace bmc::test

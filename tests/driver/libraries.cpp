@@ -1,0 +1,77 @@
+#include <cmath>
+
+#include "runtime/support/files.hpp"
+#include "support/catch.hpp"
+#include "support/command.hpp"
+#include "support/networks.hpp"
+
+namespace bmc::test {
+
+TEST_CASE("two kernels link into a strict C program with libc alone, and names stay text") {
+  const Scratch scratch;
+  write_file("first.bm", R"(temperature 2; input "*/ #error ?)"
+                         R"(?/"; output "é\\\"%s"; "*/ #error ?)"
+                         R"(?/" -- "é\\\"%s" = 1)");
+  write_file("second.bm", "output s[3]");
+  REQUIRE(bmc({"compile", "first.bm", "-o", "out/deep", "--shared"}).status == 0);
+  REQUIRE(bmc({"compile", "second.bm", "--cpu", "native"}).status == 0);
+  write_file("main.c", R"(#include <stdio.h>
+    #include <stdlib.h>
+    #include "out/deep/first.h"
+    #include "second.h"
+    int main(void) {
+      double input = 1, a, b;
+      bmc_call one = first_defaults(), two = second_defaults();
+      one.inputs = &input; one.values = &a; one.workspace = malloc(first_workspace_size());
+      two.values = &b; two.workspace = malloc(second_workspace_size());
+      if (first_log_z(&one) || second_log_z(&two)) return 1;
+      return printf("%s %.9f %.9f", first_unit_name(1), a, b) < 0;
+    })");
+  const std::string library = GENERATE("out/deep/libfirst.a", "-Lout/deep -lfirst -Wl,-rpath,out/deep");
+  const Outcome outcome =
+      shell(BMC_C_COMPILER " -std=c99 -pedantic -Wall -Wextra -Werror -Wl,--fatal-warnings main.c " +
+            library + " libsecond.a && ./a.out");
+  CHECK(outcome.out == fmt::format(R"(é\"%s {:.9f} {:.9f})", std::log(2 * std::cosh(0.5)), 3 * std::log(2)));
+}
+
+TEST_CASE("a failed compile leaves earlier files whole and adds none") {
+  const Scratch scratch;
+  write_file("net.bm", "output a");
+  write_file("net.h", "earlier");
+  std::filesystem::create_directory("libnet.a");
+  const Outcome outcome = bmc({"compile", "net.bm"});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, contains("cannot write 'libnet.a': Is a directory"));
+  CHECK(read_file("net.h") == "earlier");
+  CHECK(scratch.files() == std::vector<std::string>{"libnet.a", "net.bm", "net.h"});
+}
+
+TEST_CASE("small networks get straight-line code, and the code of large ones does not grow") {
+  const auto emitted = [](const std::string& file, const std::vector<std::string>& more = {}) {
+    std::vector<std::string> arguments{"compile", source_path("examples/" + file), "--emit", "llvm", "--cpu",
+                                       "native"};
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    return bmc(arguments).out;
+  };
+  const std::string small = emitted("diagnosis.bm");
+  CHECK_THAT(small, contains(" x double>") && !contains("step_table") && !contains("@llvm.exp") &&
+                        !contains("@llvm.log"));
+  const std::string large = emitted("ladder.bm", {"-D", "L=200"});
+  CHECK_THAT(large, contains("step_table"));
+  CHECK(std::ranges::count(emitted("ladder.bm", {"-D", "L=2000"}), '\n') <
+        std::ranges::count(large, '\n') * 11 / 10);
+}
+
+TEST_CASE("the example experiments give sound answers") {
+  const Scratch scratch;
+  const std::string training = shell(BMC_BINARY_DIR "/examples/train_diagnosis").out;
+  CHECK(std::stod(training.substr(training.rfind(' '))) < 0.015);  // the paper's median for D5
+
+  // Bounded above by the frustration-free chains alone, and below by the ladder with every bond satisfied.
+  const std::string disorder = shell(BMC_BINARY_DIR "/examples/disorder").out;
+  const double free_energy = std::stod(disorder.substr(disorder.find(':') + 1));
+  CHECK(free_energy < -0.5 * std::log(2 * std::cosh(2)));
+  CHECK(free_energy > -1.5);
+}
+
+}  // namespace bmc::test

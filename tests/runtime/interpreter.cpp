@@ -1,0 +1,42 @@
+#include <cmath>
+
+#include "compiler/plan/phases.hpp"
+#include "runtime/exact/marginals.hpp"
+#include "support/catch.hpp"
+#include "support/enumerate.hpp"
+#include "support/networks.hpp"
+
+namespace bmc::test {
+
+TEST_CASE("the interpreter agrees with enumeration, with any memory") {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    Random random(seed);
+    Network network = parse(random_network_source(random, 9));
+    network.temperature = seed % 3 == 0 ? 1e-4 : 1;
+    std::vector<double> clamps;
+    for (const Role role : network.roles) {
+      const double state = random.chance(0.5) ? 1 : network.off_value();
+      clamps.push_back(is_input(role) || random.chance(0.2) ? state : NAN);
+    }
+    const Adjacency adjacency(network);
+    const std::vector<plan::Phase> phases = plan::plan_phases(network);
+    const Query query{.network = network,
+                      .adjacency = adjacency,
+                      .plan = phases[0].plan.value(),
+                      .clamps = clamps,
+                      .memory = seed % 2 == 0 ? 1e9 : 100};
+    const Enumeration exact = enumerate(network, clamps);
+    CAPTURE(seed);
+
+    const Marginals result = interpret(query);
+    REQUIRE_THAT(result.log_z, WithinAbs(exact.log_z, exact.log_z_tolerance()));
+    for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+      REQUIRE_THAT(result.means[unit], WithinAbs(exact.means[unit], exact.moment_tolerance()));
+    }
+    for (std::size_t edge = 0; edge < network.edges.size(); ++edge) {
+      REQUIRE_THAT(result.correlations[edge], WithinAbs(exact.correlations[edge], exact.moment_tolerance()));
+    }
+  }
+}
+
+}  // namespace bmc::test

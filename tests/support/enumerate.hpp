@@ -1,0 +1,33 @@
+// The oracle: sums over every state, in long double, straight from the definition of H.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/network/network.hpp"
+
+namespace bmc::test {
+
+struct Enumeration {
+  double log_z = 0;
+  std::vector<double> means;
+  std::vector<double> correlations;
+  std::vector<double> gradient;
+  std::vector<double> input_gradient;
+  double size = 0;  // S, of the accuracy promise
+
+  std::vector<std::vector<double>> states;
+  std::vector<double> energies;
+  std::vector<double> chances;
+
+  [[nodiscard]] double log_z_tolerance() const { return 1e-12 * size; }
+  [[nodiscard]] double moment_tolerance() const { return 1e-9 + (1e-15 * size); }
+};
+
+// `clamps` has a value for each unit, NaN where it is free.
+Enumeration enumerate(const Network& network, std::span<const double> clamps, const double* params,
+                      double temperature);
+Enumeration enumerate(const Network& network, std::span<const double> clamps);
+Enumeration enumerate(const Network& network);
+
+}  // namespace bmc::test

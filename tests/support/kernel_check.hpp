@@ -1,0 +1,12 @@
+// Compares every result of an engine with enumeration, at the promised accuracy.
+#pragma once
+
+#include "runtime/engine.hpp"
+#include "support/networks.hpp"
+
+namespace bmc::test {
+
+// Draws one call, with the file's values times up to `scale`, and checks both entry points on it.
+void check_random_call(const Engine& engine, const Network& network, Random& random, double scale);
+
+}  // namespace bmc::test

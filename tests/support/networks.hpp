@@ -1,0 +1,36 @@
+// Networks for tests: from text, from tests/cases, and at random.
+#pragma once
+
+#include <random>
+#include <string>
+
+#include "runtime/network/network.hpp"
+
+namespace bmc::test {
+
+Network parse(const std::string& text);
+
+// The diagnostic for text that must be refused; empty if it is accepted.
+std::string diagnostic(const std::string& text);
+
+std::string source_path(const std::string& relative);
+Network load_case(const std::string& name);
+
+// Seeded, and the same with every standard library.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : bits_(seed) {}
+  double uniform(double low = 0, double high = 1) {
+    return low + ((high - low) * static_cast<double>(bits_() >> 11U) * 0x1p-53);
+  }
+  bool chance(double probability) { return uniform() < probability; }
+  std::size_t below(std::size_t end) { return bits_() % end; }
+
+ private:
+  std::mt19937_64 bits_;
+};
+
+// Up to `most_units` units in any coding, objective and mix of roles, with tied, fixed and absent values.
+std::string random_network_source(Random& random, std::size_t most_units);
+
+}  // namespace bmc::test
