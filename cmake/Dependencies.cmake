@@ -28,7 +28,12 @@ bmc_find_package(libutfcpp-dev utf8cpp)
 bmc_find_package(libcli11-dev CLI11)
 bmc_find_package(nlohmann-json3-dev nlohmann_json)
 bmc_find_package(libtbb-dev TBB)
+bmc_find_package(libeigen3-dev Eigen3)
 bmc_find_library(libcsv-dev csv csv.h)
+bmc_find_library(liblbfgs-dev lbfgs lbfgs.h)
+bmc_find_library(libhwy-dev hwy hwy/highway.h)
+find_path(Random123_INCLUDE_DIR Random123/philox.h)
+bmc_require(Random123_INCLUDE_DIR librandom123-dev)
 
 # LLVM's package accepts only an exact version, so ask llvm-config where a recent one is.
 if(NOT LLVM_DIR)

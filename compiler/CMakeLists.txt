@@ -4,7 +4,7 @@ list(REMOVE_ITEM sources ${driver_sources})
 list(FILTER driver_sources EXCLUDE REGEX "/main\\.cpp$")
 
 bmc_add_layer(compiler ${sources})
-target_link_libraries(bmc_compiler PUBLIC bmc_grammar bmc_runtime Boost::headers PRIVATE LLVM)
+target_link_libraries(bmc_compiler PUBLIC bmc_grammar bmc_runtime Boost::headers PRIVATE LLVM nlohmann_json::nlohmann_json)
 target_include_directories(bmc_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 
 # Generated headers stand alone, so they carry the text of bmc_call.h.
@@ -19,6 +19,7 @@ target_link_libraries(bmc_driver PUBLIC bmc_compiler PRIVATE CLI11::CLI11 nlohma
 target_compile_definitions(bmc_driver PRIVATE BMC_VERSION="${PROJECT_VERSION}")
 
 add_executable(bmc driver/main.cpp)
+add_dependencies(bmc bmc_gibbs)
 add_executable(bmc::bmc ALIAS bmc)
 target_link_libraries(bmc PRIVATE bmc_driver)
 set_target_properties(bmc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

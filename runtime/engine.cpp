@@ -1,5 +1,9 @@
 #include "runtime/engine.hpp"
 
+#include <sys/mman.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
 #include "runtime/support/error.hpp"
 
 namespace bmc {
@@ -9,9 +13,34 @@ std::string_view name_of(EngineKind kind) {
   return kind == EngineKind::Table ? "table" : "gibbs";
 }
 
-void Engine::evaluate(Quantity quantity, const bmc_call& call) const {
-  const int code = try_evaluate(quantity, call);
+void Engine::evaluate(Quantity quantity, bmc_call call) const {
+  call.parallel_context = const_cast<Engine*>(this);
+  call.parallel_for = [](void* context, std::size_t count, void (*task)(void*, std::size_t), void* data) {
+    // Isolated, so that a waiting thread takes on no other call that would want a workspace of its own.
+    tbb::this_task_arena::isolate(
+        [&] { tbb::parallel_for(std::size_t{0}, count, [&](std::size_t index) { task(data, index); }); });
+    if (const auto& tell = static_cast<const Engine*>(context)->on_tasks) tell(count);
+  };
+  throw_if_failed(try_evaluate(quantity, call));
+}
+
+Workspace::Workspace(const Engine& engine) : bytes_(::operator new(engine.workspace_size())) {
+#ifdef MADV_HUGEPAGE
+  // Page faults would otherwise take longer than a first sweep over wide tables.
+  constexpr std::size_t kHugePage = std::size_t{1} << 21U;
+  void* first = get();
+  std::size_t size = engine.workspace_size();
+  if (std::align(kHugePage, kHugePage, first, size) != nullptr) madvise(first, size, MADV_HUGEPAGE);
+#endif
+}
+
+void throw_if_failed(int code) {
   if (code == BMC_ERROR_RANGE) throw InputError(bmc_error_text(code));
+  if (code == BMC_ERROR_DISAGREEMENT) {
+    throw NoAnswer(
+        "independent sampling runs disagree, so no estimate can be trusted; raise --samples, or the "
+        "temperature");
+  }
   if (code != BMC_OK) throw std::logic_error(bmc_error_text(code));
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string_view>
 
@@ -18,6 +19,9 @@ std::string_view name_of(EngineKind kind);
 
 enum class Quantity : std::uint8_t { LogZ, Loss };
 
+// Which units the rows of a call clamp. With Any, each row clamps its own choice of visible units.
+enum class Clamping : std::uint8_t { Nothing, Inputs, Visible, Any };
+
 // Evaluates calls of the C ABI for one network. Threads may share an engine, but not a workspace.
 class Engine {
  public:
@@ -28,17 +32,23 @@ class Engine {
 
   [[nodiscard]] virtual std::size_t workspace_size() const = 0;
 
+  [[nodiscard]] virtual bool is_exact(Clamping /*clamping*/) const { return true; }
+
   // Returns BMC_OK or an error code.
   [[nodiscard]] virtual int try_evaluate(Quantity quantity, const bmc_call& call) const = 0;
 
-  // Throws InputError for a job out of range. Any other code is the caller's bug.
-  void evaluate(Quantity quantity, const bmc_call& call) const;
+  // Lends the engine this process's threads. Throws InputError for a job out of range, and NoAnswer if
+  // sampling fails; any other code is the caller's bug.
+  void evaluate(Quantity quantity, bmc_call call) const;
+
+  std::size_t most_workspaces = SIZE_MAX;     // at once, within the memory budget
+  std::function<void(std::size_t)> on_tasks;  // told of each batch of wide-table tasks that is done
 };
 
 // Uninitialised, so that pages an engine never touches cost nothing.
 class Workspace {
  public:
-  explicit Workspace(const Engine& engine) : bytes_(::operator new(engine.workspace_size())) {}
+  explicit Workspace(const Engine& engine);
   [[nodiscard]] void* get() const { return bytes_.get(); }
 
  private:
@@ -47,6 +57,9 @@ class Workspace {
   };
   std::unique_ptr<void, Release> bytes_;
 };
+
+// Throws what Engine::evaluate does, unless the code is BMC_OK.
+void throw_if_failed(int code);
 
 // One row, with the network's own values and temperature.
 bmc_call default_call(const Network& network, const Workspace& workspace);

@@ -5,7 +5,9 @@ add_executable(bmc_tests ${sources})
 target_include_directories(bmc_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bmc_tests PRIVATE bmc_driver Catch2::Catch2 nlohmann_json::nlohmann_json diagnosis_kernel glass_kernel)
 target_compile_definitions(bmc_tests PRIVATE BMC_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           BMC_BINARY_DIR="${PROJECT_BINARY_DIR}" BMC_C_COMPILER="${CMAKE_C_COMPILER}")
+                           BMC_BINARY_DIR="${PROJECT_BINARY_DIR}" BMC_C_COMPILER="${CMAKE_C_COMPILER}"
+                           BMC_C_FLAGS="$<$<BOOL:${BMC_SANITIZE}>:-fsanitize=address>")
+target_include_directories(bmc_tests SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 # Optimising assertions takes longer than running them.
 target_compile_options(bmc_tests PRIVATE -O0)
 set_source_files_properties(support/enumerate.cpp PROPERTIES COMPILE_OPTIONS -O2)

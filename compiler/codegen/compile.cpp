@@ -34,7 +34,7 @@ class JitEngine final : public Engine {
 
 std::string compile(const Kernel& kernel, Output output) {
   ir::Builder builder;
-  define_entry_points(builder, kernel, kernel.network.name);
+  define_entry_points(builder, kernel);
   if (kernel.options.names) define_metadata(builder, kernel.network, kernel.workspace_size());
   return translate(builder, output);
 }

@@ -1,6 +1,7 @@
 #include "compiler/codegen/entry_points.hpp"
 
 #include "compiler/codegen/row_pass.hpp"
+#include "runtime/abi/description.hpp"
 
 namespace bmc::codegen {
 namespace {
@@ -92,12 +93,17 @@ class Entry {
       builder_.when(array != 0,
                     [&] { builder_.zero_bytes(array, builder_.integer(count) * sizeof(double)); });
     };
-    clear(call_[&bmc_call::total], 1);
-    clear(call_[&bmc_call::values], call_[&bmc_call::rows]);
-    clear(call_[&bmc_call::input_gradient], call_[&bmc_call::rows] * kernel_.inputs.size());
-    builder_.when(call_.has(&bmc_call::gradient), [&] {
-      for_parameter_rows(call_[&bmc_call::gradient], [&](Value row) { clear(row, network_.values.size()); });
-    });
+    const Value rows = call_[&bmc_call::rows];
+    for (const auto total : {&bmc_call::total, &bmc_call::total_stderr}) clear(call_[total], 1);
+    for (const auto values : {&bmc_call::values, &bmc_call::values_stderr}) clear(call_[values], rows);
+    clear(call_[&bmc_call::input_gradient], rows * kernel_.inputs.size());
+    clear(select(is_loss_, 0, call_[&bmc_call::means_stderr]), rows * network_.unit_count());
+    clear(select(is_loss_, 0, call_[&bmc_call::correlations_stderr]), rows * network_.edges.size());
+    for (const auto gradient : {&bmc_call::gradient, &bmc_call::gradient_stderr}) {
+      builder_.when(call_.has(gradient), [&] {
+        for_parameter_rows(call_[gradient], [&](Value row) { clear(row, network_.values.size()); });
+      });
+    }
   }
 
   void run_pass(Value sign, Value weight_sum) {
@@ -151,29 +157,77 @@ class Entry {
   Call call_;
 };
 
+// Whether a call is better served one row at a time: for wide tables, or to waste no lanes on a lone row.
+Value prefers_row_by_row(const Kernel& kernel, const Call& call) {
+  ir::Builder& builder = call.address().builder();
+  if (!kernel.across_rows) return builder.constant(ir::kBool, 1);
+  const Value alone = call[&bmc_call::rows] == 1;
+  if (!kernel.has_wide_tables()) return alone;
+  const ir::Variable missing = builder.variable(builder.constant(ir::kBool, 0));
+  builder.repeat(
+      select(call.has(&bmc_call::outputs), call[&bmc_call::rows] * kernel.output_count, 0), [&](Value cell) {
+        missing.set(missing.get() | is_nan(load(ir::kReal, element(call[&bmc_call::outputs], cell))));
+      });
+  // Blocks with no missing cell may take another program than those with one.
+  return alone | is_wide(kernel, choose_program(kernel, call, missing.get())) |
+         is_wide(kernel, choose_program(kernel, call, builder.constant(ir::kBool, 0)));
+}
+
 // A pass that goes to the widest variant that the CPU can run.
 ir::Function define_dispatch(ir::Builder& builder, const Kernel& kernel) {
   const KernelData data(builder, kernel);
   return builder.define({"dispatch", ir::kInt32, {ir::kPointer, ir::kReal, ir::kReal}}, [&](auto arguments) {
     const Value level = emit_cpu_level(builder);
-    for (auto variant = kernel.options.variants.rbegin(); variant != kernel.options.variants.rend();
-         ++variant) {
-      builder.when(level >= variant->level, [&] {
-        builder.leave(builder.call(define_row_pass(builder, kernel, data, *variant), arguments));
-      });
-    }
+    const auto go_to_widest = [&](bool row_by_row) {
+      for (auto variant = kernel.options.variants.rbegin(); variant != kernel.options.variants.rend();
+           ++variant) {
+        builder.when(level >= variant->level, [&] {
+          builder.leave(
+              builder.call(define_row_pass(builder, kernel, data, *variant, row_by_row), arguments));
+        });
+      }
+    };
+    if (kernel.row_by_row)
+      builder.when(prefers_row_by_row(kernel, Call(arguments[0])), [&] { go_to_widest(true); });
+    if (kernel.across_rows) go_to_widest(false);
     builder.leave(BMC_ERROR_CPU);
+  });
+}
+
+ir::Function define_exact(ir::Builder& builder, const Kernel& kernel, Value default_params) {
+  const ir::Function pass = define_dispatch(builder, kernel);
+  return builder.define({"evaluate.exactly", ir::kInt32, {ir::kPointer, ir::kBool}}, [&](auto arguments) {
+    Entry(builder, kernel, pass, default_params, arguments).emit();
+  });
+}
+
+// Forwards to libbmc_gibbs, which calls back for the phases that the kernel has.
+ir::Function define_sampled(ir::Builder& builder, const Kernel& kernel, Value default_params,
+                            gibbs::Method method) {
+  const ir::Function exact_log_z =
+      builder.define({"evaluate.exact_log_z", ir::kInt32, {ir::kPointer}}, [&](auto arguments) {
+        builder.leave(kernel.programs.empty() ? Value(BMC_ERROR_CALL)
+                                              : builder.call(define_exact(builder, kernel, default_params),
+                                                             {arguments[0], false}));
+      });
+  const Value description = builder.data(
+      "description.bytes", std::string_view(encode({kernel.network, method, kernel.coverage()})));
+  const ir::Function runtime = builder.declare(
+      {"bmc_gibbs_evaluate", ir::kInt32, {ir::kPointer, ir::kPointer, ir::kInt32, ir::kPointer}});
+  return builder.define({"evaluate.by_sampling", ir::kInt32, {ir::kPointer, ir::kBool}}, [&](auto arguments) {
+    builder.leave(builder.call(runtime, {description, builder.address_of(exact_log_z),
+                                         convert(arguments[1], ir::Type::Kind::Int32), arguments[0]}));
   });
 }
 
 }  // namespace
 
-void define_entry_points(ir::Builder& builder, const Kernel& kernel, const std::string& name) {
+void define_entry_points(ir::Builder& builder, const Kernel& kernel) {
+  const std::string& name = kernel.network.name;
   const Value default_params = builder.data("defaults.params", kernel.network.values);
-  const ir::Function pass = define_dispatch(builder, kernel);
   const ir::Function evaluate =
-      builder.define({"evaluate.call", ir::kInt32, {ir::kPointer, ir::kBool}},
-                     [&](auto arguments) { Entry(builder, kernel, pass, default_params, arguments).emit(); });
+      kernel.options.sampling ? define_sampled(builder, kernel, default_params, *kernel.options.sampling)
+                              : define_exact(builder, kernel, default_params);
   for (const bool is_loss : {false, true}) {
     builder.define({name + (is_loss ? "_loss" : "_log_z"), ir::kInt32, {ir::kPointer}, true},
                    [&](auto arguments) { builder.leave(builder.call(evaluate, {arguments[0], is_loss})); });

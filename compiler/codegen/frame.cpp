@@ -1,7 +1,6 @@
 #include "compiler/codegen/frame.hpp"
 
 #include <bit>
-#include <numbers>
 
 namespace bmc::codegen {
 namespace {
@@ -13,17 +12,6 @@ using namespace lower;
 // the least by less than 2^61. That also catches zero, infinity and NaN.
 constexpr auto kLeastRatioBits = std::bit_cast<std::int64_t>(0x1p-260);
 constexpr int kGuardShift = 61;
-
-constexpr std::int64_t kExponentBias = 1023;
-
-Value mantissa_of(Value positive) {
-  return real_from_bits((bits_of(positive) & ((std::int64_t{1} << 52) - 1)) |
-                        std::bit_cast<std::int64_t>(1.0));
-}
-
-Value biased_exponent_of(Value positive) {
-  return bits_of(positive) >> 52;
-}
 
 }  // namespace
 
@@ -144,8 +132,7 @@ Value Frame::guard_failed() const {
 
 Value Frame::log_z() const {
   const Value exponent = convert(bits_of(get(kExponentSlot)), ir::Type::Kind::Real);
-  const Value product = multiply_add(exponent, std::numbers::ln2, log1p(get(kMantissaSlot) - 1));
-  return (get(kEnergySlot) + product) + get(kEnergyErrorSlot);
+  return (get(kEnergySlot) + log(Extended{get(kMantissaSlot), exponent})) + get(kEnergyErrorSlot);
 }
 
 }  // namespace bmc::codegen

@@ -13,6 +13,6 @@ inline constexpr int kAbiVersion = 1;
 std::uint64_t structure_hash(const Network& network);
 
 // The text of NAME.h, for C99 and C++.
-std::string header_text(const Network& network);
+std::string header_text(const Network& network, bool sampled);
 
 }  // namespace bmc::codegen

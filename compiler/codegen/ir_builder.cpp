@@ -143,7 +143,9 @@ Variable Builder::variable(Value initial) {
 Value Builder::stack_bytes(std::size_t size) {
   llvm::BasicBlock& entry = state_->code.GetInsertBlock()->getParent()->getEntryBlock();
   llvm::IRBuilder<> code(&entry, entry.begin());
-  return {*this, code.CreateAlloca(llvm::ArrayType::get(code.getInt64Ty(), (size + 7) / 8))};
+  llvm::AllocaInst* bytes = code.CreateAlloca(llvm::ArrayType::get(code.getInt64Ty(), (size + 7) / 8));
+  bytes->setAlignment(llvm::Align(size > 1024 ? 64 : 8));  // large ones hold vectors
+  return {*this, bytes};
 }
 
 void Builder::when(Value condition, const Block& then, const Block& otherwise) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/codegen/wide_tables.hpp"
 #include "compiler/lower/lower.hpp"
 
 namespace bmc::codegen {
@@ -10,6 +11,9 @@ namespace {
 
 // Straight-line code costs LLVM time for every operation, and loops cost it none.
 constexpr std::size_t kMostStraightLineOperations = 320;
+
+// Below this, one row is quick even with its spare lanes, and a second pass would only slow compilation.
+constexpr std::size_t kLeastUnitsRowByRow = 2000;
 
 std::size_t count_operations(const std::vector<lower::Program>& programs) {
   std::size_t count = 0;
@@ -31,17 +35,35 @@ Kernel::Kernel(const Network& machine, const std::vector<plan::Phase>& phases, K
       inputs(network.inputs()),
       output_count(network.outputs().size()) {
   for (std::size_t index = 0; index < phases.size(); ++index) {
+    if (!phases[index].plan) continue;
     if (!repeats_previous(phases, index))
-      programs.push_back(lower::lower(network, adjacency, terms, phases[index].plan.value(), false));
-    program_for.at(static_cast<std::size_t>(phases[index].clamping)) = programs.size() - 1;
+      programs.push_back(lower::lower(network, adjacency, terms, *phases[index].plan, false));
+    program_indices.at(static_cast<std::size_t>(phases[index].clamping)) = programs.size() - 1;
   }
   const bool lacks_means = !std::ranges::all_of(programs, &lower::Program::has_all_means);
   if ((options.missing_outputs && output_count > 0) || (options.means && lacks_means)) {
-    program_for[kAnyClamped] = programs.size();
-    programs.push_back(
-        lower::lower(network, adjacency, terms, plan::plan_for_any_clamps(network, phases.front()), true));
+    if (const auto plan = plan::plan_for_any_clamps(network, phases.front(), options.planning)) {
+      program_indices.back() = programs.size();
+      programs.push_back(lower::lower(network, adjacency, terms, *plan, true));
+    }
+    lacks_any_clamps = program_indices.back() == kNone;
   }
-  straight_line = count_operations(programs) <= kMostStraightLineOperations;
+  straight_line = !has_wide_tables() && count_operations(programs) <= kMostStraightLineOperations;
+  across_rows = !options.single_row &&
+                std::ranges::any_of(programs, [](const lower::Program& program) { return !program.wide; });
+  row_by_row = !across_rows || has_wide_tables() || network.unit_count() >= kLeastUnitsRowByRow;
+}
+
+std::array<bool, 4> Kernel::coverage() const {
+  std::array<bool, 4> covered{};
+  std::ranges::transform(program_indices, covered.begin(),
+                         [](std::uint32_t index) { return index != kNone; });
+  return covered;
+}
+
+bool Kernel::has_wide_tables() const {
+  return std::ranges::any_of(programs,
+                             [](const lower::Program& program) { return program.wide.has_value(); });
 }
 
 Layout Kernel::layout(unsigned lanes) const {
@@ -59,11 +81,23 @@ Layout Kernel::layout(unsigned lanes) const {
   layout.tallies = reserve(terms.count_with_constants() * lanes);
   layout.slot_errors = reserve(slots * lanes);
   layout.row_terms = reserve(options.per_row_params ? terms.count_with_constants() * lanes : 0);
+  std::size_t scratch = 0;
+  std::size_t arena = 0;
+  for (const lower::Program& program : programs) {
+    if (!program.wide || lanes > 1) continue;
+    scratch = std::max(scratch, wide_scratch_numbers(program.wide->width));
+    arena = std::max(arena, program.wide->arena_bytes);
+  }
+  layout.table_scratch = reserve(scratch);
+  layout.arena = reserve(arena / sizeof(double));
   return layout;
 }
 
 std::size_t Kernel::workspace_size() const {
-  return layout(options.variants.back().lanes).size + kWorkspaceAlignment;
+  if (programs.empty()) return 1;
+  return std::max(across_rows ? layout(options.variants.back().lanes).size : 0,
+                  row_by_row ? layout(1).size : 0) +
+         kWorkspaceAlignment;
 }
 
 }  // namespace bmc::codegen

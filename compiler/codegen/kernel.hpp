@@ -7,6 +7,7 @@
 #include "compiler/codegen/variant.hpp"
 #include "compiler/lower/terms.hpp"
 #include "compiler/plan/phases.hpp"
+#include "runtime/gibbs/engine.hpp"
 
 namespace bmc::codegen {
 
@@ -16,11 +17,11 @@ struct KernelOptions {
   bool per_row_params = true;
   bool missing_outputs = true;
   bool means = true;
-  bool names = true;  // the functions that describe the network
+  bool single_row = false;  // give up taking rows in vector lanes, which saves memory
+  plan::PlanOptions planning;
+  std::optional<gibbs::Method> sampling;  // for a library: how libbmc_gibbs samples the phases left out
+  bool names = true;                      // the functions that describe the network
 };
-
-// Which units the rows of a block clamp. The first three match plan::Clamping.
-enum Situation : std::uint8_t { kNothingClamped, kInputsClamped, kVisibleClamped, kAnyClamped };
 
 // Byte offsets into the workspace, for one number of lanes.
 struct Layout {
@@ -32,17 +33,24 @@ struct Layout {
   std::size_t slot_errors = 0;  // the rounding errors of the slots, in the log domain
   std::size_t tallies = 0;      // the gradient by term, not yet summed over lanes
   std::size_t row_terms = 0;
+  std::size_t table_scratch = 0;  // for wide tables, like the arena
+  std::size_t arena = 0;
   std::size_t size = 0;
 };
 
 inline constexpr std::size_t kWorkspaceAlignment = 64;
 
 struct Kernel {
-  // Every phase must have a plan.
+  // Phases with no plan are left out.
   Kernel(const Network& machine, const std::vector<plan::Phase>& phases, KernelOptions wanted);
 
   [[nodiscard]] Layout layout(unsigned lanes) const;
   [[nodiscard]] std::size_t workspace_size() const;
+  [[nodiscard]] std::uint32_t program_for(Clamping clamping) const {
+    return program_indices.at(static_cast<std::size_t>(clamping));
+  }
+  [[nodiscard]] bool has_wide_tables() const;
+  [[nodiscard]] std::array<bool, 4> coverage() const;  // by Clamping, whether there is a program
 
   const Network& network;
   KernelOptions options;
@@ -51,8 +59,13 @@ struct Kernel {
   std::vector<UnitId> inputs;
   std::size_t output_count;
   std::vector<lower::Program> programs;
-  std::array<std::uint32_t, 4> program_for{kNone, kNone, kNone, kNone};  // by Situation
-  bool straight_line = false;  // small enough to need no step tables
+  std::array<std::uint32_t, 4> program_indices{kNone, kNone, kNone, kNone};  // by Clamping
+  bool lacks_any_clamps = false;  // whether that program is needed but did not fit
+  bool straight_line = false;     // small enough to need no step tables
+
+  // The passes that the kernel has: with a row in each vector lane, and with one row at a time.
+  bool across_rows = true;
+  bool row_by_row = false;
 };
 
 }  // namespace bmc::codegen

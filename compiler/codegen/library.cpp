@@ -40,7 +40,19 @@ std::string static_library(const std::string& object, const std::string& name) {
       .str();
 }
 
-std::string shared_library(const std::string& object, const std::string& name) {
+std::vector<std::string> gibbs_link_flags() {
+  const std::filesystem::path program = llvm::sys::fs::getMainExecutable(nullptr, nullptr);
+  for (const char* relative : {".", "..", "../lib"}) {
+    const std::filesystem::path directory =
+        std::filesystem::weakly_canonical(program.parent_path() / relative);
+    if (exists(directory / "libbmc_gibbs.so"))
+      return {"-L" + directory.string(), "-lbmc_gibbs", "-Wl,-rpath," + directory.string()};
+  }
+  return {"-lbmc_gibbs"};
+}
+
+std::string shared_library(const std::string& object, const std::string& name,
+                           const std::vector<std::string>& link_flags) {
   const char* chosen = std::getenv("CC");
   const std::string compiler = chosen != nullptr && *chosen != '\0' ? chosen : "cc";
   const llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(compiler);
@@ -51,8 +63,9 @@ std::string shared_library(const std::string& object, const std::string& name) {
   const TemporaryFile input("o");
   const TemporaryFile output("so");
   write_file(input.path(), object);
-  const std::vector<std::string> words{compiler,      "-shared",    "-o",
-                                       output.path(), input.path(), "-Wl,-soname,lib" + name + ".so"};
+  std::vector<std::string> words{compiler,      "-shared",    "-o",
+                                 output.path(), input.path(), "-Wl,-soname,lib" + name + ".so"};
+  words.insert(words.end(), link_flags.begin(), link_flags.end());
   if (llvm::sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(words.begin(), words.end())) != 0) {
     throw InputError(fmt::format("'{}' could not link the shared library", compiler));
   }

@@ -1,6 +1,7 @@
 #include "compiler/codegen/math.hpp"
 
 #include <array>
+#include <bit>
 #include <limits>
 #include <numbers>
 #include <numeric>
@@ -23,6 +24,8 @@ constexpr std::array kAtanhSeries{0.666666666666667,   0.39999999999899444, 0.28
 constexpr double kLn2High = 0x1.62e42feep-1;
 constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
 
+constexpr double kRounder = 0x1.8p52;  // adding it leaves the nearest integer in the low bits
+
 // Horner's rule in x^2 over pairs of terms, which halves the chain of dependent operations.
 Value polynomial(std::span<const double> coefficients, Value x, Value square) {
   const auto pair = [&](std::size_t first) {
@@ -36,7 +39,6 @@ Value polynomial(std::span<const double> coefficients, Value x, Value square) {
 }
 
 Value exp_within_limits(Value x) {
-  constexpr double kRounder = 0x1.8p52;  // adding it leaves the nearest integer in the low bits
   const Value shifted = multiply_add(x, std::numbers::log2e, kRounder);
   const Value whole = shifted - kRounder;
   const Value r = multiply_add(whole, -kLn2Low, multiply_add(whole, -kLn2High, x));
@@ -77,6 +79,41 @@ Value log1p(Value x) {
   // 2s = f - s f, so the division's rounding touches only a small correction.
   const Value logarithm = multiply_add(s, tail - f, f);
   return select(halve, logarithm + std::numbers::ln2, logarithm);
+}
+
+Value mantissa_of(Value positive) {
+  return real_from_bits((bits_of(positive) & ((std::int64_t{1} << 52) - 1)) |
+                        std::bit_cast<std::int64_t>(1.0));
+}
+
+Value biased_exponent_of(Value positive) {
+  return bits_of(positive) >> 52;
+}
+
+Extended extended_exp(Value x) {
+  const Value whole = multiply_add(x, std::numbers::log2e, kRounder) - kRounder;
+  // Beyond 2^52 the remainder is all rounding, and need only be kept small.
+  const Value rest = multiply_add(whole, -kLn2Low, multiply_add(whole, -kLn2High, x));
+  return {exp_within_limits(max(min(rest, 1), -1)), whole};
+}
+
+Extended normalised(Extended x) {
+  const Value exponent =
+      real_from_bits(biased_exponent_of(x.mantissa) | std::bit_cast<std::int64_t>(kRounder)) -
+      (kRounder + kExponentBias);
+  return {mantissa_of(x.mantissa), x.exponent + exponent};
+}
+
+Value log(Extended x) {
+  return multiply_add(x.exponent, std::numbers::ln2, log1p(x.mantissa - 1));
+}
+
+Value log(Value x) {
+  return log(normalised({x, 0}));
+}
+
+Value power_of_two(Value n) {
+  return select(n >= -kExpLimit, real_from_bits(bits_of(n + (kRounder + kExponentBias)) << 52), 0);
 }
 
 Value is_finite(Value x) {

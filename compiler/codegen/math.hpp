@@ -18,7 +18,30 @@ Value exp_of_minus(Value x);
 // log(1 + x) for x in [0, 1].
 Value log1p(Value x);
 
+// For a normal x > 0.
+Value log(Value x);
+
 Value is_finite(Value x);
+
+// mantissa * 2^exponent. The exponent is a whole number in a double, so nothing over- or underflows.
+struct Extended {
+  Value mantissa;
+  Value exponent;
+};
+Extended extended_exp(Value x);
+Extended normalised(Extended x);  // with its mantissa in [1, 2)
+Value log(Extended x);            // of a normalised number
+inline Extended operator*(const Extended& a, const Extended& b) {
+  return {a.mantissa * b.mantissa, a.exponent + b.exponent};
+}
+
+// 2^n for a whole n <= 0; exactly 0 below -kExpLimit.
+Value power_of_two(Value n);
+
+// Of a normal number above 0: its mantissa in [1, 2), and its exponent as an Int, plus kExponentBias.
+inline constexpr std::int64_t kExponentBias = 1023;
+Value mantissa_of(Value positive);
+Value biased_exponent_of(Value positive);
 
 // A number with its rounding error.
 struct Precise {

@@ -32,17 +32,18 @@ void Parameters::for_trainable_terms(unsigned lanes, const Visit& visit_many, co
   });
 }
 
-Value Parameters::load_terms(const Frame& frame, const std::vector<Value>& starts, Value temperature) const {
-  const ir::Type vector = ir::reals(frame.lanes());
+Value Parameters::load_terms(const Frame& frame, const std::vector<Value>& starts, Value temperature,
+                             unsigned vector_lanes) const {
+  const ir::Type vector = ir::reals(vector_lanes);
   const ir::Type one_term = ir::reals(starts.size());
-  const ir::Variable vectors_size = builder_.variable(frame.constant(0));
+  const ir::Variable vectors_size = builder_.variable(builder_.constant(vector, 0));
   const ir::Variable singles_size = builder_.variable(builder_.constant(one_term, 0));
   const auto set = [&](Value term, Value weight, const ir::Variable& size) {
     store(frame.term_address(term), weight / temperature);
     size.set(size.get() + abs(weight / temperature));
   };
   for_trainable_terms(
-      frame.lanes(),
+      vector_lanes,
       [&](Value term, Value parameter, Value /*coefficient*/) {
         std::vector<Value> weights;
         weights.reserve(starts.size());
@@ -61,21 +62,24 @@ Value Parameters::load_terms(const Frame& frame, const std::vector<Value>& start
   store(frame.term_address(terms_.zero()), builder_.constant(one_term, 0));
   store(frame.term_address(terms_.one()), builder_.constant(one_term, 1));
   return frame.constant(singles_size.get() +
-                        (frame.mode().per_row ? vectors_size.get() : sum_of_lanes(vectors_size.get())));
+                        (starts.size() > 1 ? vectors_size.get() : sum_of_lanes(vectors_size.get())));
 }
 
-Value Parameters::add_gradient(const Frame& frame, const std::vector<Value>& starts,
-                               Value temperature) const {
-  const bool per_row = frame.mode().per_row;
-  const ir::Variable overflowed = builder_.variable(frame.constant(0) != 0);
+Value Parameters::add_gradient(const Frame& frame, const std::vector<Value>& starts, Value temperature,
+                               unsigned vector_lanes) const {
+  const bool per_row = starts.size() > 1;
+  const ir::Variable overflowed = builder_.variable(builder_.constant(ir::reals(vector_lanes), 0) != 0);
   const auto tally = [&](Value term) { return load(ir::reals(frame.lanes()), frame.tally_address(term)); };
   const auto derivative = [&](Value by_term) {
     overflowed.set(overflowed.get() | !(abs(by_term / temperature) < kLargestDerivative));
     return by_term / temperature;
   };
   for_trainable_terms(
-      frame.lanes(),
+      vector_lanes,
       [&](Value term, Value parameter, Value /*coefficient*/) {
+        if (frame.lanes() == 1)
+          return add_to(element(starts[0], parameter),
+                        derivative(load(ir::reals(vector_lanes), frame.tally_address(term))));
         std::vector<Value> tallies;
         for (unsigned index = 0; index < frame.lanes(); ++index) tallies.push_back(tally(term + index));
         tallies = per_row ? transpose(tallies) : std::vector{sums_of_lanes(tallies)};

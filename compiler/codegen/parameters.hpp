@@ -10,15 +10,16 @@ class Parameters {
  public:
   Parameters(ir::Builder& builder, const lower::Terms& terms);
 
-  // `starts` holds one address if all rows share the array, and one for each lane otherwise.
+  // `starts` holds one address if all rows share the array, and one for each lane otherwise. A frame of one
+  // lane still moves parameters `vector_lanes` at a time.
 
   // Returns the sum of the terms' magnitudes.
-  [[nodiscard]] Value load_terms(const Frame& frame, const std::vector<Value>& starts,
-                                 Value temperature) const;
+  [[nodiscard]] Value load_terms(const Frame& frame, const std::vector<Value>& starts, Value temperature,
+                                 unsigned vector_lanes) const;
 
   // Returns whether a derivative overflowed.
-  [[nodiscard]] Value add_gradient(const Frame& frame, const std::vector<Value>& starts,
-                                   Value temperature) const;
+  [[nodiscard]] Value add_gradient(const Frame& frame, const std::vector<Value>& starts, Value temperature,
+                                   unsigned vector_lanes) const;
 
  private:
   using Visit = std::function<void(Value term, Value parameter, Value coefficient)>;

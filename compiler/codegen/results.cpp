@@ -30,13 +30,17 @@ Value Results::mean_slot(Value program, Value unit) const {
   return table_entry(mean_slots_, (program * (kernel_.network.unit_count() + 1)) + unit);
 }
 
-void Results::write_moments(const Frame& frame, const Call& call, const Rows& rows, Value program) const {
+void Results::write_moments(const Frame& frame, const Call& call, const Rows& rows, Value program,
+                            std::optional<Value> share) const {
   const auto write = [&](Value array, std::size_t columns,
                          const std::function<Value(Value column, Value lane)>& value) {
     builder_.when(array != 0, [&] {
       builder_.repeat(rows.count(), [&](Value lane) {
         const Value row = element(array, (rows.first() + lane) * columns);
-        builder_.repeat(columns, [&](Value column) { store(element(row, column), value(column, lane)); });
+        builder_.repeat(columns, [&](Value column) {
+          if (share) return add_to(element(row, column), value(column, lane) * *share);
+          store(element(row, column), value(column, lane));
+        });
       });
     });
   };

@@ -10,7 +10,9 @@ class Results {
  public:
   Results(ir::Builder& builder, const Kernel& kernel);
 
-  void write_moments(const Frame& frame, const Call& call, const Rows& rows, Value program) const;
+  // With a `share`, it adds that much of each moment to what the arrays hold.
+  void write_moments(const Frame& frame, const Call& call, const Rows& rows, Value program,
+                     std::optional<Value> share) const;
 
   // Returns whether a derivative overflowed.
   [[nodiscard]] Value add_input_gradient(const Frame& frame, const Call& call, const Rows& rows,

@@ -17,12 +17,14 @@ bool has_real_inputs(const Network& network) {
 class RowPass {
  public:
   RowPass(ir::Builder& builder, const Kernel& kernel, const KernelData& data, Sweeps& sweeps,
-          const Layout& layout, ir::Builder::Arguments arguments)
+          WideSweeps* wide, const Layout& layout, unsigned vector_lanes, ir::Builder::Arguments arguments)
       : builder_(builder),
         kernel_(kernel),
         data_(data),
         sweeps_(sweeps),
+        wide_(wide),
         layout_(layout),
+        vector_lanes_(vector_lanes),
         call_(arguments[0]),
         sign_(arguments[1]),
         weight_sum_(arguments[2]),
@@ -67,7 +69,7 @@ class RowPass {
   }
 
   void load_terms(const Frame& frame, const std::vector<Value>& starts) {
-    term_size_.set(data_.parameters.load_terms(frame, starts, temperature_));
+    term_size_.set(data_.parameters.load_terms(frame, starts, temperature_, vector_lanes_));
     builder_.when(with_gradient_, [&] {
       builder_.zero_bytes(frame.tally_address(0),
                           kernel_.terms.count_with_constants() * layout_.lanes * sizeof(double));
@@ -75,7 +77,8 @@ class RowPass {
   }
 
   void add_gradient(const Frame& frame, const std::vector<Value>& starts) {
-    builder_.leave_if(data_.parameters.add_gradient(frame, starts, temperature_), BMC_ERROR_RANGE);
+    builder_.leave_if(data_.parameters.add_gradient(frame, starts, temperature_, vector_lanes_),
+                      BMC_ERROR_RANGE);
   }
 
   void emit_block(const Rows& rows) {
@@ -84,27 +87,85 @@ class RowPass {
                   [&] { weights.set(gather(rows.starts(call_[&bmc_call::row_weights], 1), 0)); });
     frame_.set(kRowWeightSlot, select(rows.is_real_row(), weights.get() * sign_ / weight_sum_, 0));
     const Value largest_input = load_inputs(rows);
-    const Value program = choose_program(load_outputs(rows));
+    const Value program = choose_program(kernel_, call_, load_outputs(rows));
+    builder_.leave_if(program == kNone, BMC_ERROR_CALL);
 
+    const auto row_starts = [&](Value array) { return rows.starts(array, call_[&bmc_call::param_stride]); };
     either_way([&](bool per_row) {
-      const Frame terms = frame({.per_row = per_row});
-      const Value stride = call_[&bmc_call::param_stride];
-      if (per_row) load_terms(terms, rows.starts(call_[&bmc_call::params], stride));
-      check_size(terms, largest_input);
-      sweep_forward(per_row, program);
+      if (per_row) load_terms(frame({.per_row = true}), row_starts(call_[&bmc_call::params]));
+      check_size(frame({.per_row = per_row}), largest_input);
     });
-    add_log_z(rows, frame_.log_z() - offset_);
+    const auto sweep = [&] {
+      either_way([&](bool per_row) { sweep_forward(per_row, program); });
+      add_log_z(rows, frame_.log_z() - offset_);
+      builder_.when(wants_moments(), [&] { sweep_back(rows, program, std::nullopt); });
+    };
+    if (wide_ != nullptr) {
+      builder_.when(is_wide(kernel_, program), [&] { sweep_slices(rows, program); }, sweep);
+    } else {
+      sweep();
+    }
+    if (kernel_.options.per_row_params) {
+      builder_.when(per_row_ & with_gradient_,
+                    [&] { add_gradient(frame({.per_row = true}), row_starts(call_[&bmc_call::gradient])); });
+    }
+  }
 
-    const Value with_input_gradient = call_.has(&bmc_call::input_gradient) & call_.has(&bmc_call::inputs);
-    builder_.when(with_gradient_ | with_input_gradient | call_.has(&bmc_call::means) |
-                      call_.has(&bmc_call::correlations),
-                  [&] {
-                    sweeps_.run(Stage::Reverse, {}, workspace_, program, with_gradient_);
-                    data_.results.write_moments(frame_, call_, rows, program);
-                    either_way([&](bool per_row) {
-                      add_row_gradients(frame({.per_row = per_row}), rows, program, with_input_gradient);
-                    });
-                  });
+  [[nodiscard]] Value with_input_gradient() const {
+    return call_.has(&bmc_call::input_gradient) & call_.has(&bmc_call::inputs);
+  }
+
+  [[nodiscard]] Value wants_moments() const {
+    return with_gradient_ | with_input_gradient() | call_.has(&bmc_call::means) |
+           call_.has(&bmc_call::correlations);
+  }
+
+  void sweep_back(const Rows& rows, Value program, std::optional<Value> share) {
+    sweeps_.run(Stage::Reverse, {}, workspace_, program, with_gradient_);
+    data_.results.write_moments(frame_, call_, rows, program, share);
+    if (kernel_.inputs.empty()) return;
+    builder_.when(with_input_gradient(), [&] {
+      either_way([&](bool per_row) {
+        builder_.leave_if(data_.results.add_input_gradient(frame({.per_row = per_row}), call_, rows, program),
+                          BMC_ERROR_RANGE);
+      });
+    });
+  }
+
+  // Z is a sum over the states of the sliced units, and each moment their mean. With no such unit there is
+  // one slice.
+  void sweep_slices(const Rows& rows, Value program) {
+    const auto forward = [&] {
+      either_way([&](bool per_row) { sweep_logs(per_row, program); });
+      wide_->run(false, call_, program);
+      return frame_.log_z();
+    };
+    const ir::Variable largest = builder_.variable(frame_.constant(-2 * kLargestSize));
+    const ir::Variable sum = builder_.variable(frame_.constant(0));  // of Z / e^largest
+    wide_->for_slices(frame_, program, [&] {
+      const Value log_z = forward();
+      const Value ratio = exp_of_minus(abs(log_z - largest.get()));
+      sum.set(select(log_z > largest.get(), multiply_add(sum.get(), ratio, 1), sum.get() + ratio));
+      largest.set(max(log_z, largest.get()));
+    });
+    add_log_z(rows, largest.get() + log(sum.get()) - offset_);
+    builder_.when(wants_moments(), [&] {
+      for (const auto& [array, count] : {std::pair{call_[&bmc_call::means], kernel_.network.unit_count()},
+                                         {call_[&bmc_call::correlations], kernel_.network.edges.size()}}) {
+        const Value row = element(array, rows.first() * count);
+        const std::size_t bytes = count * sizeof(double);
+        builder_.when(array != 0, [&] { builder_.zero_bytes(row, bytes); });
+      }
+      const Value weight = frame_.get(kRowWeightSlot);
+      wide_->for_slices(frame_, program, [&] {
+        const ir::Variable share = builder_.variable(frame_.constant(1));
+        builder_.when(wide_->is_sliced(program),
+                      [&] { share.set(exp_of_minus(largest.get() - forward()) / sum.get()); });
+        frame_.set(kRowWeightSlot, weight * share.get());
+        wide_->run(true, call_, program);
+        sweep_back(rows, program, share.get());
+      });
+    });
   }
 
   void add_log_z(const Rows& rows, Value log_z) {
@@ -118,19 +179,6 @@ class RowPass {
                load(ir::kReal, element(frame_.slot_address(kEnergySlot), lane)));
       });
     });
-  }
-
-  void add_row_gradients(const Frame& terms, const Rows& rows, Value program, Value with_input_gradient) {
-    if (!kernel_.inputs.empty()) {
-      builder_.when(with_input_gradient, [&] {
-        builder_.leave_if(data_.results.add_input_gradient(terms, call_, rows, program), BMC_ERROR_RANGE);
-      });
-    }
-    if (terms.mode().per_row) {
-      builder_.when(with_gradient_, [&] {
-        add_gradient(terms, rows.starts(call_[&bmc_call::gradient], call_[&bmc_call::param_stride]));
-      });
-    }
   }
 
   // Moves an array's columns into slots, and leaves with `error` unless `valid` holds for all of them.
@@ -177,22 +225,6 @@ class RowPass {
     return any(missing.get());
   }
 
-  Value choose_program(Value some_missing) {
-    const auto program = [&](Situation situation) {
-      const std::uint32_t own = kernel_.program_for.at(situation);
-      const bool lacks_means = own != kNone && !kernel_.programs[own].has_all_means;
-      return select(call_.has(&bmc_call::means),
-                    builder_.integer(lacks_means ? kernel_.program_for[kAnyClamped] : own), own);
-    };
-    const Value inputs_free = call_.lacks(&bmc_call::inputs) & !kernel_.inputs.empty();
-    const Value outputs_given = call_.has(&bmc_call::outputs) & (kernel_.output_count > 0);
-    const Value chosen = select(
-        outputs_given, select(inputs_free | some_missing, program(kAnyClamped), program(kVisibleClamped)),
-        select(inputs_free, program(kNothingClamped), program(kInputsClamped)));
-    builder_.leave_if(chosen == kNone, BMC_ERROR_CALL);
-    return chosen;
-  }
-
   // A cheap bound settles nearly every block; only where it does not are real inputs multiplied out.
   void check_size(const Frame& terms, Value largest_input) {
     const auto too_large = [&](Value size) { return any(!(size + abs(offset_) <= kLargestSize)); };
@@ -209,33 +241,38 @@ class RowPass {
     });
   }
 
+  void seed(Mode mode, Value program) {
+    frame(mode).restart(false);
+    sweeps_.run(Stage::Seed, mode, workspace_, program);
+  }
+
+  void sweep_logs(bool per_row, Value program) {
+    seed({Domain::Log, per_row}, program);
+    sweeps_.run(Stage::Forward, {Domain::Log, per_row}, workspace_, program);
+  }
+
   // Tries the ratio domain, and takes the log domain if the guard fails for any row of the block.
   void sweep_forward(bool per_row, Value program) {
-    const auto seed = [&](Mode mode) {
-      frame(mode).restart(false);
-      sweeps_.run(Stage::Seed, mode, workspace_, program);
-    };
     if (per_row) {
-      seed({.per_row = true});
+      seed({.per_row = true}, program);
     } else {
       const Value seeded = workspace_ + layout_.seeded_program;
-      builder_.when(load(ir::kInt, seeded) != program, [&] { seed({.shared_seeds = true}); });
+      builder_.when(load(ir::kInt, seeded) != program, [&] { seed({.shared_seeds = true}, program); });
       store(seeded, program);
       frame_.restart(true);
     }
     builder_.when(!frame_.guard_failed(),
                   [&] { sweeps_.run(Stage::Forward, {.per_row = per_row}, workspace_, program); });
-    builder_.when(frame_.guard_failed(), [&] {
-      seed({Domain::Log, per_row});
-      sweeps_.run(Stage::Forward, {Domain::Log, per_row}, workspace_, program);
-    });
+    builder_.when(frame_.guard_failed(), [&] { sweep_logs(per_row, program); });
   }
 
   ir::Builder& builder_;
   const Kernel& kernel_;
   const KernelData& data_;
   Sweeps& sweeps_;
+  WideSweeps* wide_;  // null unless this pass runs wide tables
   Layout layout_;
+  unsigned vector_lanes_;
   Call call_;
   Value sign_;
   Value weight_sum_;
@@ -253,7 +290,7 @@ class RowPass {
 }  // namespace
 
 KernelData::KernelData(ir::Builder& builder, const Kernel& kernel)
-    : parameters(builder, kernel.terms), results(builder, kernel) {
+    : parameters(builder, kernel.terms), results(builder, kernel), wide(builder, kernel) {
   if (!kernel.straight_line) {
     for (const Stage stage : {Stage::Seed, Stage::Forward, Stage::Reverse})
       step_tables.emplace_back(builder, kernel, stage);
@@ -276,14 +313,42 @@ KernelData::KernelData(ir::Builder& builder, const Kernel& kernel)
   term_factors = builder.data("terms.factors", entries);
 }
 
+Value choose_program(const Kernel& kernel, const Call& call, Value some_missing) {
+  const auto program = [&](Clamping clamping) {
+    const std::uint32_t own =
+        kernel.program_for(kernel.program_for(clamping) != kNone ? clamping : Clamping::Any);
+    const bool lacks_means = own != kNone && !kernel.programs[own].has_all_means;
+    return select(call.has(&bmc_call::means),
+                  some_missing.builder().integer(lacks_means ? kernel.program_for(Clamping::Any) : own), own);
+  };
+  const Value inputs_free = call.lacks(&bmc_call::inputs) & !kernel.inputs.empty();
+  const Value outputs_given = call.has(&bmc_call::outputs) & (kernel.output_count > 0);
+  return select(outputs_given,
+                select(inputs_free | some_missing, program(Clamping::Any), program(Clamping::Visible)),
+                select(inputs_free, program(Clamping::Nothing), program(Clamping::Inputs)));
+}
+
+Value is_wide(const Kernel& kernel, Value program) {
+  Value wide = program.builder().constant(ir::kBool, 0);
+  for (std::size_t index = 0; index < kernel.programs.size(); ++index) {
+    if (kernel.programs[index].wide) wide = wide | (program == index);
+  }
+  return wide;
+}
+
 ir::Function define_row_pass(ir::Builder& builder, const Kernel& kernel, const KernelData& data,
-                             const Variant& variant) {
-  const Layout layout = kernel.layout(variant.lanes);
-  Sweeps sweeps(builder, kernel, data.step_tables, layout, std::string(variant.name));
+                             const Variant& variant, bool row_by_row) {
+  const Layout layout = kernel.layout(row_by_row ? 1 : variant.lanes);
+  const std::string prefix = std::string(variant.name) + (row_by_row ? ".row" : "");
   builder.set_features(std::string(variant.features));
+  Sweeps sweeps(builder, kernel, data.step_tables, layout, prefix);
+  std::optional<WideSweeps> wide;
+  if (row_by_row && kernel.has_wide_tables()) wide.emplace(builder, kernel, data.wide, variant);
   const ir::Function pass = builder.define(
-      {std::string(variant.name) + ".pass", ir::kInt32, {ir::kPointer, ir::kReal, ir::kReal}},
-      [&](auto arguments) { RowPass(builder, kernel, data, sweeps, layout, arguments).emit(); });
+      {prefix + ".pass", ir::kInt32, {ir::kPointer, ir::kReal, ir::kReal}}, [&](auto arguments) {
+        RowPass(builder, kernel, data, sweeps, wide ? &*wide : nullptr, layout, variant.lanes, arguments)
+            .emit();
+      });
   builder.set_features("");
   return pass;
 }

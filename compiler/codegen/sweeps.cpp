@@ -103,7 +103,7 @@ ir::Function Sweeps::define(Stage stage, Mode mode) {
       return;
     }
     builder_.choose(arguments[1], kernel_.programs.size(), [&](std::size_t program) {
-      const bool hot = mode == Mode{} && program != kernel_.program_for[kAnyClamped];
+      const bool hot = mode == Mode{} && program != kernel_.program_for(Clamping::Any);
       emit_straight_line(sweep_of(kernel_.programs[program], stage), mode, hot, arguments);
     });
   });

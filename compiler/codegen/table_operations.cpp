@@ -1,6 +1,7 @@
 // Table steps, with one row in each lane. A table has a slot for each joint state: the unit in bit 0 and its
 // neighbours above. Summing leaves the result in the even slots and P(on | neighbours) in the odd ones. The
 // reverse sweep finds P(neighbours) in the even slots, and leaves the joint distribution.
+#include "compiler/codegen/bit_sets.hpp"
 #include "compiler/codegen/operations.hpp"
 
 namespace bmc::codegen {
@@ -19,19 +20,6 @@ struct Table {
     first.builder().repeat(first, first + (2 << neighbours), 2, [&](Value off) { visit(off, off + 1); });
   }
 };
-
-// Visits the numbers whose bits all lie in `bits`, in ascending order.
-void for_subsets(Value bits, const std::function<void(Value)>& visit) {
-  ir::Builder& builder = bits.builder();
-  const ir::Variable subset = builder.variable(builder.integer(0));
-  const ir::Variable more = builder.variable(builder.constant(ir::kBool, 1));
-  builder.repeat_while([&] { return more.get(); },
-                       [&] {
-                         visit(subset.get());
-                         subset.set((subset.get() - bits) & bits);
-                         more.set(subset.get() != 0);
-                       });
-}
 
 // Visits each slot of a child's result with the first joint state that agrees with it.
 void for_child_states(Value child, Value bits, const std::function<void(Value, Value)>& visit) {

@@ -11,6 +11,25 @@ using plan::Phase;
 
 constexpr std::size_t kCoreUnitsShown = 20;
 
+std::size_t slices_of(const Phase& phase) {
+  return std::size_t{1} << (phase.plan && phase.plan->wide ? phase.plan->wide->slicing.units.size() : 0);
+}
+
+double work_of(const Phase& phase) {
+  return phase.plan ? phase.plan->total_work() : phase.work;
+}
+
+void write_cost(Json& json, std::initializer_list<const Phase*> phases) {
+  double work = 0;
+  std::optional<double> memory;
+  for (const Phase* phase : phases) {
+    work += work_of(*phase);
+    if (phase->plan) memory = std::max(memory.value_or(0), phase->plan->table_bytes());
+  }
+  json.number("work", work);
+  json.number("memory", memory);
+}
+
 void write_verdict(Json& json, const Network& network, bool decimatable, EngineKind engine,
                    std::uint32_t width, const std::vector<UnitId>& core) {
   json.flag("decimatable", decimatable);
@@ -29,18 +48,21 @@ void print_json(std::ostream& out, const Network& network, const std::vector<Pha
     json.count("edges", network.edges.size());
     json.count("parameters", network.values.size());
     write_verdict(json, network, decimatable(phases), engine_of(phases), width_of(phases), core);
+    write_cost(json, {&phases.front(), &phases.back()});
     json.array("phases", [&] {
       for (const Phase& phase : phases) {
         json.object("", [&] {
           json.text("name", phase.name());
           write_verdict(json, network, phase.decimatable(), phase.engine(), phase.width, phase.core);
+          write_cost(json, {&phase});
+          json.count("slices", slices_of(phase));
         });
       }
     });
   });
 }
 
-void print_core(std::ostream& out, const Network& network, const Phase& phase) {
+void print_core(std::ostream& out, const Network& network, const Phase& phase, const EngineOptions& options) {
   out << fmt::format(
       "\nWith {}, decimation stops at a core of {}.\n"
       "Counting the bias, each has four neighbours or more, or three whose joining would not help:\n"
@@ -58,11 +80,13 @@ void print_core(std::ostream& out, const Network& network, const Phase& phase) {
   print_table(out, table);
   if (phase.core.size() > kCoreUnitsShown)
     out << fmt::format("  and {} more, which --json lists\n", phase.core.size() - kCoreUnitsShown);
-  if (phase.plan) {
-    out << fmt::format("Table steps solve it exactly, with up to {} neighbours each.\n", phase.width);
+  if (!phase.plan) {
+    out << fmt::format("{}: {}.\n", options.may_sample() ? "It is sampled" : "It has no engine",
+                       why_not_exact(network, phase, options));
+  } else if (slices_of(phase) > 1) {
+    out << fmt::format("Table steps solve it exactly, in {} slices to fit the memory.\n", slices_of(phase));
   } else {
-    out << fmt::format("It is too wide for table steps, which take up to {} neighbours.\n",
-                       plan::kMaxTableWidth);
+    out << "Table steps solve it exactly.\n";
   }
 }
 
@@ -77,16 +101,19 @@ void check(const Options& options, const Console& console) {
                              counted(network.edges.size(), "edge"),
                              counted(network.values.size(), "parameter"),
                              decimatable(phases) ? "decimatable" : "not decimatable");
-  Table table{{"phase", "decimatable", "width", "engine"}};
+  Table table{{"phase", "decimatable", "width", "joint states", "table memory", "engine"}};
   for (const Phase& phase : phases) {
-    table.push_back({std::string(phase.name()), phase.decimatable() ? "yes" : "no",
-                     std::to_string(phase.width), std::string(name_of(phase.engine())),
-                     phase.needed_to_learn ? "" : "(only for the information gain)"});
+    table.push_back(
+        {std::string(phase.name()), phase.decimatable() ? "yes" : "no", std::to_string(phase.width),
+         fmt::format("{:.3g}", work_of(phase)),
+         phase.plan && phase.plan->table_bytes() > 0 ? shown_bytes(phase.plan->table_bytes()) : "-",
+         std::string(name_of(phase.engine())),
+         phase.needed_to_learn ? "" : "(only for the information gain)"});
   }
   print_table(console.out, table);
   for (std::size_t index = 0; index < phases.size(); ++index) {
     if (!phases[index].decimatable() && !repeats_previous(phases, index))
-      print_core(console.out, network, phases[index]);
+      print_core(console.out, network, phases[index], options.engine);
   }
 }
 

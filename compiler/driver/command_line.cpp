@@ -1,37 +1,12 @@
 #include "compiler/driver/command_line.hpp"
 
-#include <CLI/CLI.hpp>
-
+#include "compiler/driver/option_types.hpp"
 #include "grammar/words.hpp"
-#include "runtime/network/spelling.hpp"
-#include "runtime/support/error.hpp"
 
 namespace bmc::driver {
 namespace {
 
-// CLI11 reads numbers through long double, which rounds twice, and takes "nan".
-template <typename Target>
-CLI::Option* add_number(CLI::App& app, const std::string& name, Target& target, const std::string& help,
-                        bool zero_allowed = false) {
-  const auto read = [&target, name, zero_allowed](const std::string& text) {
-    const std::optional<double> number = read_number(text);
-    if (!number || *number < 0 || (*number == 0 && !zero_allowed)) {
-      throw UsageError(fmt::format("{} needs a number {}, not '{}'", name,
-                                   zero_allowed ? "of 0 or more" : "above 0", text));
-    }
-    target = *number;
-  };
-  return app.add_option_function<std::string>(name, read, help)->type_name("X");
-}
-
-template <typename Choice>
-CLI::Option* add_choice(CLI::App& app, const std::string& name, Choice& target,
-                        std::vector<std::string> words, const std::string& help) {
-  const auto read = [&target, words](const std::string& word) {
-    target = static_cast<Choice>(std::ranges::find(words, word) - words.begin());
-  };
-  return app.add_option_function<std::string>(name, read, help)->check(CLI::IsMember(words))->type_name("");
-}
+using Command = void (*)(const Options&, const Console&);
 
 class CommandLine {
  public:
@@ -40,33 +15,24 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.footer("Run 'bmc COMMAND --help' for a command's options.");
 
-    add_json(add_command("check", "Validate a network, and say whether it is decimatable", check));
-
-    add_command("explain", "Show the elimination order and each step's formulas", explain)
+    add_json(add_solver("check", "Validate a network, and say how it can be solved", check));
+    add_solver("explain", "Show the elimination order and each step's formulas", explain)
         .add_flag("--dot", options_.dot, "Draw the network and its order for Graphviz instead");
+    define_compile(add_solver("compile", "Write NAME.h and libNAME.a", compile));
+    define_infer(add_solver("infer", "Give log Z, the means, the correlations and the gradient", infer));
+    add_file(add_json(add_data(add_solver("score", "Say how well a network fits data", score))), "--per-row",
+             options_.per_row, "Write each row's log p as CSV");
+    define_train(add_json(add_data(add_solver("train", "Learn the parameters from data", train))));
+    define_predict(
+        add_data(add_solver("predict", "Give each output's P(on) for rows of inputs, as CSV", predict)));
+    define_sample(add_clamps(add_solver("sample", "Draw states, as CSV", sample)));
+    add_json(add_clamps(add_solver("map", "Find a state of least energy", map)));
 
-    CLI::App& compiling = add_command("compile", "Write NAME.h and libNAME.a", compile);
-    auto* directory =
-        compiling.add_option("-o,--output", options_.output, "The directory to write to")->type_name("DIR");
-    auto* shared = compiling.add_flag("--shared", options_.shared, "Also write libNAME.so");
-    std::vector<std::string> cpus{"any", "native"};
-    for (const codegen::Variant& variant : codegen::all_variants()) cpus.emplace_back(variant.name);
-    compiling.add_option("--cpu", options_.cpu, "Build one vector variant instead of all")
-        ->check(CLI::IsMember(cpus))
-        ->type_name("");
-    compiling.add_option("--emit", options_.emit, "Print the code instead of writing files")
-        ->check(CLI::IsMember({"llvm", "asm"}))
-        ->type_name("")
-        ->excludes(directory, shared);
-
-    CLI::App& inferring =
-        add_command("infer", "Give log Z, the means, the correlations and the gradient", infer);
-    add_clamps(inferring);
-    add_json(inferring);
-
-    CLI::App& scoring = add_command("score", "Say how well a network fits data", score);
-    add_data(scoring);
-    add_json(scoring);
+    CLI::App& converting = add_command("convert", "Convert between .bm and other model formats", convert,
+                                       "IN", "--from,--format");
+    add_file(converting, "OUT", options_.output, "The file to write")->required()->type_name("");
+    add_choice<formats::Format>(converting, "--to", options_.target_format, formats::kFormatNames,
+                                "OUT's format, if its extension does not say");
   }
 
   std::optional<Invocation> parse(std::vector<std::string> arguments, const Console& console) {
@@ -89,42 +55,168 @@ class CommandLine {
   }
 
  private:
-  CLI::App& add_command(std::string_view name, const std::string& help,
-                        void (*command)(const Options&, const Console&)) {
+  static CLI::Option* add_file(CLI::App& app, const std::string& name, std::string& file,
+                               const std::string& help) {
+    return add_text(app, name, "FILE", help, [name, &file](const std::string& text) {
+      if (text.empty()) throw UsageError(name + " needs a file's name");
+      file = text;
+    });
+  }
+
+  static CLI::Option* add_repeated(CLI::App& app, const std::string& name, std::vector<std::string>& values,
+                                   const std::string& kind, const std::string& help) {
+    return app.add_option(name, values, help)->type_name(kind)->allow_extra_args(false);
+  }
+
+  CLI::App& add_command(std::string_view name, const std::string& help, Command command,
+                        const std::string& file, const std::string& format) {
     commands_.push_back(name);
     CLI::App& app = *app_.add_subcommand(std::string(name), help);
-    app.callback([this, command] { invocation_.command = command; });
-    app.add_option("NET", options_.network, "The network, a .bm file")->required()->type_name("");
-    app.add_option("-D", options_.defines, "Override a const")
-        ->type_name("NAME=VALUE")
-        ->allow_extra_args(false);
+    app.callback([this, command] {
+      invocation_.command = command;
+      options_.saves_model = command == train;
+    });
+    add_file(app, file, options_.network, "The network: a .bm, .uai, .coo, .json or .mc file")
+        ->required()
+        ->type_name("");
+    add_choice<formats::Format>(app, format, options_.format, formats::kFormatNames,
+                                file + "'s format, if its extension does not say");
+    add_choice<Coding>(app, "--units", options_.units, {"bipolar", "binary"},
+                       "The coding of a COO file with no vartype line");
+    add_repeated(app, "-D", options_.defines, "NAME=VALUE", "Override a const");
     add_number(app, "--temperature", options_.temperature, "Override the file's temperature");
-    add_choice(app, "--engine", options_.engine.choice, {"auto", "exact", "decimation", "table", "gibbs"},
-               "How to solve the network");
-    app.add_option("--threads", options_.threads, "How many threads to use; results do not depend on it")
-        ->check(CLI::Range(1, 4096).description(""))
-        ->type_name("N");
     return app;
   }
 
-  void add_json(CLI::App& app) { app.add_flag("--json", options_.json, "Print one JSON object"); }
-
-  void add_clamps(CLI::App& app) {
-    app.add_option("--clamp", options_.clamps, "Hold units at values")
-        ->type_name("a=1,b=-1")
-        ->allow_extra_args(false);
+  CLI::App& add_solver(std::string_view name, const std::string& help, Command command) {
+    CLI::App& app = add_command(name, help, command, "NET", "--format");
+    EngineOptions& engine = options_.engine;
+    app.option_defaults()->group("Engine");
+    add_choice<EngineChoice>(app, "--engine", engine.choice,
+                             {"auto", "exact", "decimation", "table", "gibbs"}, "How to solve the network");
+    add_text(app, "--max-memory", "SIZE",
+             "The memory to stay within, such as 3G (default: half of the machine's)",
+             [&engine](const std::string& text) { engine.max_memory = bytes_for("--max-memory", text); });
+    add_count(app, "--threads", options_.threads, "How many threads to use; results do not depend on it", 1,
+              4096);
+    add_count(app, "--seed", engine.seed, "The seed of all random choices (default: 0)", 0, UINT64_MAX);
+    add_count(app, "--samples", engine.samples,
+              command == train ? "Gibbs chains for each phase and update (default: 1024)"
+                               : "Gibbs chains for each row",
+              1, 1'000'000'000);
+    add_choice<gibbs::Schedule>(app, "--schedule", engine.schedule, {"adaptive", "paper"},
+                                "How chains cool; the paper's has 22 steps from 10 T");
+    app.option_defaults()->group("Options");
+    return app;
   }
 
-  void add_data(CLI::App& app) {
-    app.add_option("DATA", options_.data, "A table with a column for each visible unit")
+  CLI::App& add_json(CLI::App& app) {
+    app.add_flag("--json", options_.json, "Print one JSON object");
+    return app;
+  }
+
+  CLI::App& add_clamps(CLI::App& app) {
+    add_repeated(app, "--clamp", options_.clamps, "a=1,b=-1", "Hold units at values");
+    add_file(app, "--evidence", options_.evidence, "Hold the units that a UAI evidence file names");
+    return app;
+  }
+
+  CLI::App& add_data(CLI::App& app) {
+    add_file(app, "DATA", options_.data, "A table with a column for each visible unit")
         ->required()
         ->type_name("");
-    app.add_option("--weight-column", options_.reading.weight_column, "The column of row counts or weights")
-        ->type_name("NAME");
-    app.add_option("--ignore", options_.reading.ignored_columns, "Columns to leave out")
-        ->type_name("NAME,...")
-        ->delimiter(',')
-        ->allow_extra_args(false);
+    add_text(app, "--weight-column", "NAME", "The column of row counts or weights",
+             [this](const std::string& name) { options_.reading.weight_column = name; });
+    add_repeated(app, "--ignore", options_.reading.ignored_columns, "NAME,...", "Columns to leave out")
+        ->delimiter(',');
+    return app;
+  }
+
+  void define_compile(CLI::App& app) {
+    auto* directory =
+        add_file(app, "-o,--output", options_.output, "The directory to write to")->type_name("DIR");
+    auto* shared = app.add_flag("--shared", options_.shared, "Also write libNAME.so");
+    std::vector<std::string> cpus{"any", "native"};
+    for (const codegen::Variant& variant : codegen::all_variants()) cpus.emplace_back(variant.name);
+    app.add_option("--cpu", options_.cpu, "Build one vector variant instead of all")
+        ->check(CLI::IsMember(cpus))
+        ->type_name("");
+    app.add_option("--emit", options_.emit, "Print the code instead of writing files")
+        ->check(CLI::IsMember({"llvm", "asm"}))
+        ->type_name("")
+        ->excludes(directory, shared);
+  }
+
+  void define_infer(CLI::App& app) {
+    add_json(add_clamps(app));
+    add_repeated(app, "--pairs", options_.pairs, "a--b,...", "Add the correlations of any pairs");
+    app.add_flag("--moments", options_.moments,
+                 "Add the mean and variance of the energy and the magnetization");
+    add_file(app, "--pr", options_.partition_file, "Write log10 Z as a UAI .PR file");
+    add_file(app, "--mar", options_.marginal_file, "Write the marginals as a UAI .MAR file");
+  }
+
+  void define_predict(CLI::App& app) {
+    add_file(app, "-o,--output", options_.output, "Write to a file instead of standard output");
+    app.add_flag("--impute", options_.impute, "Condition on every known cell, not only the inputs");
+    app.add_flag("--map", options_.map, "Give the likeliest joint state of the outputs");
+  }
+
+  void define_sample(CLI::App& app) {
+    add_count(app, "-n", options_.count, "How many states (default: 1)", 0);
+    add_file(app, "-o,--output", options_.output, "Write to a file instead of standard output");
+    app.add_flag("--energy", options_.energy, "Add a column with H");
+  }
+
+  void define_train(CLI::App& app) {
+    learn::TrainOptions& training = options_.training;
+    add_file(app, "-o,--output", options_.output, "The trained .bm file")->required();
+    add_file(app, "--table", options_.table, "Write the parameters as CSV");
+    add_file(app, "--trace", options_.trace, "Write each iteration's loss and gain as CSV");
+    add_file(app, "--plot", options_.plot, "Draw the learning curves as SVG");
+
+    app.option_defaults()->group("Optimiser");
+    add_choice<learn::Method>(app, "--method", training.method, {"lbfgs", "cg", "gd", "sign", "adam"},
+                              "Default: lbfgs, or adam for sampled gradients", 1);
+    add_count(app, "--iterations", training.iterations, "The most steps or line searches", 0);
+    add_count(app, "--restarts", training.restarts, "Runs from different starts; the best is kept", 1,
+              100'000);
+    add_number(app, "--init-scale", training.init_scale,
+               "The deviation of random starting values (default: 0.1)", true);
+    add_number(app, "--step", training.step, "The step of gd, sign or adam");
+    add_text(app, "--noise", "P[,Q]",
+             "Flip clamped cells in each update: on to off with chance P, off to on with Q or P",
+             [&training](const std::string& text) {
+               const std::vector<double> chances = numbers_for("--noise", text);
+               if (chances.size() > 2 || std::ranges::max(chances) > 1)
+                 throw UsageError("--noise needs one or two chances from 0 to 1");
+               training.noise_off = chances.front();
+               training.noise_on = chances.back();
+             });
+
+    app.option_defaults()->group("Sparsity and errors");
+    add_text(app, "--l1", "X,...", "L1 penalties on edges",
+             [&training](const std::string& text) { training.l1 = numbers_for("--l1", text); });
+    add_text(app, "--l2", "X,...", "L2 penalties on edges",
+             [&training](const std::string& text) { training.l2 = numbers_for("--l2", text); });
+    add_choice<learn::Selection>(app, "--select", training.selection, {"bic", "ebic", "cv"},
+                                 "How to choose among penalties", 1);
+    add_count(app, "--folds", training.folds, "For --select cv (default: 5)", 2, 1000);
+    add_number(app, "--ebic-gamma", training.ebic_gamma, "For --select ebic (default: 0.5)", true);
+    app.add_flag("--refit", training.refit, "Fit the surviving edges again without penalty");
+    app.add_flag("--standard-errors", training.standard_errors, "From the observed information");
+
+    app.option_defaults()->group("Stopping");
+    add_file(app, "--validation", options_.validation, "Keep the weights that score best on this table");
+    add_number(app, "--stop-gain", training.stop_gain,
+               "Stop when the information gain is below this, and keep the best gain", true);
+    add_count(app, "--check-every", training.check_every, "Iterations between checks of the loss and gain");
+    add_number(app, "--stop-frozen", training.stop_frozen,
+               "Freeze a weight once its two phases agree within this; stop when all are frozen");
+    add_count(app, "--freeze-after", training.freeze_after,
+              "Iterations in a row that they must agree (default: 5)");
+    add_count(app, "--stop-annealing", training.stop_annealing,
+              "Stop when this many anneals of each input pattern all answer rightly", 1, 1'000'000);
   }
 
   CLI::App app_{"bmc, the Boltzmann machine compiler: exact partition sums and gradients", "bmc"};

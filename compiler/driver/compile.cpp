@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "compiler/codegen/header.hpp"
@@ -22,8 +24,15 @@ std::vector<codegen::Variant> variants_for(const std::string& cpu) {
 void compile(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
   const std::vector<plan::Phase> phases = plan_network(network, options.engine);
-  require_plans(network, phases);
-  const codegen::Kernel kernel(network, phases, {.variants = variants_for(options.cpu)});
+  admit_sampling(network, phases, options.engine);
+  codegen::Kernel kernel =
+      make_kernel(network, phases, options.engine, {.variants = variants_for(options.cpu)});
+  const bool sampled = engine_of(phases) == EngineKind::Gibbs || kernel.lacks_any_clamps;
+  if (sampled && !options.engine.may_sample())
+    throw NoAnswer("the tables for missing outputs do not fit in memory; raise --max-memory");
+  if (sampled) kernel.options.sampling = options.engine.method();
+  const std::vector<std::string> link_flags =
+      sampled ? codegen::gibbs_link_flags() : std::vector<std::string>{};
   if (!options.emit.empty()) {
     console.out << codegen::compile(
         kernel, options.emit == "llvm" ? codegen::Output::Llvm : codegen::Output::Assembly);
@@ -43,13 +52,15 @@ void compile(const Options& options, const Console& console) {
   if (options.shared) shared.emplace(directory / ("lib" + name + ".so"));
 
   const std::string object = codegen::compile(kernel, codegen::Output::Object);
-  header.write(codegen::header_text(network));
+  header.write(codegen::header_text(network, sampled));
   archive.write(codegen::static_library(object, name));
-  if (shared) shared->write(codegen::shared_library(object, name));
+  if (shared) shared->write(codegen::shared_library(object, name, link_flags));
   commit_together({&header, &archive, shared ? &*shared : nullptr});
   console.err << fmt::format("wrote {0}.h{1} lib{0}.a{2}{3}\n", name, shared ? "," : " and",
                              shared ? " and lib" + name + ".so" : "",
                              directory.empty() ? "" : " in " + options.output);
+  if (sampled)
+    console.note(fmt::format("this kernel samples, so link it with: {}", fmt::join(link_flags, " ")));
 }
 
 }  // namespace bmc::driver

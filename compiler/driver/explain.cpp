@@ -1,6 +1,7 @@
 #include "compiler/driver/commands.hpp"
 #include "compiler/explain/dot.hpp"
 #include "compiler/explain/formulas.hpp"
+#include "runtime/support/error.hpp"
 
 namespace bmc::driver {
 
@@ -11,7 +12,11 @@ void explain(const Options& options, const Console& console) {
     console.out << bmc::explain::dot(network, phases.front());
     return;
   }
-  require_plans(network, phases);
+  for (const plan::Phase& phase : phases) {
+    if (!phase.plan)
+      throw NoAnswer(fmt::format("there are no formulas with {}: {}", phase.name(),
+                                 why_not_exact(network, phase, options.engine)));
+  }
   console.out << bmc::explain::notation(network);
   for (std::size_t index = 0; index < phases.size(); ++index) {
     console.out << fmt::format("\n== Phase: {} ==\n\n", phases[index].name())

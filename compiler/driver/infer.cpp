@@ -2,33 +2,113 @@
 
 #include "compiler/driver/commands.hpp"
 #include "compiler/driver/report.hpp"
+#include "compiler/query/conditioned.hpp"
 #include "compiler/sema/arguments.hpp"
 
 namespace bmc::driver {
+namespace {
+
+class Printer {
+ public:
+  Printer(const Network& network, const Inference& result,
+          const std::optional<gibbs::SampledMoments>& moments, bool exact_moments)
+      : result_(result),
+        moments_(moments),
+        exact_(!result.errors && exact_moments),
+        errors_(result.errors.value_or(Quantities{})),
+        unit_(std::bind_front(&Network::unit_name, &network)),
+        parameter_(std::bind_front(&Network::parameter_name, &network)),
+        pair_([&](std::size_t index) {
+          if (index < network.edges.size()) return network.edge_name(index);
+          const auto [a, b] = result.other_pairs[index - network.edges.size()];
+          return network.pair_name(a, b);
+        }) {}
+
+  void write(Json& json) const {
+    json.text("engine", name_of(exact_ ? result_.engine : EngineKind::Gibbs));
+    json.flag("exact", exact_);
+    write_quantities(json, result_, &gibbs::SampledMoments::value);
+    if (!exact_)
+      json.object("stderr", [&] { write_quantities(json, errors_, &gibbs::SampledMoments::error); });
+  }
+
+  void print(std::ostream& out) const {
+    out << fmt::format("log Z = {} ({}, engine: {})\n", shown(result_.log_z, errors_.log_z),
+                       result_.errors ? "sampled" : "exact", name_of(result_.engine));
+    if (moments_) {
+      Table table{{"", "mean", "variance"}};
+      for (const auto& [name, spread] : kSpreads) {
+        const Spread value = moments_->value.*spread;
+        const Spread error = moments_->error.*spread;
+        table.push_back({name, shown(value.mean, error.mean), shown(value.variance, error.variance)});
+      }
+      print_table(out << '\n', table);
+    }
+    print_numbers(out, "unit", "mean", result_.means, errors_.means, unit_);
+    print_numbers(out, "pair", "correlation", result_.correlations, errors_.correlations, pair_);
+    print_numbers(out, "parameter", "gradient of log Z", result_.gradient, errors_.gradient, parameter_);
+  }
+
+ private:
+  static constexpr std::array kSpreads{std::pair{"energy", &Moments::energy},
+                                       std::pair{"magnetization", &Moments::magnetization}};
+
+  void write_quantities(Json& json, const Quantities& quantities,
+                        Moments gibbs::SampledMoments::* part) const {
+    json.number("log_z", quantities.log_z);
+    json.numbers("means", quantities.means, unit_);
+    json.numbers("correlations", quantities.correlations, pair_);
+    json.numbers("gradient", quantities.gradient, parameter_);
+    if (!moments_) return;
+    for (const auto& [name, member] : kSpreads) {
+      const Spread spread = (*moments_).*part.*member;
+      json.object(name, [&] {
+        json.number("mean", spread.mean);
+        json.number("variance", spread.variance);
+      });
+    }
+  }
+
+  const Inference& result_;
+  const std::optional<gibbs::SampledMoments>& moments_;
+  bool exact_;
+  Quantities errors_;
+  NameOf unit_;
+  NameOf parameter_;
+  NameOf pair_;
+};
+
+}  // namespace
 
 void infer(const Options& options, const Console& console) {
   const sema::Model model = load_model(options);
   const Network& network = model.network;
-  const Inference result = bmc::infer(network, sema::read_clamps(options.clamps, model), options.engine);
+  const std::vector<double> clamps = load_clamps(options, model, console);
+  const auto partition_file = open_output(options.partition_file, options);
+  const auto marginal_file = open_output(options.marginal_file, options);
+  const Inference result =
+      bmc::infer(network, clamps, options.engine, sema::read_pairs(options.pairs, model));
 
-  const NameOf unit = std::bind_front(&Network::unit_name, &network);
-  const NameOf edge = std::bind_front(&Network::edge_name, &network);
-  const NameOf parameter = std::bind_front(&Network::parameter_name, &network);
-  if (options.json) {
-    Json::print(console.out, [&](Json& json) {
-      json.text("engine", name_of(result.engine));
-      json.flag("exact", true);
-      json.number("log_z", result.log_z);
-      json.numbers("means", result.means, unit);
-      json.numbers("correlations", result.correlations, edge);
-      json.numbers("gradient", result.gradient, parameter);
-    });
-    return;
+  std::optional<gibbs::SampledMoments> moments;
+  bool exact_moments = true;
+  if (options.moments) {
+    EngineOptions again = options.engine;
+    if (result.errors) again.on_note = nullptr;  // it has been said
+    const StateQueries queries(network, clamps, again);
+    moments = queries.moments(clamps);
+    exact_moments = queries.exact();
   }
-  console.out << fmt::format("log Z = {} (exact, engine: {})\n", shown(result.log_z), name_of(result.engine));
-  print_numbers(console.out, "unit", "mean", result.means, unit);
-  print_numbers(console.out, "pair", "correlation", result.correlations, edge);
-  print_numbers(console.out, "parameter", "gradient of log Z", result.gradient, parameter);
+  if (partition_file) partition_file->write(formats::partition_result(result.log_z));
+  if (marginal_file) marginal_file->write(formats::marginal_result(network, result.means));
+  commit_together({partition_file.get(), marginal_file.get()});
+
+  console.end_progress();
+  const Printer printer(network, result, moments, exact_moments);
+  if (options.json) {
+    Json::print(console.out, [&](Json& json) { printer.write(json); });
+  } else {
+    printer.print(console.out);
+  }
 }
 
 }  // namespace bmc::driver

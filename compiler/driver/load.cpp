@@ -1,24 +1,61 @@
 #include "compiler/driver/commands.hpp"
 #include "compiler/sema/arguments.hpp"
-#include "runtime/support/files.hpp"
+#include "runtime/support/error.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc::driver {
 
+formats::Format format_of_network(const Options& options) {
+  return options.format.value_or(formats::format_of_extension(options.network).value_or(formats::Format::Bm));
+}
+
 sema::Model load_model(const Options& options) {
+  const formats::Format format = format_of_network(options);
+  if (options.units && format != formats::Format::Coo)
+    throw UsageError("--units is only for COO files, since other formats state their coding");
   const sema::Overrides overrides = sema::read_overrides(options.defines);
-  sema::Model model = sema::elaborate({options.network, read_file(options.network)}, overrides);
+  sema::Model model =
+      formats::read_model({options.network, read_file(options.network)}, format, options.units, overrides);
   model.network.temperature = options.temperature.value_or(model.network.temperature);
   return model;
+}
+
+std::vector<double> load_clamps(const Options& options, const sema::Model& model, const Console& console) {
+  std::vector<double> clamps = sema::read_clamps(options.clamps, model);
+  if (!options.evidence.empty()) {
+    for (const std::string& note :
+         formats::read_evidence({options.evidence, read_file(options.evidence)}, model.network, clamps))
+      console.note(note);
+  }
+  sema::require_inputs(model.network, clamps);
+  return clamps;
+}
+
+std::unique_ptr<AtomicFile> open_output(const std::string& file, const Options& options) {
+  if (file.empty()) return nullptr;
+  // Training may save a .bm file over the one that it started from.
+  const bool continues =
+      &file == &options.output && options.saves_model && format_of_network(options) == formats::Format::Bm;
+  for (const std::string* input : {&options.network, &options.data, &options.validation, &options.evidence}) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(file, *input, absent) && !(continues && input == &options.network)) {
+      throw UsageError(fmt::format("'{}' is read by this command, so it cannot be written too", file));
+    }
+  }
+  for (const std::string* other : {&options.output, &options.table, &options.trace, &options.plot,
+                                   &options.partition_file, &options.marginal_file}) {
+    if (other != &file && *other == file && !file.starts_with("/dev/"))
+      throw UsageError(fmt::format("two results cannot both be written to '{}'", file));
+  }
+  return std::make_unique<AtomicFile>(file);
 }
 
 Dataset load_data(const std::string& file, const Network& network, const ReadOptions& reading,
                   const Console& console) {
   DataFile read = read_data(file, network, reading);
   if (!read.unused_columns.empty()) {
-    console.err << fmt::format("{}: note: ignoring {}: {}\n", file,
-                               counted(read.unused_columns.size(), "column"),
-                               listed(read.unused_columns, std::identity{}, 100));
+    console.note(fmt::format("in {}, ignoring {}: {}", file, counted(read.unused_columns.size(), "column"),
+                             listed(read.unused_columns, std::identity{}, 100)));
   }
   return std::move(read.data);
 }

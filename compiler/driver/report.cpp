@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace bmc::driver {
 
@@ -27,12 +28,22 @@ std::string shown(double number) {
   return fmt::format("{:.12g}", number + 0.0);
 }
 
+std::string shown(double number, double error) {
+  if (error == 0) return shown(number);
+  const int decimals = std::clamp(1 - static_cast<int>(std::floor(std::log10(error))), 0, 15);
+  return fmt::format("{0:.{2}f} +- {1:.{2}f}", number, error, decimals);
+}
+
 void print_numbers(std::ostream& out, std::string_view what, std::string_view title,
-                   std::span<const double> values, const NameOf& name_of) {
+                   std::span<const double> values, std::span<const double> errors, const NameOf& name_of) {
   if (values.empty()) return;
   Table table{{std::string(what), fmt::format(" {}", title)}};
-  for (std::size_t index = 0; index < values.size(); ++index)
-    table.push_back({name_of(index), fmt::format("{: .9g}", values[index] + 0.0)});
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    const double value = values[index] + 0.0;
+    table.push_back({name_of(index), errors.empty() || errors[index] == 0
+                                         ? fmt::format("{: .9g}", value)
+                                         : (value < 0 ? "" : " ") + shown(value, errors[index])});
+  }
   out << '\n';
   print_table(out, table);
 }

@@ -18,8 +18,11 @@ void print_table(std::ostream& out, const Table& table);
 // Twelve digits, which is what exact engines promise.
 std::string shown(double number);
 
-// A titled table of named numbers after an empty line; nothing if there are none.
+// With its standard error, unless that is 0.
+std::string shown(double number, double error);
+
+// A titled table of named numbers after an empty line; nothing if there are none. `errors` may be empty.
 void print_numbers(std::ostream& out, std::string_view what, std::string_view title,
-                   std::span<const double> values, const NameOf& name_of);
+                   std::span<const double> values, std::span<const double> errors, const NameOf& name_of);
 
 }  // namespace bmc::driver

@@ -5,6 +5,7 @@
 
 #include "compiler/lower/schedule.hpp"
 #include "compiler/lower/sweep_builder.hpp"
+#include "compiler/lower/wide.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc::lower {
@@ -21,22 +22,23 @@ constexpr std::int64_t kTallyLevel = 1;  // the reverse sweep negates the steps'
 
 class Lowering {
  public:
-  Lowering(const Network& network, const Adjacency& adjacency, const Terms& terms, const Plan& plan,
-           bool masked)
+  Lowering(const Network& network, const Adjacency& adjacency, const Terms& terms,
+           const plan::FittedPlan& plan, bool masked)
       : network_(network),
         adjacency_(adjacency),
         terms_(terms),
-        plan_(plan),
+        wide_(plan.wide),
+        plan_(wide_ ? wide_->slicing.plan : plan),
+        clamp_slot_(terms.visible_slot),
         masked_(masked),
-        children_(plan.children()),
-        tiles_(schedule(plan, children_)),
-        own_(plan.steps.size()),
-        table_(plan.steps.size()),
-        broadcast_(plan.steps.size()) {}
+        children_(plan_.children()),
+        tiles_(schedule(plan_, children_)),
+        own_(plan_.steps.size()),
+        table_(plan_.steps.size()),
+        broadcast_(plan_.steps.size()) {}
 
   Program run() && {
     allocate_slots();
-    seed_.add(0, {Opcode::Reset}, {terms_.visible_end, program_.seeded_end});
     for (const Tile& tile : tiles_) {
       next_scratch_ = scratch_begin_;
       for (const ScheduledStep& at : tile) lower_forward(at.step, at.level);
@@ -49,6 +51,9 @@ class Lowering {
     }
     lower_clamped_terms();
     locate_results();
+    if (wide_)
+      program_.wide = lower_wide_tables(
+          *wide_, own_, masked_ ? terms_.visible_slot : std::vector<Slot>(network_.unit_count(), kNone));
     program_.seed = std::move(seed_).finish();
     program_.forward = std::move(forward_).finish();
     program_.reverse = std::move(reverse_).finish();
@@ -58,6 +63,10 @@ class Lowering {
  private:
   void allocate_slots() {
     std::uint64_t next = terms_.visible_end;
+    if (wide_) {
+      for (const UnitId unit : wide_->slicing.units) clamp_slot_[unit] = next++;
+    }
+    const auto first_own = static_cast<Slot>(next);
     for (const Tile& tile : tiles_) {
       for (const ScheduledStep& at : tile) {
         const Step& step = plan_.steps[at.step];
@@ -66,9 +75,10 @@ class Lowering {
       }
     }
     program_.seeded_end = next;
+    seed_.add(0, {Opcode::Reset}, {first_own, program_.seeded_end});
     for (std::uint32_t step = 0; step < plan_.steps.size(); ++step) {
       table_[step] = next;
-      if (is_table(step)) next += std::uint64_t{2} << plan_.steps[step].width;
+      if (is_table(step) && !wide_) next += std::uint64_t{2} << plan_.steps[step].width;
     }
     if (next > kNone / 2) throw NoAnswer("the tables of this network have more than 2^31 entries in all");
     scratch_begin_ = program_.slot_count = next;
@@ -102,7 +112,7 @@ class Lowering {
     Operands links;
     for (const Adjacency::Link& link : adjacency_[unit]) {
       if (link.unit < end && is_clamped(link.unit))
-        links.insert(links.end(), {link.edge, terms_.visible_slot[link.unit]});
+        links.insert(links.end(), {link.edge, clamp_slot_[link.unit]});
     }
     return links;
   }
@@ -173,6 +183,7 @@ class Lowering {
     broadcast_once(index);
     for (const std::uint32_t neighbour : plan_.neighbours(index)) broadcast_once(neighbour);
     lower_clamping(index);
+    if (wide_ && is_table(index)) return;
 
     // Opcodes are in the order that a table step needs, so all its operations can share a level.
     const Slot clamp = terms_.visible_slot[step.unit];
@@ -202,12 +213,12 @@ class Lowering {
 
   void lower_reverse(std::uint32_t index, std::int64_t level) {
     const Step& step = plan_.steps[index];
-    if (step.kind == Step::Kind::Table) {
+    if (step.kind == Step::Kind::Table && !wide_) {
       reverse_.add(level, {Opcode::TableBack}, {table_[index], step.width, own_[index]});
       add_for_children(reverse_, level, Opcode::TableSpread, index);
     } else if (step.kind == Step::Kind::Star) {
       reverse_.add(level, {Opcode::StarBack}, targets(index, 2, 2));
-    } else {
+    } else if (step.kind == Step::Kind::Pairwise) {
       reverse_.add(level, {Opcode::PairwiseBack, static_cast<std::uint8_t>(step.width)},
                    targets(index, 1, 2));
     }
@@ -225,13 +236,13 @@ class Lowering {
       if (!is_clamped(unit)) continue;
       Operands links = clamped_links(unit, unit);
       if (terms_.bias_of[unit] != kNone) links.insert(links.end(), {terms_.bias_of[unit], kOneSlot});
-      add_split(forward_, 0, Opcode::Energy, terms_.visible_slot[unit], links);
-      add_split(reverse_, 0, Opcode::TallyLinks, terms_.visible_slot[unit], links);
+      add_split(forward_, 0, Opcode::Energy, clamp_slot_[unit], links);
+      add_split(reverse_, 0, Opcode::TallyLinks, clamp_slot_[unit], links);
     }
   }
 
   void locate_results() {
-    program_.means = terms_.visible_slot;
+    program_.means = clamp_slot_;
     // Where a whole component of +-1 units has no field, symmetry makes every mean exactly 0.
     std::vector<bool> symmetric(plan_.steps.size());
     for (std::size_t index = plan_.steps.size(); index-- > 0;) {
@@ -253,7 +264,9 @@ class Lowering {
   const Network& network_;
   const Adjacency& adjacency_;
   const Terms& terms_;
+  const std::optional<plan::WideTables>& wide_;
   const Plan& plan_;
+  std::vector<Slot> clamp_slot_;  // for each unit
   bool masked_;
   std::vector<std::vector<std::uint32_t>> children_;
   std::vector<Tile> tiles_;
@@ -270,8 +283,8 @@ class Lowering {
 
 }  // namespace
 
-Program lower(const Network& network, const Adjacency& adjacency, const Terms& terms, const Plan& plan,
-              bool masked) {
+Program lower(const Network& network, const Adjacency& adjacency, const Terms& terms,
+              const plan::FittedPlan& plan, bool masked) {
   return Lowering(network, adjacency, terms, plan, masked).run();
 }
 

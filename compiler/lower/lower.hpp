@@ -2,13 +2,13 @@
 
 #include "compiler/lower/program.hpp"
 #include "compiler/lower/terms.hpp"
-#include "runtime/exact/plan.hpp"
+#include "compiler/plan/phases.hpp"
 
 namespace bmc::lower {
 
 // With `masked`, a row may clamp any visible unit that the plan leaves free; the plan must then give
 // every unit a field.
-Program lower(const Network& network, const Adjacency& adjacency, const Terms& terms, const Plan& plan,
-              bool masked);
+Program lower(const Network& network, const Adjacency& adjacency, const Terms& terms,
+              const plan::FittedPlan& plan, bool masked);
 
 }  // namespace bmc::lower

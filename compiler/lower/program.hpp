@@ -7,6 +7,7 @@
 
 #include <compare>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 namespace bmc::lower {
@@ -77,10 +78,37 @@ struct Sweep {
   std::vector<std::uint32_t> operands;
 };
 
+// Wide table steps, as records of these words. Places are lines of the arena. A table's index has the step's
+// first neighbour in its top bit, so the halves of a child's table are contiguous.
+enum TableWord : std::uint8_t {
+  kIsReverse,
+  kOwnSlots,
+  kWidth,
+  kTablePlace,
+  kTapePlace,  // or kNone
+  kClampSlot,  // or kNone
+  kChildCount,
+  kFirstChild,  // for each child: its place, and the bits of this table that it depends on
+};
+
+struct WideProgram {
+  std::vector<std::uint32_t> forward;  // runs after the forward sweep
+  std::vector<std::uint32_t> reverse;  // runs before the reverse sweep
+  std::size_t arena_bytes = 0;
+  std::uint32_t width = 0;
+  double tasks = 0;  // that a row with its gradient hands to parallel_for
+
+  // The sliced units' values lie in slots from the visible ones on. For each, where a row may clamp it, or
+  // kNone.
+  std::vector<Slot> sliced_clamps;
+};
+
 struct Program {
   Sweep seed;
   Sweep forward;
   Sweep reverse;
+
+  std::optional<WideProgram> wide;  // such a program takes one row at a time, in the log domain
 
   Slot seeded_end = 0;  // the slots of fields and weights end here
   Slot slot_count = 0;

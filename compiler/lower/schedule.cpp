@@ -7,23 +7,6 @@ namespace {
 
 constexpr std::size_t kTileSlots = 256;
 
-// Subtrees are contiguous, so a step's neighbours tend to be in its own tile.
-std::vector<std::uint32_t> postorder(const Plan& plan,
-                                     const std::vector<std::vector<std::uint32_t>>& children) {
-  std::vector<std::uint32_t> stack;
-  for (std::uint32_t step = 0; step < plan.steps.size(); ++step) {
-    if (plan.parent(step) == kNone) stack.push_back(step);
-  }
-  std::vector<std::uint32_t> order;
-  while (!stack.empty()) {
-    order.push_back(stack.back());
-    stack.pop_back();
-    std::ranges::copy(children[order.back()], std::back_inserter(stack));
-  }
-  std::ranges::reverse(order);
-  return order;
-}
-
 }  // namespace
 
 std::vector<Tile> schedule(const Plan& plan, const std::vector<std::vector<std::uint32_t>>& children) {
@@ -31,12 +14,13 @@ std::vector<Tile> schedule(const Plan& plan, const std::vector<std::vector<std::
   std::vector<std::uint32_t> tile_of(plan.steps.size());
   std::vector<std::uint32_t> level_of(plan.steps.size());
   std::size_t slots = kTileSlots;
-  for (const std::uint32_t step : postorder(plan, children)) {
+  for (const std::uint32_t step : plan.postorder(children)) {
     if (slots >= kTileSlots) {
       tiles.emplace_back();
       slots = 0;
     }
-    slots += std::size_t{plan.steps[step].kind == Step::Kind::Table ? 2U : 1U} << plan.steps[step].width;
+    slots += std::size_t{plan.steps[step].kind == Step::Kind::Table ? 2U : 1U}
+             << std::min(plan.steps[step].width, 8U);
     tile_of[step] = tiles.size();
     for (const std::uint32_t child : children[step]) {
       if (tile_of[child] == tile_of[step]) level_of[step] = std::max(level_of[step], level_of[child] + 1);

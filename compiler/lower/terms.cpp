@@ -24,8 +24,7 @@ Terms::Terms(const Network& network)
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
     if (!network.biases[unit].absent()) bias_of[unit] = add(network.biases[unit]);
   }
-  for (const UnitId unit : network.inputs()) visible_slot[unit] = visible_end++;
-  for (const UnitId unit : network.outputs()) visible_slot[unit] = visible_end++;
+  for (const UnitId unit : network.visible_units()) visible_slot[unit] = visible_end++;
 }
 
 }  // namespace bmc::lower

@@ -56,6 +56,19 @@ std::vector<Vertex> borrow_order(const Phase& freer, const std::vector<UnitId>& 
   return order;
 }
 
+std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanOptions& options) {
+  if (options.tables_only) {
+    for (Step& step : plan.steps) step.kind = Step::Kind::Table;
+  }
+  FittedPlan fitted{std::move(plan)};
+  if (!fitted.uses(Step::Kind::Table) ||
+      (fitted.width() <= options.widest_across_rows && fitted.table_bytes() <= options.memory))
+    return fitted;
+  fitted.wide = fit_wide_tables(adjacency, fitted, options.memory, options.most_work);
+  if (!fitted.wide) return std::nullopt;
+  return fitted;
+}
+
 Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping clamping, const Phase* freer,
                  const PlanOptions& options) {
   PhaseGraph free = graph_of(network, adjacency, clamping);
@@ -71,17 +84,26 @@ Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping cl
   phase.width = rest.width;
   phase.core_graph = std::move(decimation.core_graph);
   phase.core_touches_bias = std::move(decimation.touches_bias);
-  if (rest.width > kMaxTableWidth) return phase;
+  phase.work = rest.work;
+  if (rest.width > kWidestSearched) return phase;
 
-  Plan& plan = phase.plan.emplace(make_plan(adjacency, phase.order, free.has_field));
+  Plan plan = make_plan(adjacency, phase.order, free.has_field);
   phase.width = plan.width();
-  if (options.tables_only) {
-    for (Step& step : plan.steps) step.kind = Step::Kind::Table;
-  }
+  phase.work = plan.work();
+  phase.plan = fit(adjacency, std::move(plan), options);
   return phase;
 }
 
 }  // namespace
+
+double FittedPlan::table_bytes() const {
+  if (wide) return static_cast<double>(wide->schedule.bytes);
+  constexpr double kBytesForState = 2 * 8 * sizeof(double);  // a value and its error, in up to eight lanes
+  double bytes = 0;
+  for (const Step& step : steps)
+    bytes += step.kind == Step::Kind::Table ? kBytesForState * step_work(step.width) : 0;
+  return bytes;
+}
 
 std::string_view Phase::name() const {
   if (clamping == Clamping::Nothing) return "nothing clamped";
@@ -110,8 +132,12 @@ std::vector<Phase> plan_phases(const Network& network, const PlanOptions& option
   return phases;
 }
 
-Plan plan_for_any_clamps(const Network& network, const Phase& freest) {
-  return make_plan(Adjacency(network), freest.order, std::vector<bool>(network.unit_count(), true));
+std::optional<FittedPlan> plan_for_any_clamps(const Network& network, const Phase& freest,
+                                              const PlanOptions& options) {
+  if (!freest.plan) return std::nullopt;
+  const Adjacency adjacency(network);
+  return fit(adjacency, make_plan(adjacency, freest.order, std::vector<bool>(network.unit_count(), true)),
+             options);
 }
 
 bool repeats_previous(const std::vector<Phase>& phases, std::size_t index) {

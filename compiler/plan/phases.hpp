@@ -5,15 +5,28 @@
 #include <string>
 #include <vector>
 
+#include "compiler/plan/wide_tables.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/exact/plan.hpp"
 
 namespace bmc::plan {
 
-inline constexpr std::uint32_t kMaxTableWidth = 10;
+struct PlanOptions {
+  bool tables_only = false;  // take table steps even where decimation would do
+  double memory = 4e9;       // bytes for tables
+  double most_work = 1e12;   // joint states for one row, beyond which a phase gets no plan
 
-// Which units a phase clamps.
-enum class Clamping : std::uint8_t { Nothing, Inputs, Visible };
+  // Tables up to this width take one row in each vector lane. Wider ones take a row at a time.
+  std::uint32_t widest_across_rows = 10;
+};
+
+// A plan, and how a kernel runs its tables.
+struct FittedPlan : Plan {
+  std::optional<WideTables> wide;
+
+  [[nodiscard]] double total_work() const { return wide ? wide->work() : work(); }
+  [[nodiscard]] double table_bytes() const;
+};
 
 struct Phase {
   Clamping clamping = Clamping::Nothing;
@@ -23,15 +36,12 @@ struct Phase {
   std::vector<std::vector<std::uint32_t>> core_graph;  // over positions in `core`
   std::vector<bool> core_touches_bias;
   std::uint32_t width = 0;
-  std::optional<Plan> plan;  // unless the order is too wide for tables
+  double work = 0;                 // joint states for one row, before any slicing
+  std::optional<FittedPlan> plan;  // unless the work or the memory is too much
 
   [[nodiscard]] std::string_view name() const;
   [[nodiscard]] bool decimatable() const { return core.empty(); }
   [[nodiscard]] EngineKind engine() const;
-};
-
-struct PlanOptions {
-  bool tables_only = false;  // take table steps even where decimation would do
 };
 
 // The phase with the fewest clamps comes first, and the one with all visible units clamped last.
@@ -39,7 +49,8 @@ std::vector<Phase> plan_phases(const Network& network, const PlanOptions& option
 
 // A plan in the order of `freest` in which every unit touches the bias. It gives every unit's mean, and
 // lets each row clamp any unit.
-Plan plan_for_any_clamps(const Network& network, const Phase& freest);
+std::optional<FittedPlan> plan_for_any_clamps(const Network& network, const Phase& freest,
+                                              const PlanOptions& options);
 
 // Whether a phase clamps no more than the one before, as when a network has no inputs.
 bool repeats_previous(const std::vector<Phase>& phases, std::size_t index);

@@ -1,15 +1,61 @@
 #include "compiler/query/engines.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <fstream>
+
 #include "runtime/support/error.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc {
+namespace {
+
+// Joint states for one row. The first takes about half an hour on one core, and the second weeks.
+constexpr double kMostWorkUnasked = 1e12;
+constexpr double kMostWorkAsked = 1e15;
+
+// What the process holds besides a kernel's workspace: LLVM, and the network with its plans and step tables.
+constexpr double kProcessBytes = 1e8;
+constexpr double kBytesForTerm = 400;
+
+double machine_memory() {
+  double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (double limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) bytes = std::min(bytes, limit);
+  return bytes;
+}
+
+// A budget too small for bmc itself still bounds the workspace.
+double memory_for_workspaces(const Network& network, const EngineOptions& options) {
+  const double budget = options.max_memory.value_or(machine_memory() / 2);
+  return std::max(budget / 4,
+                  budget - kProcessBytes -
+                      (kBytesForTerm * static_cast<double>(network.unit_count() + network.edges.size())));
+}
+
+}  // namespace
+
+double EngineOptions::memory_for_tables(const Network& network) const {
+  // The rest is for one row's terms and slots, and for the tables' scratch space.
+  const double rest = 2e4 + (100 * static_cast<double>(network.unit_count() + network.edges.size()));
+  return std::max(0.0, (0.97 * memory_for_workspaces(network, *this)) - rest);
+}
+
+plan::PlanOptions EngineOptions::planning(const Network& network) const {
+  return {choice == EngineChoice::Table, memory_for_tables(network),
+          may_sample() ? kMostWorkUnasked : kMostWorkAsked};
+}
 
 std::vector<plan::Phase> plan_network(const Network& network, const EngineOptions& options) {
-  if (options.choice == EngineChoice::Gibbs) throw NoAnswer("this bmc has no Gibbs engine");
-  std::vector<plan::Phase> phases =
-      plan::plan_phases(network, {.tables_only = options.choice == EngineChoice::Table});
-  for (const plan::Phase& phase : phases) {
+  return plan_network(network, options, options.planning(network));
+}
+
+std::vector<plan::Phase> plan_network(const Network& network, const EngineOptions& options,
+                                      const plan::PlanOptions& planning) {
+  std::vector<plan::Phase> phases = plan::plan_phases(network, planning);
+  for (plan::Phase& phase : phases) {
+    if (options.choice == EngineChoice::Gibbs) phase.plan.reset();
     if (options.choice != EngineChoice::Decimation || !phase.needed_to_learn || phase.decimatable()) continue;
     throw InputError(fmt::format("'{}' is not decimatable with {}: no rule removes {}; `bmc check` says why",
                                  network.name, phase.name(),
@@ -18,23 +64,80 @@ std::vector<plan::Phase> plan_network(const Network& network, const EngineOption
   return phases;
 }
 
-void require_plans(const Network& network, const std::vector<plan::Phase>& phases) {
-  for (const plan::Phase& phase : phases) {
-    if (phase.plan) continue;
-    throw NoAnswer(
-        fmt::format("'{}' is too wide to solve exactly: with {}, the best order found has a step with {} "
-                    "neighbours, and the limit is {}",
-                    network.name, phase.name(), phase.width, plan::kMaxTableWidth));
+std::string why_not_exact(const Network& network, const plan::Phase& phase, const EngineOptions& options) {
+  if (options.choice == EngineChoice::Gibbs) return "--engine gibbs samples every unit";
+  const double most = options.planning(network).most_work;
+  const std::string start = fmt::format(
+      "'{}' is too wide to solve exactly: the best order found has width {}", network.name, phase.width);
+  if (phase.work <= most) {
+    return fmt::format("{}, and slicing it into {} of tables would take too long; raise --max-memory", start,
+                       shown_bytes(options.memory_for_tables(network)));
+  }
+  return fmt::format("{} and {:.2g} joint states, beyond the limit of {:.0e}{}", start, phase.work, most,
+                     phase.work <= kMostWorkAsked ? " unless --engine exact asks for more" : "");
+}
+
+void admit_sampling(const Network& network, const std::vector<plan::Phase>& phases,
+                    const EngineOptions& options) {
+  for (std::size_t index = 0; index < phases.size(); ++index) {
+    if (phases[index].plan || repeats_previous(phases, index) || options.choice == EngineChoice::Gibbs)
+      continue;
+    const std::string why =
+        fmt::format("with {}, {}", phases[index].name(), why_not_exact(network, phases[index], options));
+    if (!options.may_sample()) throw NoAnswer(why);
+    if (options.on_note) options.on_note(why + ". That phase is sampled.");
   }
 }
 
-BuiltEngine build_engine(const Network& network, const std::vector<plan::Phase>& phases, Needs needs) {
-  require_plans(network, phases);
-  codegen::KernelOptions options = codegen::jit_options();
-  options.per_row_params = false;
-  options.missing_outputs = needs.missing_outputs;
-  options.means = needs.means;
-  return {codegen::jit_compile(codegen::Kernel(network, phases, options)), plan::engine_of(phases)};
+codegen::Kernel make_kernel(const Network& network, const std::vector<plan::Phase>& phases,
+                            const EngineOptions& options, codegen::KernelOptions wanted) {
+  const double budget = memory_for_workspaces(network, options);
+  wanted.planning = options.planning(network);
+  codegen::Kernel kernel(network, phases, std::move(wanted));
+  if (static_cast<double>(kernel.workspace_size()) > budget) {
+    kernel.across_rows = false;
+    kernel.row_by_row = true;
+  }
+  if (const auto size = static_cast<double>(kernel.workspace_size()); size > budget) {
+    throw NoAnswer(
+        fmt::format("'{}' needs a workspace of {}, but the memory budget leaves {}; raise --max-memory",
+                    network.name, shown_bytes(size), shown_bytes(budget)));
+  }
+  return kernel;
+}
+
+BuiltEngine build_engine(const Network& network, const std::vector<plan::Phase>& phases,
+                         const EngineOptions& options, Needs needs) {
+  admit_sampling(network, phases, options);
+  codegen::KernelOptions wanted = codegen::jit_options();
+  wanted.per_row_params = false;
+  wanted.missing_outputs = needs.missing_outputs;
+  wanted.means = needs.means;
+  wanted.single_row = needs.single_row;
+  const codegen::Kernel kernel = make_kernel(network, phases, options, wanted);
+  BuiltEngine built{kernel.programs.empty() ? nullptr : codegen::jit_compile(kernel), engine_of(phases)};
+  if (kernel.lacks_any_clamps) built.kind = EngineKind::Gibbs;
+  if (!built.exact() && !options.may_sample())
+    throw NoAnswer("the tables for missing cells do not fit in memory; raise --max-memory");
+  if (!built.exact()) {
+    const auto log_z = [exact = built.engine](const bmc_call& call) {
+      return exact->try_evaluate(Quantity::LogZ, call);
+    };
+    built.engine = std::make_shared<gibbs::SamplingEngine>(
+        network, options.method(), gibbs::ExactPart{log_z, kernel.coverage(), kernel.workspace_size()});
+  }
+  built.engine->most_workspaces =
+      static_cast<std::size_t>(memory_for_workspaces(network, options)) / kernel.workspace_size();
+  if (kernel.has_wide_tables() && options.on_progress) {
+    double tasks = 1;
+    for (const lower::Program& program : kernel.programs)
+      tasks = std::max(tasks, program.wide ? program.wide->tasks : 0);
+    built.engine->on_tasks = [tell = options.on_progress, tasks,
+                              done = std::make_shared<std::atomic<std::size_t>>()](std::size_t count) {
+      tell(static_cast<double>(*done += count) / tasks);
+    };
+  }
+  return built;
 }
 
 }  // namespace bmc

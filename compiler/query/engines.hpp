@@ -11,25 +11,56 @@ enum class EngineChoice : std::uint8_t { Auto, Exact, Decimation, Table, Gibbs }
 
 struct EngineOptions {
   EngineChoice choice = EngineChoice::Auto;
+  std::optional<double> max_memory;  // bytes, for the whole process; by default half of the machine's
+  std::uint64_t seed = 0;
+  std::size_t samples = 0;
+  gibbs::Schedule schedule = gibbs::Schedule::Adaptive;
+
+  std::function<void(const std::string&)> on_note;   // told when a phase falls to sampling
+  std::function<void(double fraction)> on_progress;  // of one row's wide tables
+
+  [[nodiscard]] double memory_for_tables(const Network& network) const;
+  [[nodiscard]] plan::PlanOptions planning(const Network& network) const;
+  [[nodiscard]] gibbs::Effort effort() const { return {seed, samples}; }
+  [[nodiscard]] gibbs::Method method() const { return {choice != EngineChoice::Gibbs, schedule}; }
+  [[nodiscard]] bool may_sample() const {
+    return choice == EngineChoice::Auto || choice == EngineChoice::Gibbs;
+  }
 };
 
-// Throws InputError if decimation was asked for and the network is not decimatable.
+// A phase with no plan is to be sampled. Throws InputError if decimation was asked for and the network is
+// not decimatable.
 std::vector<plan::Phase> plan_network(const Network& network, const EngineOptions& options);
+std::vector<plan::Phase> plan_network(const Network& network, const EngineOptions& options,
+                                      const plan::PlanOptions& planning);
 
-// Throws NoAnswer, saying why, unless every phase has a plan.
-void require_plans(const Network& network, const std::vector<plan::Phase>& phases);
+// Why a phase has no plan.
+std::string why_not_exact(const Network& network, const plan::Phase& phase, const EngineOptions& options);
 
-struct BuiltEngine {
-  std::unique_ptr<Engine> engine;
-  EngineKind kind = EngineKind::Decimation;
-};
+// Tells of each phase that will be sampled unasked, or throws NoAnswer if the options forbid that.
+void admit_sampling(const Network& network, const std::vector<plan::Phase>& phases,
+                    const EngineOptions& options);
+
+// The kernel for the phases that have a plan, within the memory budget or else NoAnswer.
+codegen::Kernel make_kernel(const Network& network, const std::vector<plan::Phase>& phases,
+                            const EngineOptions& options, codegen::KernelOptions wanted);
 
 // What a job will ask of its engine, besides log Z and gradients for shared parameters.
 struct Needs {
   bool missing_outputs = false;
   bool means = false;
+  bool single_row = false;
 };
 
-BuiltEngine build_engine(const Network& network, const std::vector<plan::Phase>& phases, Needs needs);
+struct BuiltEngine {
+  std::shared_ptr<Engine> engine;
+  EngineKind kind = EngineKind::Decimation;
+
+  [[nodiscard]] bool exact() const { return kind != EngineKind::Gibbs; }
+};
+
+// The network must outlive the engine.
+BuiltEngine build_engine(const Network& network, const std::vector<plan::Phase>& phases,
+                         const EngineOptions& options, Needs needs);
 
 }  // namespace bmc

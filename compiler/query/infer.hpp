@@ -7,15 +7,23 @@
 
 namespace bmc {
 
-struct Inference {
-  EngineKind engine = EngineKind::Decimation;
+using UnitPair = std::pair<UnitId, UnitId>;
+
+struct Quantities {
   double log_z = 0;
   std::vector<double> means;
-  std::vector<double> correlations;
+  std::vector<double> correlations;  // of the edges, and then of the other pairs
   std::vector<double> gradient;
 };
 
-// `clamps` has a value for each unit, NaN where it is free.
-Inference infer(const Network& network, std::span<const double> clamps, const EngineOptions& options);
+struct Inference : Quantities {
+  EngineKind engine = EngineKind::Decimation;
+  std::vector<UnitPair> other_pairs;
+  std::optional<Quantities> errors;  // if sampled
+};
+
+// `clamps` has a value for each unit, NaN where it is free. `pairs` is ascending, and so is each pair.
+Inference infer(const Network& network, std::span<const double> clamps, const EngineOptions& options,
+                std::span<const UnitPair> pairs = {});
 
 }  // namespace bmc

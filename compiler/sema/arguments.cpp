@@ -65,6 +65,10 @@ std::vector<double> read_clamps(const std::vector<std::string>& arguments, const
       clamps[unit] = clamp_value(assignment.value, unit, model);
     }
   });
+  return clamps;
+}
+
+void require_inputs(const Network& network, const std::vector<double>& clamps) {
   std::vector<UnitId> unset = network.inputs();
   std::erase_if(unset, [&](UnitId unit) { return !std::isnan(clamps[unit]); });
   if (!unset.empty() && network.objective == Objective::Conditional) {
@@ -72,7 +76,6 @@ std::vector<double> read_clamps(const std::vector<std::string>& arguments, const
                                  unit_source(network, unset[0]),
                                  listed(unset, [&](UnitId unit) { return network.unit_name(unit); })));
   }
-  return clamps;
 }
 
 std::vector<std::pair<UnitId, UnitId>> read_pairs(const std::vector<std::string>& arguments,

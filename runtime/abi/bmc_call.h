@@ -3,6 +3,7 @@
 #define BMC_CALL_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* Arrays are row-major, in the order of declaration and in the network's own coding.
    Results are overwritten, and a NULL result skips its work. */
@@ -22,6 +23,21 @@ typedef struct bmc_call {
   double* input_gradient;    /* of total, shaped like inputs */
   double* means;             /* [rows][units]; log_z only */
   double* correlations;      /* [rows][edges]; log_z only */
+
+  /* Sampling. An exact kernel ignores the first three and gives errors of 0. */
+  uint64_t seed;
+  size_t samples; /* chains for each row, in all runs together; 0 lets the kernel choose */
+  size_t runs;    /* independent runs; 0 means 32, and 1 is a quick estimate with no errors and no check */
+  double* values_stderr;
+  double* total_stderr;
+  double* gradient_stderr;
+  double* means_stderr;
+  double* correlations_stderr;
+
+  /* Wide tables can use the caller's threads. The function must run task(data, i) once for every i
+     below count, in any order, and then return. Results do not depend on it. */
+  void (*parallel_for)(void* context, size_t count, void (*task)(void* data, size_t index), void* data);
+  void* parallel_context;
 } bmc_call;
 
 enum {
@@ -34,7 +50,9 @@ enum {
   BMC_ERROR_OUTPUTS = -6,
   BMC_ERROR_ROW_WEIGHTS = -7,
   BMC_ERROR_RANGE = -8,
-  BMC_ERROR_CPU = -9
+  BMC_ERROR_CPU = -9,
+  BMC_ERROR_DISAGREEMENT = -10,
+  BMC_ERROR_RUNTIME = -11
 };
 
 static inline const char* bmc_error_text(int code) {
@@ -49,6 +67,8 @@ static inline const char* bmc_error_text(int code) {
     case BMC_ERROR_ROW_WEIGHTS: return "a row weight is not finite or, for loss, is negative or all are 0";
     case BMC_ERROR_RANGE: return "the terms of H/T add up to more than 1e300, or a result overflows";
     case BMC_ERROR_CPU: return "the kernel was compiled for instructions that this CPU lacks";
+    case BMC_ERROR_DISAGREEMENT: return "independent sampling runs disagree; raise samples";
+    case BMC_ERROR_RUNTIME: return "the sampling runtime ran out of memory, or is of another version";
     default: return "unknown error";
   }
 }

@@ -64,6 +64,26 @@ bool RowFormat::has_missing(const char* row) const {
                      [](unsigned char byte) { return (byte & 0xAAU) != 0; });
 }
 
+bool Dataset::has_known_outputs() const {
+  std::vector<double> outputs(format.output_count());
+  for (std::size_t index = 0; index < size(); ++index) {
+    format.unpack_outputs(row(index), outputs.data());
+    if (std::ranges::any_of(outputs, [](double value) { return !std::isnan(value); })) return true;
+  }
+  return false;
+}
+
+std::vector<double> clamps_of_row(const Network& network, const Dataset& data, std::size_t row,
+                                  bool with_outputs) {
+  const std::vector<UnitId> units = network.visible_units();
+  std::vector<double> cells(units.size(), NAN);
+  data.format.unpack_inputs(data.row(row), cells.data());
+  if (with_outputs) data.format.unpack_outputs(data.row(row), cells.data() + data.format.input_count());
+  std::vector<double> clamps(network.unit_count(), NAN);
+  for (std::size_t column = 0; column < units.size(); ++column) clamps[units[column]] = cells[column];
+  return clamps;
+}
+
 // A set of rows, compared by their first bytes.
 class DatasetBuilder::Index {
  public:

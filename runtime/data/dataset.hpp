@@ -61,10 +61,15 @@ struct Dataset {
   bool whole_weights = true;  // whether every weight in the file was a whole number
 
   [[nodiscard]] std::size_t size() const { return weights.size(); }
+  [[nodiscard]] bool has_known_outputs() const;
   [[nodiscard]] const char* row(std::size_t index) const {
     return packed.data() + (index * format.row_bytes());
   }
 };
+
+// A value for each unit of the network: the row's, or NaN.
+std::vector<double> clamps_of_row(const Network& network, const Dataset& data, std::size_t row,
+                                  bool with_outputs);
 
 class DatasetBuilder {
  public:

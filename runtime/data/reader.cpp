@@ -42,7 +42,7 @@ class Reader {
       : file_(file),
         network_(network),
         layout_(std::move(layout)),
-        units_(visible_units(network)),
+        units_(network.visible_units()),
         builder_(network) {
     for (const UnitId unit : units_) columns_.push_back({own_spelling(network, unit)});
   }

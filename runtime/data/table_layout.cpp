@@ -37,7 +37,7 @@ struct Candidate {
 class LayoutFinder {
  public:
   LayoutFinder(const std::string& file, const Network& network, const ReadOptions& options)
-      : file_(file), network_(network), options_(options), units_(visible_units(network)) {
+      : file_(file), network_(network), options_(options), units_(network.visible_units()) {
     needed_ = options.with_outputs ? units_.size() : network.inputs().size();
     for (std::size_t column = 0; column < units_.size(); ++column) {
       exact_.emplace(name_of(column), column);
@@ -139,7 +139,7 @@ class LayoutFinder {
   }
 
   [[nodiscard]] TableLayout by_position(const Candidate& row) const {
-    if (options_.weight_column || !options_.ignored_columns.empty()) {
+    if ((options_.weight_column || !options_.ignored_columns.empty()) && !options_.named_columns_optional) {
       fail(row, 0, "--weight-column and --ignore name columns, but this file has no header");
     }
     std::size_t count = row.cells.size();
@@ -156,12 +156,15 @@ class LayoutFinder {
     return layout;
   }
 
-  [[nodiscard]] std::size_t cell_named(const Candidate& header, const std::string& name,
-                                       std::string_view option) const {
+  // Marks the column that an option names, and returns it.
+  std::optional<std::size_t> take_cell(const Candidate& header, const std::string& name,
+                                       std::string_view option, std::vector<bool>& taken) const {
     auto found = std::ranges::find(header.cells, name);
     if (found == header.cells.end()) found = std::ranges::find(header.cells, folded(name), folded);
+    if (found == header.cells.end() && options_.named_columns_optional) return std::nullopt;
     if (found == header.cells.end())
       fail(header, 0, fmt::format("{}: the header has no column '{}'", option, name));
+    taken[found - header.cells.begin()] = true;
     return found - header.cells.begin();
   }
 
@@ -170,12 +173,9 @@ class LayoutFinder {
     while (layout.header[layout.cell_count - 1].empty()) --layout.cell_count;
     layout.cell_of.resize(units_.size());
     std::vector<bool> set_aside(header.cells.size());
-    for (const std::string& name : options_.ignored_columns)
-      set_aside[cell_named(header, name, "--ignore")] = true;
-    if (options_.weight_column) {
-      layout.weight_cell = cell_named(header, *options_.weight_column, "--weight-column");
-      set_aside[*layout.weight_cell] = true;
-    }
+    for (const std::string& name : options_.ignored_columns) take_cell(header, name, "--ignore", set_aside);
+    if (options_.weight_column)
+      layout.weight_cell = take_cell(header, *options_.weight_column, "--weight-column", set_aside);
 
     std::vector<std::size_t> unused;
     for (std::size_t cell = 0; cell < layout.cell_count; ++cell) {
@@ -226,12 +226,6 @@ class LayoutFinder {
 };
 
 }  // namespace
-
-std::vector<UnitId> visible_units(const Network& network) {
-  std::vector<UnitId> units = network.inputs();
-  std::ranges::copy(network.outputs(), std::back_inserter(units));
-  return units;
-}
 
 TableLayout find_layout(const std::string& file, std::string_view top, const Network& network,
                         const ReadOptions& options) {

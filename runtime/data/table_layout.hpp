@@ -12,6 +12,8 @@ namespace bmc {
 struct ReadOptions {
   std::optional<std::string> weight_column;
   std::vector<std::string> ignored_columns;
+  bool named_columns_optional =
+      false;                 // for a second file, which may have single rows where the first has counts
   bool weighted = true;      // false where weights would not matter, so that a count column is no ambiguity
   bool with_outputs = true;  // false to need only the inputs, and read every output as missing
 };
@@ -25,9 +27,6 @@ struct TableLayout {
   std::optional<std::size_t> weight_cell;
   std::vector<std::string> unused_columns;  // that the options do not mention
 };
-
-// The inputs and then the outputs.
-std::vector<UnitId> visible_units(const Network& network);
 
 TableLayout find_layout(const std::string& file, std::string_view top, const Network& network,
                         const ReadOptions& options);

@@ -43,6 +43,7 @@ class Eliminator {
   using Choices = std::vector<typename Arithmetic::Choice>;  // by neighbour state
   using Visit = std::function<void(std::uint32_t step, const Choices&)>;
 
+  // The query must have no sliced units.
   explicit Eliminator(const Query& query) : query_(query), plan_(query.plan) {}
 
   // The sum over all states.
@@ -142,6 +143,21 @@ class Eliminator {
   const Query& query_;
   const Plan& plan_;
 };
+
+// The sum over all slices. `on_choice` sees each slice with the choice between all slices before it and
+// itself.
+template <typename Arithmetic>
+typename Arithmetic::Entry total_of_slices(
+    const Query& query, const std::function<void(std::size_t, typename Arithmetic::Choice)>& on_choice = {}) {
+  const auto total_of = [](const Query& slice) { return Eliminator<Arithmetic>(slice).total(); };
+  typename Arithmetic::Entry total = query.in_slice(0, total_of);
+  for (std::size_t slice = 1; slice < query.slice_count(); ++slice) {
+    typename Arithmetic::Choice choice{};
+    total = Arithmetic::add(total, query.in_slice(slice, total_of), choice);
+    if (on_choice) on_choice(slice, choice);
+  }
+  return total;
+}
 
 // Logarithms of sums. The choice is the probability of on.
 struct LogSums {

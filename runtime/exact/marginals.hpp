@@ -10,7 +10,8 @@ struct Marginals {
   std::vector<double> correlations;  // for each edge
 };
 
-// By the interpreter. It shares no arithmetic with compiled kernels, so each checks the other.
+// By the interpreter, for a query with no sliced units. It shares no arithmetic with compiled kernels, so
+// each checks the other.
 Marginals interpret(const Query& query);
 
 }  // namespace bmc

@@ -1,6 +1,7 @@
 #include "runtime/exact/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace bmc {
@@ -23,6 +24,27 @@ std::vector<std::vector<std::uint32_t>> Plan::children() const {
     if (parent(step) != kNone) all[parent(step)].push_back(step);
   }
   return all;
+}
+
+std::vector<std::uint32_t> Plan::postorder(const std::vector<std::vector<std::uint32_t>>& children) const {
+  std::vector<std::uint32_t> stack;
+  for (std::uint32_t step = 0; step < steps.size(); ++step) {
+    if (parent(step) == kNone) stack.push_back(step);
+  }
+  std::vector<std::uint32_t> order;
+  while (!stack.empty()) {
+    order.push_back(stack.back());
+    stack.pop_back();
+    std::ranges::copy(children[order.back()], std::back_inserter(stack));
+  }
+  std::ranges::reverse(order);
+  return order;
+}
+
+double Plan::work() const {
+  double states = 0;
+  for (const Step& step : steps) states += std::ldexp(2.0, static_cast<int>(step.width));
+  return states;
 }
 
 std::uint32_t Plan::width() const {

@@ -46,6 +46,10 @@ struct Plan {
   [[nodiscard]] std::uint64_t bits_in_parent(std::size_t step) const;
 
   [[nodiscard]] std::vector<std::vector<std::uint32_t>> children() const;
+  // The steps with each subtree in one piece, so that a result is used soon after it is made.
+  [[nodiscard]] std::vector<std::uint32_t> postorder(
+      const std::vector<std::vector<std::uint32_t>>& children) const;
+  [[nodiscard]] double work() const;  // joint states over all steps
   [[nodiscard]] std::uint32_t width() const;
   [[nodiscard]] bool uses(Step::Kind kind) const;
 };

@@ -2,9 +2,6 @@
 
 #include <cmath>
 
-#include "runtime/abi/bmc_call.h"
-#include "runtime/support/error.hpp"
-
 namespace bmc {
 namespace {
 
@@ -31,8 +28,8 @@ Compensated Query::clamped_terms() const {
   return sum;
 }
 
-void check_range(const Network& network, std::span<const double> clamps, const double* params,
-                 double temperature) {
+bool in_range(const Network& network, std::span<const double> clamps, const double* params,
+              double temperature) {
   const auto factor = [&](UnitId unit) { return network.roles[unit] == Role::RealInput ? clamps[unit] : 1; };
   double size = std::abs(network.offset / temperature);
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
@@ -40,7 +37,7 @@ void check_range(const Network& network, std::span<const double> clamps, const d
   }
   for (const Edge& edge : network.edges)
     size += std::abs(edge.weight.value(params) / temperature * factor(edge.a) * factor(edge.b));
-  if (std::isnan(size) || size > 1e300) throw InputError(bmc_error_text(BMC_ERROR_RANGE));
+  return size <= 1e300;
 }
 
 LocalField::LocalField(const Query& query, std::uint32_t step) : low_bits_(query.plan.steps[step].width / 2) {

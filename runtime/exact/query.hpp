@@ -17,6 +17,19 @@ struct Query {
   const double* params = network.values.data();
   double temperature = network.temperature;
   double memory = 1e9;  // bytes
+  std::span<const UnitId>
+      sliced;  // free units that the plan leaves out, to be summed over one state at a time
+
+  [[nodiscard]] std::size_t slice_count() const { return std::size_t{1} << sliced.size(); }
+
+  // Asks the query with the sliced units clamped to the bits of `slice`.
+  template <typename Ask>
+  auto in_slice(std::size_t slice, const Ask& ask) const {
+    std::vector<double> values(clamps.begin(), clamps.end());
+    for (std::size_t bit = 0; bit < sliced.size(); ++bit)
+      values[sliced[bit]] = (slice >> bit & 1U) != 0 ? 1 : network.off_value();
+    return ask(Query{network, adjacency, plan, values, params, temperature, memory});
+  }
 
   // Whether the plan leaves the unit out.
   [[nodiscard]] bool is_clamped(UnitId unit) const { return plan.step_of[unit] == kNone; }
@@ -26,9 +39,9 @@ struct Query {
   [[nodiscard]] Compensated clamped_terms() const;
 };
 
-// Throws InputError unless the terms of H/T are small enough for every result to be finite.
-void check_range(const Network& network, std::span<const double> clamps, const double* params,
-                 double temperature);
+// Whether the terms of H/T are small enough for every result to be finite.
+bool in_range(const Network& network, std::span<const double> clamps, const double* params,
+              double temperature);
 
 // The field on a step's unit from its bias, its clamped neighbours and its own edges to later steps.
 class LocalField {

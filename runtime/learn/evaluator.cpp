@@ -5,30 +5,78 @@
 #include <tbb/parallel_reduce.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 
 namespace bmc {
+
+namespace {
+
+constexpr std::size_t kLeastChainsForRow = 16;
+
+// Systematic sampling: `count` picks in proportion to weight.
+RowSet minibatch(const RowSet& set, std::size_t count, RandomStream& random) {
+  if (set.rows.size() <= count) return set;
+  RowSet batch{.clamp_inputs = set.clamp_inputs, .clamp_outputs = set.clamp_outputs};
+  const double share = std::reduce(set.weights.begin(), set.weights.end()) / static_cast<double>(count);
+  double position = random.uniform();
+  for (std::size_t index = 0; index < set.rows.size(); ++index) {
+    position += set.weights[index] / share;
+    if (position < 1) continue;
+    batch.rows.push_back(set.rows[index]);
+    batch.weights.push_back(std::floor(position) * share);
+    position -= std::floor(position);
+  }
+  return batch;
+}
+
+}  // namespace
 
 void Sum::add(const Sum& other, double scale) {
   total += scale * other.total;
   gradient.resize(std::max(gradient.size(), other.gradient.size()));
   for (std::size_t index = 0; index < other.gradient.size(); ++index)
     gradient[index] += scale * other.gradient[index];
-}
-
-// Enough rows to pay for a call's set-up, and few enough that their unpacked cells stay in the cache.
-std::size_t Evaluator::chunk_rows() const {
-  return std::clamp<std::size_t>((std::size_t{1} << 15U) / network_.unit_count() / 16 * 16, 128, 1024);
-}
-
-void Evaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t first, std::size_t count,
-                          bmc_call call) const {
-  std::unique_ptr<Scratch> scratch;
-  if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
-    scratch = std::move(idle_.back());
-    idle_.pop_back();
+  total_error = std::hypot(total_error, scale * other.total_error);
+  gradient_errors.resize(std::max(gradient_errors.size(), other.gradient_errors.size()));
+  for (std::size_t index = 0; index < other.gradient_errors.size(); ++index) {
+    gradient_errors[index] = std::hypot(gradient_errors[index], scale * other.gradient_errors[index]);
   }
-  if (!scratch) scratch = std::make_unique<Scratch>(Workspace(engine_));
+}
 
+Clamping RowSet::clamping(const Dataset& data) const {
+  if (!clamp_outputs)
+    return clamp_inputs || data.format.input_count() == 0 ? Clamping::Inputs : Clamping::Nothing;
+  return !rows.empty() && rows.back() >= data.complete_rows ? Clamping::Any : Clamping::Visible;
+}
+
+// Enough rows to pay for an exact call's set-up, and few enough that their unpacked cells stay in the cache.
+std::size_t Evaluator::chunk_rows(bool exact) const {
+  return exact ? std::clamp<std::size_t>((std::size_t{1} << 15U) / network_.unit_count() / 16 * 16, 128, 1024)
+               : 16;
+}
+
+std::shared_ptr<Evaluator::Scratch> Evaluator::borrow_scratch() const {
+  std::unique_lock lock(mutex_);
+  if (idle_.empty() && made_ < engine_.most_workspaces) {
+    idle_.push_back(std::make_unique<Scratch>(Workspace(engine_)));
+    ++made_;
+  }
+  returned_.wait(lock, [&] { return !idle_.empty(); });
+  Scratch* scratch = idle_.back().release();
+  idle_.pop_back();
+  lock.unlock();
+  return {scratch, [this](Scratch* used) {
+            const std::scoped_lock returning(mutex_);
+            idle_.emplace_back(used);
+            returned_.notify_one();
+          }};
+}
+
+void Evaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t first,
+                          const gibbs::Effort& effort, bmc_call call) const {
+  const std::size_t count = call.rows;
+  const std::shared_ptr<Scratch> scratch = borrow_scratch();
   const RowFormat& format = data.format;
   scratch->inputs.resize(count * format.input_count());
   scratch->outputs.resize(count * format.output_count());
@@ -40,28 +88,32 @@ void Evaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t fi
   }
   call.size = sizeof call;
   call.temperature = network_.temperature;
-  call.rows = count;
+  call.seed = derive_seed(effort.seed, (4 * first) + static_cast<std::size_t>(set.clamping(data)));
+  call.samples = effort.samples;
+  call.runs = effort.runs;
   call.inputs = set.clamp_inputs ? scratch->inputs.data() : nullptr;
   call.outputs = set.clamp_outputs ? scratch->outputs.data() : nullptr;
   call.workspace = scratch->workspace.get();
   engine_.evaluate(Quantity::LogZ, call);
-
-  const std::scoped_lock lock(mutex_);
-  idle_.push_back(std::move(scratch));
 }
 
 Sum Evaluator::sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,
-                   std::span<double> values) const {
-  const std::size_t size = chunk_rows();
+                   std::span<double> values, const gibbs::Effort& effort) const {
+  const bool exact = engine_.is_exact(set.clamping(data));
+  const std::size_t size = chunk_rows(exact);
   const auto sum_chunk = [&](const tbb::blocked_range<std::size_t>& chunk, const Sum& /*identity*/) {
     const std::size_t first = chunk.begin() * size;
     Sum result{.gradient = std::vector<double>(with_gradient ? network_.values.size() : 0)};
-    run_chunk(data, set, first, std::min(size, set.rows.size() - first),
+    if (!exact && effort.runs != 1) result.gradient_errors = result.gradient;
+    run_chunk(data, set, first, effort,
               {.params = params,
+               .rows = std::min(size, set.rows.size() - first),
                .row_weights = &set.weights[first],
                .values = values.empty() ? nullptr : &values[first],
                .total = &result.total,
-               .gradient = with_gradient ? result.gradient.data() : nullptr});
+               .gradient = result.gradient.empty() ? nullptr : result.gradient.data(),
+               .total_stderr = &result.total_error,
+               .gradient_stderr = result.gradient_errors.empty() ? nullptr : result.gradient_errors.data()});
     return result;
   };
   const auto join = [](Sum left, const Sum& right) {
@@ -72,17 +124,33 @@ Sum Evaluator::sum(const Dataset& data, const RowSet& set, const double* params,
       tbb::blocked_range<std::size_t>(0, (set.rows.size() + size - 1) / size, 1), Sum{}, sum_chunk, join);
 }
 
-void Evaluator::for_each_means(
-    const Dataset& data, const RowSet& set, const double* params,
-    const std::function<void(std::size_t, double, std::span<const double>)>& visit) const {
+std::vector<double> Evaluator::quick_gradient(const Dataset& data, const RowSet& set, const double* params,
+                                              std::size_t samples, std::uint64_t seed) const {
+  RandomStream random(seed);
+  const RowSet batch = engine_.is_exact(set.clamping(data))
+                           ? set
+                           : minibatch(set, std::max<std::size_t>(1, samples / kLeastChainsForRow), random);
+  const std::size_t rows = std::max<std::size_t>(1, batch.rows.size());
+  std::vector<double> gradient =
+      sum(data, batch, params, true, {}, {seed, (samples + rows - 1) / rows, 1}).gradient;
+  gradient.resize(network_.values.size());
+  return gradient;
+}
+
+void Evaluator::for_each_means(const Dataset& data, const RowSet& set, const double* params,
+                               const std::function<void(const RowMeans&)>& visit) const {
   const std::size_t units = network_.unit_count();
-  tbb::parallel_for(std::size_t{0}, set.rows.size(), chunk_rows(), [&](std::size_t first) {
-    std::vector<double> log_z(std::min(chunk_rows(), set.rows.size() - first));
-    std::vector<double> means(log_z.size() * units);
-    run_chunk(data, set, first, log_z.size(),
-              {.params = params, .values = log_z.data(), .means = means.data()});
-    for (std::size_t index = 0; index < log_z.size(); ++index)
-      visit(first + index, log_z[index], std::span(means).subspan(index * units, units));
+  const bool exact = engine_.is_exact(set.clamping(data));
+  tbb::parallel_for(std::size_t{0}, set.rows.size(), chunk_rows(exact), [&](std::size_t first) {
+    const std::size_t rows = std::min(chunk_rows(exact), set.rows.size() - first);
+    std::vector<double> means(rows * units);
+    std::vector<double> errors(means.size());
+    run_chunk(data, set, first, effort_,
+              {.params = params, .rows = rows, .means = means.data(), .means_stderr = errors.data()});
+    for (std::size_t index = 0; index < rows; ++index) {
+      visit({first + index, std::span(means).subspan(index * units, units),
+             std::ranges::max(std::span(errors).subspan(index * units, units))});
+    }
   });
 }
 

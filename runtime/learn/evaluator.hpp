@@ -2,6 +2,7 @@
 // do not depend on the number of threads.
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -10,6 +11,7 @@
 
 #include "runtime/data/dataset.hpp"
 #include "runtime/engine.hpp"
+#include "runtime/gibbs/runs.hpp"
 
 namespace bmc {
 
@@ -17,6 +19,10 @@ namespace bmc {
 struct Sum {
   double total = 0;
   std::vector<double> gradient;
+
+  // Standard errors, where the engine samples.
+  double total_error = 0;
+  std::vector<double> gradient_errors;
 
   void add(const Sum& other, double scale = 1);
 };
@@ -27,21 +33,39 @@ struct RowSet {
   std::vector<double> weights;
   bool clamp_inputs = true;
   bool clamp_outputs = true;
+
+  [[nodiscard]] Clamping clamping(const Dataset& data) const;
+};
+
+// What for_each_means finds for one row of a set.
+struct RowMeans {
+  std::size_t index = 0;
+  std::span<const double> means;
+  double largest_error = 0;
 };
 
 class Evaluator {
  public:
-  Evaluator(const Engine& engine, const Network& network) : engine_(engine), network_(network) {}
+  Evaluator(const Engine& engine, const Network& network, gibbs::Effort effort = {})
+      : engine_(engine), network_(network), effort_(effort) {}
 
+  [[nodiscard]] const Engine& engine() const { return engine_; }
   [[nodiscard]] const Network& network() const { return network_; }
 
   // Writes each row's log Z to `values`, unless that is empty.
   Sum sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,
-          std::span<double> values = {}) const;
+          std::span<double> values = {}) const {
+    return sum(data, set, params, with_gradient, values, effort_);
+  }
 
-  // Visits each row's index in the set, its log Z and its means, from any thread.
+  // The gradient of the sum; where it must be sampled, from one quick look with `samples` chains in all.
+  [[nodiscard]] std::vector<double> quick_gradient(const Dataset& data, const RowSet& set,
+                                                   const double* params, std::size_t samples,
+                                                   std::uint64_t seed) const;
+
+  // Visits from any thread.
   void for_each_means(const Dataset& data, const RowSet& set, const double* params,
-                      const std::function<void(std::size_t, double, std::span<const double>)>& visit) const;
+                      const std::function<void(const RowMeans&)>& visit) const;
 
  private:
   struct Scratch {
@@ -50,14 +74,20 @@ class Evaluator {
     std::vector<double> outputs;
   };
 
-  [[nodiscard]] std::size_t chunk_rows() const;
-  void run_chunk(const Dataset& data, const RowSet& set, std::size_t first, std::size_t count,
+  Sum sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,
+          std::span<double> values, const gibbs::Effort& effort) const;
+  [[nodiscard]] std::shared_ptr<Scratch> borrow_scratch() const;
+  [[nodiscard]] std::size_t chunk_rows(bool exact) const;
+  void run_chunk(const Dataset& data, const RowSet& set, std::size_t first, const gibbs::Effort& effort,
                  bmc_call call) const;
 
   const Engine& engine_;
   const Network& network_;
+  gibbs::Effort effort_;
   mutable std::mutex mutex_;
+  mutable std::condition_variable returned_;
   mutable std::vector<std::unique_ptr<Scratch>> idle_;
+  mutable std::size_t made_ = 0;
 };
 
 }  // namespace bmc

@@ -74,8 +74,22 @@ Sum Likelihood::clamped_phase(const double* params, bool with_gradient) const {
   return sum;
 }
 
-std::vector<double> Likelihood::clamped_gradient(const double* params) const {
-  return clamped_phase(params, true).gradient;
+bool Likelihood::is_exact() const {
+  const Engine& engine = evaluator_.engine();
+  return engine.is_exact(free_.clamping(data_)) &&
+         (nonlinear_.rows.empty() || engine.is_exact(nonlinear_.clamping(data_)));
+}
+
+std::vector<double> Likelihood::free_gradient(const double* params, std::size_t samples,
+                                              std::uint64_t seed) const {
+  return evaluator_.quick_gradient(data_, free_, params, samples, seed);
+}
+
+std::vector<double> Likelihood::clamped_gradient(const double* params, std::size_t samples,
+                                                 std::uint64_t seed) const {
+  Sum sum{.gradient = evaluator_.quick_gradient(data_, nonlinear_, params, samples, seed)};
+  sum.add(linear_);
+  return sum.gradient;
 }
 
 Sum Likelihood::loss(const double* params, bool with_gradient) const {
@@ -84,23 +98,28 @@ Sum Likelihood::loss(const double* params, bool with_gradient) const {
   return sum;
 }
 
-Score Likelihood::score_from_loss(const double* params, double loss) const {
-  Score score{.loss = loss};
-  if (!row_entropy_) return score;
-  double conditional_loss = loss;
-  if (evaluator_.network().objective == Objective::Joint) {
-    score.divergence = std::max(0.0, loss - *row_entropy_);
-    conditional_loss += evaluator_.sum(data_, patterns_, params, false).total -
-                        evaluator_.sum(data_, free_, params, false).total;
+std::optional<gibbs::Estimate> Likelihood::information_gain(const double* params, const Sum* loss) const {
+  if (!row_entropy_) return std::nullopt;
+  Sum conditional;
+  if (loss != nullptr && evaluator_.network().objective == Objective::Conditional) {
+    conditional = {.total = loss->total, .total_error = loss->total_error};
+  } else if (data_.format.output_count() > 0) {
+    conditional = evaluator_.sum(data_, patterns_, params, false);
+    conditional.add(clamped_phase(params, false), -1);
   }
-  score.information_gain = std::max(0.0, conditional_loss - (*row_entropy_ - pattern_entropy_));
-  return score;
+  return gibbs::Estimate{std::max(0.0, conditional.total - (*row_entropy_ - pattern_entropy_)),
+                         conditional.total_error};
+}
+
+std::optional<gibbs::Estimate> Likelihood::divergence(const Sum& loss) const {
+  if (!row_entropy_ || evaluator_.network().objective != Objective::Joint) return std::nullopt;
+  return gibbs::Estimate{std::max(0.0, loss.total - *row_entropy_), loss.total_error};
 }
 
 Score Likelihood::score(const double* params) const {
-  Sum sum = loss(params, true);
-  Score score = score_from_loss(params, sum.total);
-  score.gradient = std::move(sum.gradient);
+  Score score{.loss = loss(params, true)};
+  score.information_gain = information_gain(params, &score.loss);
+  score.divergence = divergence(score.loss);
   return score;
 }
 

@@ -8,10 +8,9 @@
 namespace bmc {
 
 struct Score {
-  double loss = 0;
-  std::optional<double> information_gain;  // unless cells are missing
-  std::optional<double> divergence;        // likewise, and only under a joint objective
-  std::vector<double> gradient;            // of the loss
+  Sum loss;                                         // with its gradient
+  std::optional<gibbs::Estimate> information_gain;  // unless cells are missing
+  std::optional<gibbs::Estimate> divergence;        // likewise, and only under a joint objective
 };
 
 class Likelihood {
@@ -27,14 +26,23 @@ class Likelihood {
   // The rows that count, with weights that add up to 1.
   [[nodiscard]] const RowSet& rows() const { return rows_; }
 
+  [[nodiscard]] const RowSet& patterns() const { return patterns_; }
+  [[nodiscard]] bool is_exact() const;
+  [[nodiscard]] bool has_missing_cells() const { return !row_entropy_; }
+
   [[nodiscard]] Sum loss(const double* params, bool with_gradient) const;
   [[nodiscard]] Score score(const double* params) const;
 
-  // The two divergences for parameters whose loss is known.
-  [[nodiscard]] Score score_from_loss(const double* params, double loss) const;
+  // A loss that is already known saves work.
+  [[nodiscard]] std::optional<gibbs::Estimate> information_gain(const double* params,
+                                                                const Sum* loss = nullptr) const;
+  [[nodiscard]] std::optional<gibbs::Estimate> divergence(const Sum& loss) const;
 
-  // The gradient of log Z under the rows' clamps: the data's side of the learning rule.
-  [[nodiscard]] std::vector<double> clamped_gradient(const double* params) const;
+  // The learning rule's two sides, each exact if it can be and otherwise from `samples` chains.
+  [[nodiscard]] std::vector<double> free_gradient(const double* params, std::size_t samples,
+                                                  std::uint64_t seed) const;
+  [[nodiscard]] std::vector<double> clamped_gradient(const double* params, std::size_t samples,
+                                                     std::uint64_t seed) const;
 
  private:
   [[nodiscard]] Sum clamped_phase(const double* params, bool with_gradient) const;

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "runtime/support/compensated.hpp"
+
 namespace bmc {
 namespace {
 
@@ -30,8 +32,21 @@ std::vector<UnitId> Network::outputs() const {
   return units_where(roles, [](Role role) { return role == Role::Output; });
 }
 
+std::vector<UnitId> Network::visible_units() const {
+  std::vector<UnitId> units = inputs();
+  std::ranges::copy(outputs(), std::back_inserter(units));
+  return units;
+}
+
 bool Network::has_default_bias(UnitId unit) const {
   return !is_input(roles[unit]) || objective == Objective::Joint;
+}
+
+double Network::energy(const double* state) const {
+  Compensated sum{offset};
+  for (const Edge& edge : edges) sum += -edge.weight.value(values.data()) * state[edge.a] * state[edge.b];
+  for (UnitId unit = 0; unit < unit_count(); ++unit) sum += -biases[unit].value(values.data()) * state[unit];
+  return sum.value();
 }
 
 std::pair<const Declaration&, std::string> Network::locate(UnitId unit) const {

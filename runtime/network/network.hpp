@@ -97,9 +97,13 @@ struct Network {
   [[nodiscard]] double off_value() const { return coding == Coding::Bipolar ? -1 : 0; }
   [[nodiscard]] std::vector<UnitId> inputs() const;
   [[nodiscard]] std::vector<UnitId> outputs() const;
+  [[nodiscard]] std::vector<UnitId> visible_units() const;  // the inputs and then the outputs
 
   // Whether the unit has a trainable bias when no statement mentions it.
   [[nodiscard]] bool has_default_bias(UnitId unit) const;
+
+  // H, for a value of every unit.
+  [[nodiscard]] double energy(const double* state) const;
 
   [[nodiscard]] std::string unit_name(UnitId unit) const;
   [[nodiscard]] std::string pair_name(UnitId a, UnitId b) const;

@@ -14,6 +14,13 @@ inline std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+// "310 kB", "1.5 GB".
+inline std::string shown_bytes(double bytes) {
+  std::size_t prefix = 0;
+  for (; bytes >= 999.5 && prefix < 5; ++prefix) bytes /= 1000;
+  return fmt::format("{:.3g} {}B", bytes, std::string_view(" kMGTP").substr(prefix, prefix > 0 ? 1 : 0));
+}
+
 // "a, b, c and 12 more".
 std::string listed(const auto& items, const auto& name_of, std::size_t most = 12) {
   std::string text;

@@ -1,4 +1,6 @@
 #include <cmath>
+#include <iterator>
+#include <sstream>
 
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
@@ -34,6 +36,45 @@ TEST_CASE("two kernels link into a strict C program with libc alone, and names s
   CHECK(outcome.out == fmt::format(R"(é\"%s {:.9f} {:.9f})", std::log(2 * std::cosh(0.5)), 3 * std::log(2)));
 }
 
+TEST_CASE("a sampled network's library gives seeded estimates with errors, and its exact phase none") {
+  const Scratch scratch;
+  write_file("wide.bm", "output s[50]; s -- s = 0.01");
+  const Outcome compiled = bmc({"compile", "wide.bm"});
+  REQUIRE_THAT(compiled.err, contains("-lbmc_gibbs"));
+  write_file("main.c", R"(#include <stdio.h>
+    #include <stdlib.h>
+    #include "wide.h"
+    int main(void) {
+      double on[50], value, error;
+      bmc_call call = wide_defaults();
+      call.values = &value; call.values_stderr = &error; call.workspace = malloc(wide_workspace_size()); call.samples = 2048;
+      for (int i = 0; i < 50; ++i) on[i] = 1;
+      for (int i = 0; i < 4; ++i) {
+        call.seed = i / 2; call.outputs = i == 3 ? on : NULL;
+        if (wide_log_z(&call)) return 1;
+        printf("%.17g %.17g ", value, error);
+      }
+      return WIDE_EXACT;
+    })");
+  const Outcome outcome = shell(
+      BMC_C_COMPILER " " BMC_C_FLAGS " main.c libwide.a " +
+      compiled.err.substr(compiled.err.find(" -L"), compiled.err.size() - 1 - compiled.err.find(" -L")) +
+      " && ASAN_OPTIONS=detect_leaks=0 ./a.out");
+  CAPTURE(outcome.out);
+  REQUIRE(outcome.status == 0);
+  std::istringstream stream(outcome.out);
+  const std::vector<double> printed(std::istream_iterator<double>(stream), {});
+  double z = 0;  // the Curie-Weiss sum over the number of units that are on
+  for (int on = 0; on <= 50; ++on)
+    z += std::exp(std::lgamma(51) - std::lgamma(on + 1) - std::lgamma(51 - on) +
+                  (0.005 * (std::pow((2 * on) - 50, 2) - 50)));
+  CHECK_THAT(printed.at(0), WithinAbs(std::log(z), 4 * printed.at(1)));
+  CHECK(printed.at(2) == printed[0]);
+  CHECK(printed.at(4) != printed[0]);
+  CHECK_THAT(printed.at(6), WithinAbs(12.25, 1e-12));
+  CHECK(printed.at(7) == 0);
+}
+
 TEST_CASE("a failed compile leaves earlier files whole and adds none") {
   const Scratch scratch;
   write_file("net.bm", "output a");
@@ -56,9 +97,9 @@ TEST_CASE("small networks get straight-line code, and the code of large ones doe
   const std::string small = emitted("diagnosis.bm");
   CHECK_THAT(small, contains(" x double>") && !contains("step_table") && !contains("@llvm.exp") &&
                         !contains("@llvm.log"));
-  const std::string large = emitted("ladder.bm", {"-D", "L=200"});
+  const std::string large = emitted("ladder.bm", {"-D", "L=2000"});
   CHECK_THAT(large, contains("step_table"));
-  CHECK(std::ranges::count(emitted("ladder.bm", {"-D", "L=2000"}), '\n') <
+  CHECK(std::ranges::count(emitted("ladder.bm", {"-D", "L=20000"}), '\n') <
         std::ranges::count(large, '\n') * 11 / 10);
 }
 

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include "compiler/driver/console.hpp"
+#include "runtime/data/csv.hpp"
+#include "runtime/network/spelling.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/files.hpp"
+
+namespace bmc::driver {
+
+// Writes CSV row by row: to a file, which the caller commits, or with none to standard output.
+class CsvOutput {
+ public:
+  CsvOutput(AtomicFile* file, const Console& console) : file_(file), console_(console) {}
+
+  void text(std::string_view cell) { buffer_.append(csv_text(cell)).push_back(','); }
+
+  // Empty if there is none.
+  void number(std::optional<double> cell) {
+    if (cell) fmt::format_to(std::back_inserter(buffer_), "{}", *cell + 0.0);
+    buffer_.push_back(',');
+  }
+
+  // As the data reader takes it back: in the unit's own spelling if it has one.
+  void state(const Network& network, UnitId unit, double value) {
+    if (network.roles[unit] == Role::RealInput) return number(value);
+    if (const Spelling* own = own_spelling(network, unit)) return text(value == 1 ? own->on : own->off);
+    if (value < 0) buffer_.push_back('-');
+    buffer_.push_back(value == 0 ? '0' : '1');
+    buffer_.push_back(',');
+  }
+
+  void end_row() {
+    buffer_.back() = '\n';
+    if (buffer_.size() > std::size_t{1} << 16U) flush();
+  }
+
+  void flush() {
+    if (file_ != nullptr) {
+      file_->write(buffer_);
+    } else {
+      console_.end_progress();
+      if (!(console_.out << buffer_)) throw InputError("cannot write to standard output");
+    }
+    buffer_.clear();
+  }
+
+ private:
+  AtomicFile* file_;
+  const Console& console_;
+  std::string buffer_;
+};
+
+}  // namespace bmc::driver

@@ -1,0 +1,229 @@
+#include "compiler/driver/training_report.hpp"
+
+#include "compiler/driver/plot.hpp"
+#include "compiler/driver/report.hpp"
+#include "runtime/support/text.hpp"
+
+namespace bmc::driver {
+namespace {
+
+using learn::Fit;
+using learn::TracePoint;
+
+std::string_view coding_of(const Network& network) {
+  return network.coding == Coding::Bipolar ? "bipolar" : "binary";
+}
+
+std::string on_state(const Network& network, UnitId unit) {
+  const Spelling* own = own_spelling(network, unit);
+  return own != nullptr ? own->on : "1";
+}
+
+// "a=1 b=yes", for the binary units of an edge or bias.
+std::string on_states_of(const Network& network, const Parameter& parameter) {
+  std::vector<UnitId> units;
+  if (parameter.kind == Parameter::Kind::Bias) units = {parameter.index};
+  if (parameter.kind == Parameter::Kind::Edge)
+    units = {network.edges[parameter.index].a, network.edges[parameter.index].b};
+  std::string text;
+  for (const UnitId unit : units) {
+    if (network.roles[unit] != Role::RealInput)
+      text +=
+          fmt::format("{}{}={}", text.empty() ? "" : " ", network.unit_name(unit), on_state(network, unit));
+  }
+  return text;
+}
+
+const learn::Information* standard_errors(const TrainedModel& model, const Options& options) {
+  return options.training.standard_errors && model.training.information ? &*model.training.information
+                                                                        : nullptr;
+}
+
+std::string_view remark_on(const TrainedModel& model, const Options& options, std::size_t parameter) {
+  const std::optional<learn::Information>& information = model.training.information;
+  if (information && information->diverging[parameter]) return "perfect separation";
+  if (information && information->unidentified[parameter]) return "not identified";
+  if (standard_errors(model, options) == nullptr || !options.training.refit) return "";
+  return information->standard_errors[parameter] ? "post-selection" : "dropped";
+}
+
+std::string_view criterion_of(const Options& options) {
+  return std::array{"validation loss", "BIC", "EBIC", "cross-validated loss"}.at(
+      static_cast<std::size_t>(options.training.selection));
+}
+
+void write_fit(Json& json, const Fit& fit) {
+  json.number("loss", fit.best.loss);
+  json.number("information_gain", fit.best.information_gain);
+  json.count("iterations", fit.iterations);
+  json.text("stop_reason", name_of(fit.stop_reason));
+  json.number("divergence", fit.best.divergence);
+  json.number("validation_loss", fit.best.validation_loss);
+}
+
+void print_candidates(std::ostream& out, const learn::Training& training, const Options& options) {
+  Table table{{"l1", "l2", "edges", "loss", std::string(criterion_of(options))}};
+  for (const learn::Candidate& candidate : training.candidates) {
+    table.push_back({shown(candidate.penalty.l1), shown(candidate.penalty.l2),
+                     std::to_string(candidate.edges), fmt::format("{:.6f}", candidate.loss),
+                     fmt::format("{:.6f}", candidate.criterion),
+                     &candidate == &training.candidates[training.chosen] ? "<- chosen" : ""});
+  }
+  print_table(out << '\n', table);
+}
+
+void print_standard_errors(std::ostream& out, const TrainedModel& model, const Options& options) {
+  const Network& network = model.network;
+  Table table{{"parameter", " value", "standard error"}};
+  for (std::size_t index = 0; index < network.values.size(); ++index) {
+    const std::optional<double> error = model.training.information->standard_errors[index];
+    const std::string_view remark = remark_on(model, options, index);
+    if (remark == "dropped") continue;
+    table.push_back({network.parameter_name(index), fmt::format("{: .6g}", network.values[index]),
+                     error ? fmt::format("{:.3g}", *error) : std::string(remark)});
+  }
+  print_table(out << '\n', table);
+  if (options.training.refit)
+    out << "These errors are post-selection: the same data chose the edges, so they are too small.\n";
+}
+
+}  // namespace
+
+void print_training(std::ostream& out, const TrainedModel& model, const Options& options) {
+  const Network& network = model.network;
+  const learn::Training& training = model.training;
+  const Fit& fit = training.fit();
+  Table table{
+      {"loss", shown(fit.best.loss) + (model.exact_loss ? "" : " (sampled; `bmc score` gives its error)")}};
+  for (const auto& [name, value] : {std::pair{"information gain", fit.best.information_gain},
+                                    {"divergence", fit.best.divergence},
+                                    {"validation loss", fit.best.validation_loss}}) {
+    if (value) table.push_back({name, shown(*value)});
+  }
+  table.push_back({"stopped", fmt::format("{}, after {} of {}; engine: {}", name_of(fit.stop_reason),
+                                          counted(fit.iterations, "iteration"), name_of(training.method),
+                                          name_of(model.engine))});
+  if (training.restarts.size() > 1)
+    table.push_back(
+        {"restarts", fmt::format("number {} of {} was best", training.best + 1, training.restarts.size())});
+  if (const learn::Candidate& chosen = training.candidates[training.chosen]; chosen.penalty.l1 > 0)
+    table.push_back({"edges left", std::to_string(chosen.edges)});
+
+  std::vector<UnitId> spelled = network.visible_units();
+  std::erase_if(spelled, [&](UnitId unit) { return own_spelling(network, unit) == nullptr; });
+  const auto with_state = [&](UnitId unit) {
+    return fmt::format("'{}' for {}", on_state(network, unit), network.unit_name(unit));
+  };
+  table.push_back(
+      {"coding", fmt::format("{}: off is {} and on is 1", coding_of(network), network.off_value())});
+  table.push_back({"on in the data", spelled.empty()
+                                         ? "1, yes or true"
+                                         : listed(spelled, with_state, 100) + "; otherwise 1, yes or true"});
+  table.push_back({"saved to", options.output});
+  print_table(out, table);
+  if (training.candidates.size() > 1) print_candidates(out, training, options);
+  if (standard_errors(model, options) != nullptr) print_standard_errors(out, model, options);
+}
+
+void print_training_json(std::ostream& out, const TrainedModel& model, const Options& options) {
+  const Network& network = model.network;
+  const learn::Training& training = model.training;
+  Json::print(out, [&](Json& json) {
+    const auto write_candidate = [&](const learn::Candidate& candidate) {
+      json.number("l1", candidate.penalty.l1);
+      json.number("l2", candidate.penalty.l2);
+      json.count("edges", candidate.edges);
+    };
+    write_fit(json, training.fit());
+    json.text("method", name_of(training.method));
+    json.text("engine", name_of(model.engine));
+    json.flag("exact", model.exact_loss);
+    write_candidate(training.candidates[training.chosen]);
+    json.array("restarts", [&] {
+      for (const Fit& fit : training.restarts) json.object("", [&] { write_fit(json, fit); });
+    });
+    json.array("candidates", [&] {
+      for (const learn::Candidate& candidate : training.candidates) {
+        json.object("", [&] {
+          write_candidate(candidate);
+          json.number("loss", candidate.loss);
+          json.number("criterion", candidate.criterion);
+        });
+      }
+    });
+    json.text("coding", coding_of(network));
+    json.object("on_states", [&] {
+      for (const UnitId unit : network.visible_units()) {
+        if (network.roles[unit] != Role::RealInput)
+          json.text(network.unit_name(unit), on_state(network, unit));
+      }
+    });
+    json.array("warnings", [&] {
+      for (const std::string& warning : training.warnings) json.text("", warning);
+    });
+    if (const learn::Information* information = standard_errors(model, options)) {
+      json.flag("post_selection", options.training.refit);
+      json.object("standard_errors", [&] {
+        for (std::size_t index = 0; index < network.values.size(); ++index)
+          json.number(network.parameter_name(index), information->standard_errors[index]);
+      });
+    }
+  });
+}
+
+void write_parameter_table(CsvOutput csv, const TrainedModel& model, const Options& options) {
+  const Network& network = model.network;
+  const learn::Information* information = standard_errors(model, options);
+  for (const char* title : {"parameter", "value", "standard_error", "coding", "on_states", "note"})
+    csv.text(title);
+  csv.end_row();
+  for (std::size_t index = 0; index < network.values.size(); ++index) {
+    csv.text(network.parameter_name(index));
+    csv.number(network.values[index]);
+    csv.number(information != nullptr ? information->standard_errors[index] : std::nullopt);
+    csv.text(coding_of(network));
+    csv.text(on_states_of(network, network.parameters[index]));
+    csv.text(remark_on(model, options, index));
+    csv.end_row();
+  }
+  csv.flush();
+}
+
+void write_trace(CsvOutput csv, const learn::Training& training) {
+  for (const char* title :
+       {"restart", "iteration", "loss", "objective", "information_gain", "divergence", "validation_loss"})
+    csv.text(title);
+  csv.end_row();
+  for (std::size_t restart = 0; restart < training.restarts.size(); ++restart) {
+    for (const TracePoint& point : training.restarts[restart].trace) {
+      for (const std::size_t count : {restart + 1, point.iteration}) csv.text(std::to_string(count));
+      for (const double value : {point.loss, point.objective}) csv.number(value);
+      for (const auto& value : {point.information_gain, point.divergence, point.validation_loss})
+        csv.number(value);
+      csv.end_row();
+    }
+  }
+  csv.flush();
+}
+
+std::string learning_curves(const TrainedModel& model) {
+  const learn::Training& training = model.training;
+  const auto panel = [&](const char* title, auto member, bool logarithmic) {
+    Panel drawn{title, {}, logarithmic};
+    for (const Fit& fit : training.restarts) {
+      Curve& curve = drawn.curves.emplace_back(Curve{.faint = &fit != &training.fit()});
+      for (const TracePoint& point : fit.trace) {
+        if (const std::optional<double> value = point.*member)
+          curve.points.emplace_back(point.iteration, *value);
+      }
+    }
+    return drawn;
+  };
+  return plot_svg(
+      fmt::format("Training {} by {}", model.network.name, name_of(training.method)), "iteration",
+      {panel("loss", &TracePoint::loss, false), panel("validation loss", &TracePoint::validation_loss, false),
+       panel("information gain", &TracePoint::information_gain, true),
+       panel("divergence", &TracePoint::divergence, true)});
+}
+
+}  // namespace bmc::driver

@@ -1,0 +1,17 @@
+// Everything that `bmc train` says of a finished training.
+#pragma once
+
+#include "compiler/driver/commands.hpp"
+#include "compiler/driver/csv_output.hpp"
+#include "compiler/query/train.hpp"
+
+namespace bmc::driver {
+
+void print_training(std::ostream& out, const TrainedModel& model, const Options& options);
+void print_training_json(std::ostream& out, const TrainedModel& model, const Options& options);
+
+void write_parameter_table(CsvOutput csv, const TrainedModel& model, const Options& options);
+void write_trace(CsvOutput csv, const learn::Training& training);
+std::string learning_curves(const TrainedModel& model);
+
+}  // namespace bmc::driver

@@ -1,0 +1,134 @@
+#include "compiler/formats/formats.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <filesystem>
+
+#include "compiler/formats/quadratic.hpp"
+#include "compiler/sema/full_names.hpp"
+#include "compiler/sema/settings.hpp"
+#include "runtime/network/source_text.hpp"
+#include "runtime/network/spelling.hpp"
+#include "runtime/support/error.hpp"
+
+namespace bmc::formats {
+namespace {
+
+Quadratic read_quadratic(std::string_view text, Format format, std::optional<Coding> coding) {
+  if (format == Format::Uai) return read_uai(text);
+  if (format == Format::Coo) return read_coo(text, coding);
+  return format == Format::Bqm ? read_bqm(text) : read_maxcut(text);
+}
+
+void merge_repeats(std::vector<Edge>& edges) {
+  std::ranges::stable_sort(edges, {}, [](const Edge& edge) { return std::pair(edge.a, edge.b); });
+  std::vector<Edge> merged;
+  for (const Edge& edge : edges) {
+    if (merged.empty() || merged.back().a != edge.a || merged.back().b != edge.b)
+      merged.push_back({edge.a, edge.b});
+    merged.back().weight.coefficient += edge.weight.coefficient;
+  }
+  edges = std::move(merged);
+}
+
+// Every unit is an output, and every term that is not 0 a parameter.
+sema::Model model_of(Quadratic read, const std::string& name) {
+  if (read.names.empty()) syntax::fail({}, "the model has no variables");
+  if (read.names.size() > kMaxUnits || read.edges.size() > kMaxEdges)
+    syntax::fail({}, "this passes the limit of 10^7 units or 5x10^7 edges");
+  sema::Model model{{.name = name, .coding = read.coding, .offset = read.offset}};
+  Network& network = model.network;
+  for (std::string& label : read.names) {
+    if (label.find_first_of(std::string_view("\0\r\n", 3)) != std::string::npos)
+      syntax::fail({}, "a label holds a line end or a NUL, which no unit's name can");
+    model.scope.declare(
+        {label}, {.kind = sema::Symbol::Kind::Units, .first = static_cast<UnitId>(network.unit_count())});
+    network.declare(std::move(label), {}, Role::Output);
+  }
+  merge_repeats(read.edges);
+  for (const Edge& edge : read.edges) {
+    if (edge.weight.absent()) continue;
+    const auto index = static_cast<std::uint32_t>(network.edges.size());
+    network.edges.push_back(
+        {edge.a, edge.b,
+         network.add_parameter({Parameter::Kind::Edge, true, index}, edge.weight.coefficient)});
+  }
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    if (read.biases[unit] != 0)
+      network.biases[unit] = network.add_parameter({Parameter::Kind::Bias, true, unit}, read.biases[unit]);
+  }
+  if (!std::isfinite(network.offset) ||
+      !std::ranges::all_of(network.values, [](double value) { return std::isfinite(value); })) {
+    syntax::fail({}, "repeated terms add up to more than a double can hold");
+  }
+  sema::check_full_names(network, model.scope);
+  return model;
+}
+
+Quadratic quadratic_of(const Network& network) {
+  const auto scaled = [&](double value) {
+    if (!std::isfinite(value / network.temperature))
+      throw InputError("a term divided by the temperature is outside the range of a double");
+    return value / network.temperature;
+  };
+  Quadratic model{network.coding, scaled(network.offset)};
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    if (network.roles[unit] == Role::RealInput)
+      throw InputError(fmt::format("only a .bm file can hold the real input '{}'", network.unit_name(unit)));
+    model.add_unit(network.unit_name(unit));
+    model.biases[unit] = scaled(network.biases[unit].value(network.values.data()));
+  }
+  for (const Edge& edge : network.edges)
+    model.add_edge(edge.a, edge.b, scaled(edge.weight.value(network.values.data())));
+  return model;
+}
+
+}  // namespace
+
+std::optional<Format> format_of_extension(const std::string& file) {
+  constexpr std::array<const char*, 5> kExtensions{".bm", ".uai", ".coo", ".json", ".mc"};
+  const std::string extension = std::filesystem::path(file).extension();
+  const auto* found = std::ranges::find_if(
+      kExtensions, [&](const char* known) { return equal_ignoring_case(known, extension); });
+  return found == kExtensions.end() ? std::nullopt
+                                    : std::optional(static_cast<Format>(found - kExtensions.begin()));
+}
+
+sema::Model read_model(const syntax::Source& source, Format format, std::optional<Coding> coding,
+                       const sema::Overrides& overrides) {
+  if (format == Format::Bm) return sema::elaborate(source, overrides);
+  if (!overrides.empty())
+    throw InputError(fmt::format("-D {}: only a .bm file has consts", overrides.begin()->first));
+  try {
+    return model_of(read_quadratic(source.text, format, coding),
+                    sema::identifier_from(std::filesystem::path(source.name).stem()));
+  } catch (const syntax::SourceError& error) {
+    if (error.span.end == 0) throw InputError(std::string(source.name), error.what());
+    throw InputError(place(source, error.span), error.what(), illustrate(source, error));
+  }
+}
+
+Export write_model(const Network& network, Format format) {
+  if (format == Format::Bm) return {network_source(network)};
+  const Quadratic model = quadratic_of(network);
+  constexpr std::array kWriters{&write_uai, &write_coo, &write_bqm, &write_maxcut};
+  Export result{kWriters.at(static_cast<std::size_t>(format) - 1)(model)};
+  if (network.temperature != 1) {
+    result.notes.push_back(
+        fmt::format("the format has no temperature, so every term is divided by {}; Z is unchanged",
+                    network.temperature));
+  }
+  if (network.outputs().size() < network.unit_count() || !network.tied_names.empty()) {
+    result.notes.emplace_back(
+        "the format has no inputs, hidden units or tied parameters; all become plain variables and values");
+  }
+  if (format == Format::Coo && model.offset != 0) {
+    result.notes.push_back(fmt::format(
+        "the offset {} is in a comment, which bmc reads but dimod skips; a .json file keeps it for both",
+        model.offset));
+  }
+  return result;
+}
+
+}  // namespace bmc::formats

@@ -1,0 +1,49 @@
+// A network under one set of clamps. Planning for those very clamps can make it exact where it is too wide
+// without them.
+#pragma once
+
+#include <span>
+
+#include "compiler/query/engines.hpp"
+#include "runtime/exact/states.hpp"
+#include "runtime/gibbs/states.hpp"
+
+namespace bmc {
+
+// `clamps` has a value for each unit, NaN where it is free. The clamped units become the only inputs.
+Network conditioned_on(const Network& network, std::span<const double> clamps, const EngineOptions& options);
+
+// Options for a network that conditioned_on() has passed: whether the original is decimatable is settled.
+EngineOptions after_conditioning(EngineOptions options);
+
+struct LeastEnergy {
+  GroundState found;
+  double energy = 0;
+};
+
+// The questions about whole states: by the interpreter where a plan fits, and otherwise by sampling.
+// The clamps given to each may differ from the constructor's in value, but not in which are free.
+class StateQueries {
+ public:
+  StateQueries(const Network& network, std::span<const double> clamps, const EngineOptions& options);
+
+  [[nodiscard]] EngineKind engine() const { return engine_; }
+  [[nodiscard]] bool exact() const { return slicing_.has_value(); }
+
+  void sample(std::span<const double> clamps, std::size_t count,
+              const std::function<void(const std::vector<double>&)>& consume) const;
+  [[nodiscard]] LeastEnergy least_energy(std::span<const double> clamps) const;
+  [[nodiscard]] gibbs::SampledMoments moments(std::span<const double> clamps) const;
+
+ private:
+  [[nodiscard]] Query query(std::span<const double> clamps, double temperature) const;
+  void require_range(std::span<const double> clamps, double temperature) const;
+
+  Network network_;
+  Adjacency adjacency_;
+  EngineOptions options_;
+  EngineKind engine_ = EngineKind::Gibbs;
+  std::optional<plan::Slicing> slicing_;
+};
+
+}  // namespace bmc

@@ -1,0 +1,160 @@
+// Highway compiles this file once for each instruction set, and picks one at run time.
+#include "runtime/gibbs/sweep.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "runtime/gibbs/sweep.cpp"
+// Arrays of vectors need a size known when compiling, and the narrowest targets add little.
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#include <hwy/foreach_target.h>  // must come before highway.h
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace bmc::gibbs::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr hn::CappedTag<float, 16> kFloats;
+constexpr hn::RebindToUnsigned<decltype(kFloats)> kWords;
+constexpr hn::RebindToSigned<decltype(kFloats)> kInts;
+constexpr std::size_t kLanes = hn::MaxLanes(kFloats);
+constexpr std::size_t kVectors = kChainsInWord / kLanes;
+using Floats = hn::Vec<decltype(kFloats)>;
+
+// Each 32-bit word of a Philox state sits in the low half of a 64-bit lane, where the multiplier wants it.
+HWY_INLINE void philox(std::uint64_t seed, std::uint64_t stream, std::uint32_t spin,
+                       std::uint32_t* HWY_RESTRICT words) {
+#if HWY_TARGET == HWY_SCALAR
+  const hn::CappedTag<std::uint64_t, 1> wide;
+  const auto times = [&](auto x, std::uint64_t factor) {
+    return hn::Set(wide, (hn::GetLane(x) & 0xFFFFFFFFU) * factor);
+  };
+#else
+  const hn::Repartition<std::uint64_t, decltype(kWords)> wide;
+  const auto times = [&](auto x, std::uint32_t factor)
+                         HWY_ATTR { return hn::MulEven(hn::BitCast(kWords, x), hn::Set(kWords, factor)); };
+#endif
+  for (std::size_t first = 0; first < 8; first += hn::Lanes(wide)) {
+    auto x0 = hn::Iota(wide, first);
+    auto x1 = hn::Set(wide, spin);
+    auto x2 = hn::Set(wide, stream);
+    auto x3 = hn::Set(wide, stream >> 32U);
+    HWY_UNROLL(7)
+    for (std::uint64_t round = 0; round < 7; ++round) {
+      const auto product0 = times(x0, 0xD2511F53U);
+      const auto product1 = times(x2, 0xCD9E8D57U);
+      x0 = hn::Xor(hn::ShiftRight<32>(product1), hn::Xor(x1, hn::Set(wide, seed + (round * 0x9E3779B9U))));
+      x2 = hn::Xor(hn::ShiftRight<32>(product0),
+                   hn::Xor(x3, hn::Set(wide, (seed >> 32U) + (round * 0xBB67AE85U))));
+      x1 = product1;
+      x3 = product0;
+    }
+    const auto low = hn::Set(wide, 0xFFFFFFFFU);
+    auto* pairs = reinterpret_cast<std::uint64_t*>(words);
+    hn::Store(hn::Or(hn::And(x0, low), hn::ShiftLeft<32>(x1)), wide, pairs + first);
+    hn::Store(hn::Or(hn::And(x2, low), hn::ShiftLeft<32>(x3)), wide, pairs + 8 + first);
+  }
+}
+
+// 2^x to single precision, with x first limited to where it changes a decision.
+HWY_INLINE Floats power_of_two(Floats x) {
+  x = hn::Min(hn::Max(x, hn::Set(kFloats, -60)), hn::Set(kFloats, 60));
+  const auto whole = hn::NearestInt(x);
+  const Floats r = hn::Sub(x, hn::ConvertTo(kFloats, whole));
+  Floats sum = hn::Set(kFloats, 1.33908634e-3F);  // a Chebyshev fit on [-1/2, 1/2]
+  for (const float coefficient :
+       {9.67603192e-3F, 5.55035711e-2F, 2.40221075e-1F, 6.93147188e-1F, 1.00000008F}) {
+    sum = hn::MulAdd(sum, r, hn::Set(kFloats, coefficient));
+  }
+  return hn::BitCast(kFloats, hn::Add(hn::BitCast(kInts, sum), hn::ShiftLeft<23>(whole)));
+}
+
+void sweep_word(const SpinSystem& system, double beta, Word* HWY_RESTRICT states, double* exponents,
+                std::uint64_t seed, std::uint64_t stream) {
+  constexpr std::size_t kBatch = 64;  // spins between visits to double precision
+  HWY_ALIGN std::array<std::uint32_t, kChainsInWord> chain_bits{};
+  for (std::size_t chain = 0; chain < kChainsInWord; ++chain) chain_bits[chain] = 1U << chain;
+  const auto is_on = [&](Word word, std::size_t vector) HWY_ATTR {
+    return hn::RebindMask(kFloats,
+                          hn::TestBit(hn::Set(kWords, word), hn::Load(kWords, &chain_bits[vector * kLanes])));
+  };
+  const Floats to_odds_of_off =
+      hn::Set(kFloats, static_cast<float>(-std::min(beta * system.scale, 1e18) * 1.4426950408889634));
+  const SpinSystem::Link* links = system.links.data();
+
+  for (std::size_t first = 0; first < system.size(); first += kBatch) {
+    const std::size_t count = std::min(kBatch, system.size() - first);
+    HWY_ALIGN std::array<std::uint32_t, kBatch * kChainsInWord> random;  // filled next
+    for (std::size_t index = 0; index < count; ++index)
+      philox(seed, stream, first + index, &random[index * kChainsInWord]);
+
+    std::array<Floats, kVectors> changes;
+    changes.fill(hn::Zero(kFloats));
+    for (std::size_t spin = first; spin < first + count; ++spin) {
+      std::array<Floats, kVectors> log_odds;
+      log_odds.fill(hn::Set(kFloats, system.log_odds_all_off[spin]));
+      for (const auto *link = links + system.first_link[spin], *end = links + system.first_link[spin + 1];
+           link != end; ++link) {
+        HWY_UNROLL(8)
+        for (std::size_t v = 0; v < kVectors; ++v) {
+          log_odds[v] = hn::IfThenElse(is_on(states[link->spin], v),
+                                       hn::Add(log_odds[v], hn::Set(kFloats, link->pull)), log_odds[v]);
+        }
+      }
+      Word word = 0;
+      HWY_UNROLL(8)
+      for (std::size_t v = 0; v < kVectors; ++v) {
+        // On if u / (1 - u) exceeds the odds of off. Both u and 1 - u are exact, so neither state is
+        // favoured.
+        const auto bits = hn::Load(kWords, &random[((spin - first) * kChainsInWord) + (v * kLanes)]);
+        const Floats u =
+            hn::ConvertTo(kFloats, hn::BitCast(kInts, hn::Or(hn::ShiftRight<8>(bits), hn::Set(kWords, 1))));
+        const auto on = hn::Gt(u, hn::Mul(hn::Sub(hn::Set(kFloats, 0x1p24F), u),
+                                          power_of_two(hn::Mul(log_odds[v], to_odds_of_off))));
+        changes[v] = hn::Add(changes[v], hn::Sub(hn::IfThenElseZero(on, log_odds[v]),
+                                                 hn::IfThenElseZero(is_on(states[spin], v), log_odds[v])));
+        std::array<std::uint8_t, 8> bytes{};
+        hn::StoreMaskBits(kFloats, on, bytes.data());
+        Word part = 0;
+        std::memcpy(&part, bytes.data(), (kLanes + 7) / 8);
+        word |= part << (v * kLanes);
+      }
+      states[spin] = word;
+    }
+    HWY_ALIGN std::array<float, kChainsInWord> change{};
+    for (std::size_t v = 0; v < kVectors; ++v) hn::Store(changes[v], kFloats, &change[v * kLanes]);
+    for (std::size_t chain = 0; chain < kChainsInWord; ++chain)
+      exponents[chain] += system.scale * change[chain];
+  }
+}
+
+void fill_random(std::uint64_t seed, std::uint64_t stream, std::uint32_t spin, std::uint32_t* words) {
+  HWY_ALIGN std::array<std::uint32_t, kChainsInWord> aligned{};
+  philox(seed, stream, spin, aligned.data());
+  std::memcpy(words, aligned.data(), sizeof aligned);
+}
+
+}  // namespace bmc::gibbs::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace bmc::gibbs {
+
+HWY_EXPORT(sweep_word);
+HWY_EXPORT(fill_random);
+
+void sweep(const SpinSystem& system, double beta, Word* states, double* exponents, std::uint64_t seed,
+           std::uint64_t stream) {
+  HWY_DYNAMIC_DISPATCH(sweep_word)(system, beta, states, exponents, seed, stream);
+}
+
+void random_words(std::uint64_t seed, std::uint64_t stream, std::uint32_t spin,
+                  std::span<std::uint32_t, kChainsInWord> words) {
+  HWY_DYNAMIC_DISPATCH(fill_random)(seed, stream, spin, words.data());
+}
+
+}  // namespace bmc::gibbs
+#endif

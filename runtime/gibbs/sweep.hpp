@@ -1,0 +1,54 @@
+// The inner loop of the sampler: heat-bath updates of many chains at once.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace bmc::gibbs {
+
+// A state is one bit for each chain, so that whole populations stay in the cache.
+using Word = std::uint32_t;
+inline constexpr std::size_t kChainsInWord = 32;
+
+struct Bond {
+  std::uint32_t a;
+  std::uint32_t b;
+  double weight;
+};
+
+// +-1 spins with the exponent sum h s + sum w s s.
+class SpinSystem {
+ public:
+  struct Link {
+    std::uint32_t spin;
+    float pull;  // what the spin's being on adds to the log odds
+  };
+
+  SpinSystem(std::vector<double> fields, std::vector<Bond> bonds);
+
+  [[nodiscard]] std::size_t size() const { return fields.size(); }
+
+  std::vector<double> fields;
+  std::vector<Bond> bonds;
+  double magnitude = 0;  // of all terms
+  double exponent_all_off = 0;
+
+  // The sweep's tables, in single precision and divided by `scale` so that they cannot overflow it.
+  double scale = 1;
+  std::vector<float> log_odds_all_off;
+  std::vector<std::uint32_t> first_link;
+  std::vector<Link> links;
+};
+
+// Updates every spin of one word of chains in turn, and adds the change to each chain's exponent.
+// `seed` and `stream` must not both repeat.
+void sweep(const SpinSystem& system, double beta, Word* states, double* exponents, std::uint64_t seed,
+           std::uint64_t stream);
+
+// The sweep's random numbers for one spin: Philox4x32-7 of (lane, spin, stream), for eight lanes. The
+// first half holds words 0 and 1 of each lane, and the second half words 2 and 3.
+void random_words(std::uint64_t seed, std::uint64_t stream, std::uint32_t spin,
+                  std::span<std::uint32_t, kChainsInWord> words);
+
+}  // namespace bmc::gibbs

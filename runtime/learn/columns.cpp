@@ -1,0 +1,67 @@
+#include "runtime/learn/columns.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/support/error.hpp"
+
+namespace bmc::learn {
+
+std::vector<Column> describe_columns(const Likelihood& likelihood) {
+  const Network& network = likelihood.evaluator().network();
+  const Dataset& data = likelihood.data();
+  const RowSet& rows = likelihood.rows();
+  const std::vector<UnitId> units = network.visible_units();
+  std::vector<double> cells(units.size());
+  const auto for_cells = [&](const auto& visit) {
+    for (std::size_t index = 0; index < rows.rows.size(); ++index) {
+      data.format.unpack_inputs(data.row(rows.rows[index]), cells.data());
+      data.format.unpack_outputs(data.row(rows.rows[index]), cells.data() + data.format.input_count());
+      for (std::size_t column = 0; column < cells.size(); ++column) {
+        if (!std::isnan(cells[column])) visit(column, cells[column], rows.weights[index]);
+      }
+    }
+  };
+
+  // Two passes, and squares relative to the range, so that no scale or offset of an input loses digits.
+  struct Tally {
+    double weight = 0, sum = 0, least = INFINITY, most = -INFINITY, squares = 0;
+  };
+  std::vector<Tally> tallies(units.size());
+  for_cells([&](std::size_t column, double value, double weight) {
+    Tally& tally = tallies[column];
+    tally = {tally.weight + weight, tally.sum + (weight * value), std::min(tally.least, value),
+             std::max(tally.most, value)};
+  });
+  if (std::ranges::count(network.roles, Role::RealInput) > 0) {
+    for_cells([&](std::size_t column, double value, double weight) {
+      Tally& tally = tallies[column];
+      tally.squares +=
+          weight * std::pow((value - (tally.sum / tally.weight)) / (tally.most - tally.least), 2);
+    });
+  }
+
+  const double off = network.off_value();
+  std::vector<Column> columns(network.unit_count(), {(1 + off) / 2, (1 - off) / 2});
+  for (std::size_t index = 0; index < units.size(); ++index) {
+    const Tally& tally = tallies[index];
+    Column& column = columns[units[index]];
+    column.unseen = tally.weight == 0;
+    column.constant = tally.least == tally.most;
+    if (column.unseen) continue;
+    column.mean = column.constant ? tally.least : tally.sum / tally.weight;
+    if (network.roles[units[index]] != Role::RealInput) {
+      column.deviation = std::sqrt(std::max(0.0, (1 - column.mean) * (column.mean - off)));
+    } else if (column.constant) {
+      column.deviation = column.mean != 0 ? std::abs(column.mean) : 1;
+    } else {
+      column.deviation = (tally.most - tally.least) * std::sqrt(tally.squares / tally.weight);
+    }
+    if (!std::isfinite(column.deviation))
+      throw InputError(
+          fmt::format("the values of '{}' span more than a double", network.unit_name(units[index])));
+  }
+  return columns;
+}
+
+}  // namespace bmc::learn

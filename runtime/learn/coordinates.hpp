@@ -1,0 +1,75 @@
+// The coordinates that optimisers move in. Each feature is centred and scaled, so that the loss curves about
+// alike in every direction whatever the data's units; parameters always stay in the data's own scale.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/learn/columns.hpp"
+
+namespace bmc::learn {
+
+// l1 * sum |w| + l2 / 2 * sum w^2, over edges, with real inputs standardised.
+struct Penalty {
+  double l1 = 0;
+  double l2 = 0;
+
+  [[nodiscard]] bool any() const { return l1 > 0 || l2 > 0; }
+};
+
+class Coordinates {
+ public:
+  enum class Kind : std::uint8_t { Raw, Standard };
+
+  // Parameters marked in `dropped`, which may be empty, stay at 0.
+  Coordinates(const Network& network, const std::vector<Column>& columns, Kind kind, Penalty penalty = {},
+              const std::vector<bool>& dropped = {});
+
+  [[nodiscard]] std::size_t size() const { return axes_.size(); }
+  [[nodiscard]] std::size_t parameter(std::size_t axis) const { return axes_[axis].parameter; }
+  [[nodiscard]] double scale(std::size_t axis) const { return axes_[axis].scale; }
+
+  // The axes of edges come first. In standard coordinates they all have the same L1 strength.
+  [[nodiscard]] std::size_t edge_axes() const { return edge_axes_; }
+  [[nodiscard]] double l1(std::size_t axis) const { return axes_[axis].l1; }
+  [[nodiscard]] double l2(std::size_t axis) const { return axes_[axis].l2; }
+  [[nodiscard]] double l1_penalty(std::span<const double> point) const;
+  [[nodiscard]] double l2_penalty(std::span<const double> point) const;
+
+  // Both are linear.
+  [[nodiscard]] std::vector<double> params_at(std::span<const double> point) const;
+  [[nodiscard]] std::vector<double> point_of(std::span<const double> params) const;
+
+  // From the loss's gradient by parameter to the gradient by axis, with the L2 penalty's added.
+  [[nodiscard]] std::vector<double> slope(std::vector<double> gradient, std::span<const double> point) const;
+
+ private:
+  struct Axis {
+    std::size_t parameter;
+    double scale;  // the coordinate of a parameter of 1
+    double l1;
+    double l2;
+  };
+
+  // Centring an edge's feature moves this much of its parameter into a bias.
+  struct Shift {
+    std::uint32_t bias;
+    std::uint32_t edge;
+    double amount;
+  };
+
+  std::size_t parameter_count_;
+  std::vector<Axis> axes_;
+  std::size_t edge_axes_ = 0;
+  std::vector<Shift> shifts_;
+};
+
+// Which parameters belong to edges, and so are penalised.
+std::vector<bool> edge_parameters(const Network& network);
+
+// Draws the values that the file leaves out, or with `all` every one. `scale` is the deviation of w / T for
+// standardised inputs.
+std::vector<double> starting_values(const Network& network, const std::vector<Column>& columns, bool all,
+                                    double scale, std::uint64_t seed);
+
+}  // namespace bmc::learn

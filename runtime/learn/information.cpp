@@ -1,0 +1,86 @@
+#include "runtime/learn/information.hpp"
+
+#include <tbb/parallel_for.h>
+
+#include <Eigen/Eigenvalues>
+
+#include "runtime/learn/monitor.hpp"
+
+namespace bmc::learn {
+namespace {
+
+using Eigen::Index;
+
+// Central differences over this step are good to about 1e-9 in standard coordinates.
+constexpr double kStep = 5e-5;
+
+// A curvature this small is rounding, or what is left of a weight on its way to infinity.
+constexpr double kFlatCurvature = 1e-6;
+
+std::span<const double> span_of(const Eigen::VectorXd& vector) {
+  return {vector.data(), static_cast<std::size_t>(vector.size())};
+}
+
+Eigen::VectorXd vector_of(const std::vector<double>& numbers) {
+  return Eigen::Map<const Eigen::VectorXd>(numbers.data(), std::ssize(numbers));
+}
+
+}  // namespace
+
+std::optional<Information> observed_information(const Likelihood& likelihood, const Coordinates& axes,
+                                                std::span<const double> params) {
+  const auto size = static_cast<Index>(axes.size());
+  const Eigen::VectorXd point = vector_of(axes.point_of(params));
+  const auto loss_at = [&](const Eigen::VectorXd& at, bool with_gradient) {
+    return likelihood.loss(axes.params_at(span_of(at)).data(), with_gradient);
+  };
+  const auto slope_at = [&](const Eigen::VectorXd& at) {
+    return vector_of(axes.slope(loss_at(at, true).gradient, span_of(at)));
+  };
+  Information result{std::vector<std::optional<double>>(params.size()), std::vector<bool>(params.size()),
+                     std::vector<bool>(params.size())};
+  if (size == 0) return result;
+  if (steepest(span_of(slope_at(point))) > kNearlyFlatSlope) return std::nullopt;
+
+  Eigen::MatrixXd hessian(size, size);
+  tbb::parallel_for(Index{0}, size, [&](Index axis) {
+    const Eigen::VectorXd step = kStep * Eigen::VectorXd::Unit(size, axis);
+    hessian.col(axis) = (slope_at(point + step) - slope_at(point - step)) / (2 * kStep);
+  });
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver((hessian + hessian.transpose()) / 2);
+  if (solver.eigenvalues()[0] < -100 * kFlatCurvature) return std::nullopt;  // a saddle
+
+  // Flat directions are told apart by going back to 0 along them: that spoils a separation and nothing else.
+  const Index flat_count = (solver.eigenvalues().array() < kFlatCurvature).count();
+  const Eigen::MatrixXd flat = solver.eigenvectors().leftCols(flat_count);
+  const Eigen::VectorXd outwards = flat * (flat.transpose() * point);
+  const bool separated = loss_at(point - outwards, false).total > loss_at(point, false).total + 1e-6;
+
+  // Variances, and shares of the flat directions, are wanted by parameter and in standard size.
+  Eigen::VectorXd variances = Eigen::VectorXd::Zero(std::ssize(params));
+  Eigen::VectorXd flatness = variances;
+  for (Index direction = 0; direction < size; ++direction) {
+    const Eigen::VectorXd squares =
+        vector_of(axes.params_at(span_of(solver.eigenvectors().col(direction)))).cwiseAbs2();
+    if (direction < flat_count) {
+      flatness += squares;
+    } else {
+      variances += squares / (solver.eigenvalues()[direction] * likelihood.total_weight());
+    }
+  }
+  const std::vector<double> run_off = axes.params_at(span_of(outwards));
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    const std::size_t parameter = axes.parameter(axis);
+    const auto at = static_cast<Index>(parameter);
+    if (std::sqrt(flatness[at]) * axes.scale(axis) < 1e-3) {
+      result.standard_errors[parameter] = std::sqrt(variances[at]);
+    } else if (separated && std::abs(run_off[parameter]) * axes.scale(axis) > 0.5) {
+      result.diverging[parameter] = true;
+    } else {
+      result.unidentified[parameter] = true;
+    }
+  }
+  return result;
+}
+
+}  // namespace bmc::learn

@@ -1,0 +1,123 @@
+// L-BFGS, and OWL-QN under an L1 penalty, from liblbfgs.
+#include <lbfgs.h>
+
+#include <algorithm>
+#include <cmath>
+#include <exception>
+
+#include "runtime/learn/monitor.hpp"
+
+namespace bmc::learn {
+namespace {
+
+class Search {
+ public:
+  Search(Monitor& monitor, std::vector<double> point)
+      : monitor_(monitor), axes_(monitor.coordinates), point_(std::move(point)) {}
+
+  Fit run() {
+    std::vector<double> slope(point_.size());
+    value_ = evaluate(point_, slope) + axes_.l1_penalty(point_);
+    going_ = monitor_.advance(point_, loss_);
+    steepness_ = steepness(point_, slope);
+    // A line search can fail for want of a fresh start, so a round that gained something gets another.
+    for (double before = INFINITY; going_ && steepness_ > kFlatSlope && value_ < before - 1e-12;) {
+      before = value_;
+      run_round();
+    }
+    return monitor_.finish(steepness_ < kNearlyFlatSlope ? StopReason::Converged : StopReason::Stalled);
+  }
+
+ private:
+  double evaluate(std::span<const double> point, std::span<double> slope) {
+    Sum loss = monitor_.task.teacher.loss(axes_.params_at(point).data(), true);
+    std::ranges::copy(axes_.slope(std::move(loss.gradient), point), slope.begin());
+    loss_ = loss.total;
+    return loss.total + axes_.l2_penalty(point);
+  }
+
+  // At 0, the L1 penalty holds an edge against any slope below its strength.
+  [[nodiscard]] double steepness(std::span<const double> point, std::span<const double> slope) const {
+    std::vector<double> left(point.size());
+    for (std::size_t axis = 0; axis < point.size(); ++axis) {
+      left[axis] = point[axis] == 0 ? std::max(0.0, std::abs(slope[axis]) - axes_.l1(axis))
+                                    : slope[axis] + std::copysign(axes_.l1(axis), point[axis]);
+    }
+    return steepest(left);
+  }
+
+  void run_round() {
+    lbfgs_parameter_t settings;
+    lbfgs_parameter_init(&settings);
+    settings.m = std::clamp(static_cast<int>(2'000'000 / point_.size()), 6, 24);
+    settings.epsilon = 0;
+    settings.max_linesearch = 30;
+    settings.max_step = 1e4;
+    if (axes_.edge_axes() > 0 && axes_.l1(0) > 0) {
+      settings.orthantwise_c = axes_.l1(0);
+      settings.orthantwise_end = static_cast<int>(axes_.edge_axes());
+      settings.linesearch = LBFGS_LINESEARCH_BACKTRACKING;
+    }
+    const auto size = static_cast<int>(point_.size());
+    const std::unique_ptr<double, void (*)(double*)> x(lbfgs_malloc(size), lbfgs_free);
+    if (!x) throw std::bad_alloc();
+    std::ranges::copy(point_, x.get());
+    if (lbfgs(size, x.get(), nullptr, on_evaluate, on_progress, this, &settings) == LBFGSERR_OUTOFMEMORY)
+      throw std::bad_alloc();
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  // An exception must not pass through liblbfgs, so it waits here until the round has ended.
+  void guarded(const auto& work) {
+    try {
+      if (!failure_) work();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  static double on_evaluate(void* instance, const double* x, double* g, int /*padded_size*/,
+                            double /*step*/) {
+    auto& search = *static_cast<Search*>(instance);
+    const std::size_t size = search.point_.size();
+    double value = INFINITY;
+    // A model that is flat to rounding can send the search to NaN, which is only a failed step.
+    if (!std::all_of(x, x + size, [](double entry) { return std::abs(entry) < 1e100; })) return value;
+    search.guarded([&] { value = search.evaluate({x, size}, {g, size}); });
+    return value;
+  }
+
+  static int on_progress(void* instance, const double* x, const double* g, double value, double /*x_norm*/,
+                         double /*g_norm*/, double /*step*/, int /*padded_size*/, int /*iteration*/,
+                         int /*evaluations*/) {
+    auto& search = *static_cast<Search*>(instance);
+    if (!(value < search.value_ + 1e-9))
+      return 1;  // NOLINT(readability-simplify-boolean-expr): NaN fails too
+    search.guarded([&] {
+      search.point_.assign(x, x + search.point_.size());
+      search.idle_ = value < search.value_ ? 0 : search.idle_ + 1;
+      search.value_ = value;
+      search.steepness_ = search.steepness(search.point_, {g, search.point_.size()});
+      search.going_ = search.monitor_.advance(search.point_, search.loss_);
+    });
+    return search.going_ && !search.failure_ && search.steepness_ > kFlatSlope && search.idle_ < 5 ? 0 : 1;
+  }
+
+  Monitor& monitor_;
+  const Coordinates& axes_;
+  std::vector<double> point_;
+  double loss_ = 0;  // of the last evaluation
+  double value_ = 0;
+  double steepness_ = 0;
+  int idle_ = 0;  // iterations since the value last fell
+  bool going_ = true;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+Fit minimise_by_lbfgs(Monitor& monitor, std::vector<double> point) {
+  return Search(monitor, std::move(point)).run();
+}
+
+}  // namespace bmc::learn

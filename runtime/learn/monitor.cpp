@@ -1,0 +1,134 @@
+#include "runtime/learn/monitor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "runtime/gibbs/states.hpp"
+
+namespace bmc::learn {
+namespace {
+
+// As many rows as there are samples, drawn by weight, with each known binary cell flipped at random.
+Dataset noisy_rows(const Likelihood& source, const TrainOptions& options, std::uint64_t seed) {
+  const RowFormat& format = source.data().format;
+  const RowSet& rows = source.rows();
+  DatasetBuilder builder(source.evaluator().network());
+  RandomStream random(seed);
+  std::vector<double> cells(format.input_count() + format.output_count());
+  double due = random.uniform();
+  for (std::size_t index = 0; index < rows.rows.size(); ++index) {
+    for (due += rows.weights[index] * static_cast<double>(options.samples); due >= 1; due -= 1) {
+      format.unpack_inputs(source.data().row(rows.rows[index]), cells.data());
+      format.unpack_outputs(source.data().row(rows.rows[index]), cells.data() + format.input_count());
+      char* row = builder.begin_row();
+      for (std::size_t column = 0; column < cells.size(); ++column) {
+        const bool on =
+            cells[column] == 1 ? random.uniform() >= options.noise_off : random.uniform() < options.noise_on;
+        if (format.is_real(column)) {
+          format.put(row, column, cells[column]);
+        } else {
+          format.put(row, column, std::isnan(cells[column]) ? Cell::Missing : static_cast<Cell>(on));
+        }
+      }
+      builder.finish_row(1);
+    }
+  }
+  return std::move(builder).finish();
+}
+
+}  // namespace
+
+double steepest(std::span<const double> slope) {
+  double largest = 0;
+  for (const double entry : slope) largest = std::max(largest, std::abs(entry));
+  return largest;
+}
+
+Monitor::Monitor(const Task& watched, const Coordinates& axes, const TrainOptions& chosen,
+                 std::size_t restart)
+    : task(watched), coordinates(axes), options(chosen), restart_(restart) {}
+
+std::uint64_t Monitor::seed(std::uint64_t part) const {
+  return derive_seed(derive_seed(derive_seed(options.seed, restart_), fit_.iterations), part);
+}
+
+std::vector<double> Monitor::teacher_gradient(const std::vector<double>& params) const {
+  const auto difference = [&](const Likelihood& teacher) {
+    Sum sum{.gradient = teacher.free_gradient(params.data(), options.samples, seed(0))};
+    sum.add({.gradient = teacher.clamped_gradient(params.data(), options.samples, seed(1))}, -1);
+    return sum.gradient;
+  };
+  if (!options.noisy()) return difference(task.teacher);
+  const Dataset noisy = noisy_rows(task.teacher, options, seed(2));
+  return difference(Likelihood(task.teacher.evaluator(), noisy));
+}
+
+bool Monitor::advance(std::span<const double> point, std::optional<double> loss) {
+  if (std::exchange(started_, true)) ++fit_.iterations;
+  point_.assign(point.begin(), point.end());
+  loss_ = loss;
+  checked_ = false;
+  if (fit_.iterations % options.check_every.value() == 0) check();
+  if (!stop_ && options.is_interrupted()) stop_ = StopReason::Interrupted;
+  if (!stop_ && fit_.iterations >= options.iterations.value()) stop_ = StopReason::Iterations;
+  return !stop_;
+}
+
+void Monitor::check() {
+  checked_ = true;
+  std::vector<double> params =
+      fit_.iterations == 0 && !start_.empty() ? start_ : coordinates.params_at(point_);
+  const Sum loss = loss_ ? Sum{*loss_} : task.judge.loss(params.data(), false);
+  TracePoint now{fit_.iterations, loss.total,
+                 loss.total + coordinates.l1_penalty(point_) + coordinates.l2_penalty(point_)};
+  if (!task.judge.has_missing_cells() && (options.keep_trace || options.stop_gain)) {
+    now.information_gain = task.judge.information_gain(params.data(), &loss).value().value;
+    if (const auto divergence = task.judge.divergence(loss)) now.divergence = divergence->value;
+  }
+  if (task.validation != nullptr) now.validation_loss = task.validation->loss(params.data(), false).total;
+  if (options.keep_trace) fit_.trace.push_back(now);
+  if (options.on_progress) options.on_progress(restart_, now);
+
+  if (options.stop_gain && now.information_gain.value() < *options.stop_gain) stop_ = StopReason::Gain;
+  if (options.stop_annealing > 0 && passes_annealing(params)) stop_ = StopReason::Annealing;
+  const double merit =
+      now.validation_loss.value_or(options.stop_gain ? now.information_gain.value() : now.objective);
+  if (fit_.params.empty() || merit <= fit_.merit || stop_ == StopReason::Annealing) {
+    fit_.params = std::move(params);
+    fit_.best = now;
+    fit_.merit = merit;
+  }
+}
+
+// Whether every anneal from each input pattern ends in outputs that the data pair with it.
+bool Monitor::passes_annealing(const std::vector<double>& params) const {
+  const Network& network = task.judge.evaluator().network();
+  const Dataset& data = task.judge.data();
+  const std::vector<UnitId> outputs = network.outputs();
+  std::map<std::uint32_t, std::vector<std::vector<double>>> answers;
+  for (const std::uint32_t row : task.judge.rows().rows) {
+    data.format.unpack_outputs(data.row(row),
+                               answers[data.pattern_of_row[row]].emplace_back(outputs.size()).data());
+  }
+  return std::ranges::all_of(answers, [&](const auto& entry) {
+    const std::vector<double> clamps = clamps_of_row(network, data, data.row_of_pattern[entry.first], false);
+    const auto is_answer = [&](const std::vector<double>& state) {
+      return std::ranges::any_of(entry.second, [&](const std::vector<double>& answer) {
+        return std::ranges::equal(answer, outputs, {}, {}, [&](UnitId unit) { return state[unit]; });
+      });
+    };
+    return std::ranges::all_of(
+        gibbs::anneal_chains(network, clamps, params.data(), options.stop_annealing, seed(3 + entry.first)),
+        is_answer);
+  });
+}
+
+Fit Monitor::finish(StopReason reason) {
+  if (!checked_) check();
+  fit_.stop_reason = stop_.value_or(reason);
+  return std::move(fit_);
+}
+
+}  // namespace bmc::learn

@@ -1,0 +1,60 @@
+// Watches one run: keeps its best weights and its trace, and says when to stop.
+#pragma once
+
+#include "runtime/learn/options.hpp"
+
+namespace bmc::learn {
+
+class Monitor {
+ public:
+  Monitor(const Task& task, const Coordinates& coordinates, const TrainOptions& options, std::size_t restart);
+
+  const Task& task;
+  const Coordinates& coordinates;
+  const TrainOptions& options;
+
+  // A seed that no other run or iteration has.
+  [[nodiscard]] std::uint64_t seed(std::uint64_t part) const;
+
+  // The loss's gradient from the teacher, with any noise on the clamped rows.
+  [[nodiscard]] std::vector<double> teacher_gradient(const std::vector<double>& params) const;
+
+  // Reports the point after an iteration, starting with the 0th, and its loss if that is known.
+  // Returns whether to go on.
+  bool advance(std::span<const double> point, std::optional<double> loss = std::nullopt);
+  [[nodiscard]] std::size_t iterations() const { return fit_.iterations; }
+
+  // The 0th point as it was given, before rounding in and out of the coordinates.
+  void start_from(std::vector<double> params) { start_ = std::move(params); }
+
+  // `reason` counts unless advance() has found its own.
+  Fit finish(StopReason reason);
+
+ private:
+  void check();
+  [[nodiscard]] bool passes_annealing(const std::vector<double>& params) const;
+
+  std::size_t restart_;
+  std::vector<double> start_;
+  std::vector<double> point_;
+  std::optional<double> loss_;
+  bool started_ = false;
+  bool checked_ = false;
+  std::optional<StopReason> stop_;
+  Fit fit_;
+};
+
+// The optimisers. Each starts at a point that it has not yet reported.
+Fit minimise_by_lbfgs(Monitor& monitor, std::vector<double> point);
+Fit minimise_by_conjugate_gradient(Monitor& monitor, std::vector<double> point);
+Fit minimise_by_small_steps(Monitor& monitor, std::vector<double> point);
+
+// Where no slope in standard coordinates is steeper, a step would change the loss only in its last digit.
+inline constexpr double kFlatSlope = 1e-9;
+
+// Rounding ends a line search before that. This much still leaves the loss within about 1e-10 of its least.
+inline constexpr double kNearlyFlatSlope = 1e-5;
+
+double steepest(std::span<const double> slope);
+
+}  // namespace bmc::learn

@@ -1,0 +1,97 @@
+#include "runtime/learn/options.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/learn/information.hpp"
+#include "runtime/support/error.hpp"
+
+namespace bmc::learn {
+namespace {
+
+void require(bool condition, const std::string& rule) {
+  if (!condition) throw UsageError(rule);
+}
+
+void check_method(const TrainOptions& options, const Task& task) {
+  const Method method = options.method;
+  const bool searches = method == Method::Lbfgs || method == Method::ConjugateGradient;
+  const std::string flag = fmt::format("--method {}", name_of(method));
+  require(method != Method::Lbfgs || task.teacher.is_exact(),
+          flag + " needs exact gradients, but these are sampled; use adam, gd or sign");
+  require(method != Method::ConjugateGradient || task.judge.is_exact(),
+          flag + " needs an exact loss, but this one is sampled; use adam, gd or sign");
+  require(!searches || !options.step, flag + " finds its own steps, so --step does not apply");
+  require(!searches || (!options.noisy() && !options.stop_frozen),
+          "--noise and --stop-frozen need --method gd, sign or adam");
+  require(
+      std::ranges::max(options.l1) == 0 || (method != Method::ConjugateGradient && method != Method::Sign),
+      flag + " cannot reach the zeros that --l1 is for; use lbfgs, gd or adam");
+}
+
+void check_penalties(const TrainOptions& options, const Task& task) {
+  const bool several = options.penalties().size() > 1;
+  require(!several || options.selection != Selection::Default || task.validation != nullptr,
+          "several penalties need --select bic, ebic or cv, or --validation FILE, to choose among them");
+  require(options.selection == Selection::Default || options.penalties()[0].any(),
+          "--select chooses among penalties; list some with --l1 or --l2");
+  require((options.selection != Selection::Bic && options.selection != Selection::Ebic) ||
+              std::ranges::max(options.l1) > 0,
+          "--select bic and ebic count the edges that --l1 leaves; for --l2 alone, use --select cv");
+  require(!options.refit || std::ranges::max(options.l1) > 0,
+          "--refit keeps the edges that --l1 leaves, so it needs --l1");
+}
+
+void check_standard_errors(const TrainOptions& options, const Task& task) {
+  require(!options.penalties()[0].any() || options.refit,
+          "a penalised fit has no standard errors; drop the penalty, or add --refit to --l1");
+  require(task.validation == nullptr || options.refit,
+          "weights kept by --validation are no optimum, so they have no standard errors");
+  require(task.teacher.is_exact(), "--standard-errors needs an exact engine");
+  if (!task.judge.data().whole_weights)
+    throw InputError("standard errors take row weights as counts, but some are not whole numbers");
+  if (!options.refit && task.judge.evaluator().network().values.size() > kMostInformationAxes) {
+    throw InputError(
+        fmt::format("this passes the limit of {} parameters for standard errors", kMostInformationAxes));
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(Method method) {
+  return std::array{"auto", "lbfgs", "cg", "gd", "sign", "adam"}.at(static_cast<std::size_t>(method));
+}
+
+std::string_view name_of(StopReason reason) {
+  return std::array{"converged", "stalled", "iterations", "gain", "frozen", "annealing", "interrupted"}.at(
+      static_cast<std::size_t>(reason));
+}
+
+std::vector<Penalty> TrainOptions::penalties() const {
+  std::vector<Penalty> all;
+  for (const double first : l1) {
+    for (const double second : l2) all.push_back({first, second});
+  }
+  std::ranges::sort(all, std::greater{}, [](Penalty penalty) { return std::pair(penalty.l1, penalty.l2); });
+  return all;
+}
+
+TrainOptions resolve(TrainOptions options, const Task& task) {
+  if (options.method == Method::Default)
+    options.method = task.teacher.is_exact() && !options.noisy() ? Method::Lbfgs : Method::Adam;
+  check_method(options, task);
+  check_penalties(options, task);
+  if (options.standard_errors) check_standard_errors(options, task);
+  if ((options.stop_gain || options.stop_annealing > 0) && task.judge.has_missing_cells()) {
+    throw InputError("--stop-gain and --stop-annealing need complete rows, but some cells are missing");
+  }
+  const bool searches = options.method == Method::Lbfgs || options.method == Method::ConjugateGradient;
+  if (!options.iterations) options.iterations = searches ? 2000 : 1000;
+  if (!options.step) options.step = options.method == Method::Adam ? 0.05 : 0.1;
+  // A sampled loss costs as much as many updates.
+  if (!options.check_every) options.check_every = task.judge.is_exact() ? 1 : 100;
+  if (options.samples == 0) options.samples = 1024;
+  return options;
+}
+
+}  // namespace bmc::learn

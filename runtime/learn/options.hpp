@@ -1,0 +1,89 @@
+// What training is told, and what it gives back.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/learn/coordinates.hpp"
+
+namespace bmc::learn {
+
+enum class Method : std::uint8_t { Default, Lbfgs, ConjugateGradient, GradientDescent, Sign, Adam };
+enum class Selection : std::uint8_t { Default, Bic, Ebic, CrossValidation };
+enum class StopReason : std::uint8_t { Converged, Stalled, Iterations, Gain, Frozen, Annealing, Interrupted };
+
+std::string_view name_of(Method method);
+std::string_view name_of(StopReason reason);
+
+// The state of one run after one of its iterations.
+struct TracePoint {
+  std::size_t iteration = 0;
+  double loss = 0;
+  double objective = 0;  // with the penalties
+  std::optional<double> information_gain;
+  std::optional<double> divergence;
+  std::optional<double> validation_loss;
+};
+
+struct TrainOptions {
+  Method method = Method::Default;
+  std::optional<std::size_t> iterations;
+  std::size_t restarts = 1;
+  double init_scale = 0.1;
+  std::optional<double> step;
+  std::uint64_t seed = 0;
+
+  // Every pair of an L1 and an L2 strength is a candidate.
+  std::vector<double> l1{0};
+  std::vector<double> l2{0};
+  Selection selection = Selection::Default;
+  std::size_t folds = 5;
+  double ebic_gamma = 0.5;
+  bool refit = false;
+  bool standard_errors = false;
+
+  std::size_t samples = 0;  // for each sampled phase and update; 0 for the default
+  // The chances that a clamped cell flips from on to off, and from off to on, in each update.
+  double noise_off = 0;
+  double noise_on = 0;
+
+  std::optional<std::size_t> check_every;
+  std::optional<double> stop_gain;
+  std::optional<double> stop_frozen;  // Aarts and Korst's criterion
+  std::size_t freeze_after = 5;
+  std::size_t stop_annealing = 0;  // test anneals for each input pattern
+
+  bool keep_trace = false;
+  std::function<void(std::size_t restart, const TracePoint&)> on_progress;  // called from any thread
+  const std::atomic<bool>* interrupted = nullptr;
+
+  [[nodiscard]] bool is_interrupted() const { return interrupted != nullptr && *interrupted; }
+  [[nodiscard]] bool noisy() const { return noise_off > 0 || noise_on > 0; }
+  [[nodiscard]] std::vector<Penalty> penalties() const;  // strongest first
+};
+
+// The data as training sees it. The two likelihoods differ only where sampling was asked for although an
+// exact engine can judge the result.
+struct Task {
+  const Likelihood& judge;
+  const Likelihood& teacher;  // gives the gradients
+  const Likelihood* validation = nullptr;
+};
+
+// Settles the defaults that depend on the task. Throws UsageError or InputError for options that cannot work.
+TrainOptions resolve(TrainOptions options, const Task& task);
+
+// The best weights of one run.
+struct Fit {
+  std::vector<double> params;
+  TracePoint best;
+  double merit = 0;  // the quantity that decides; less is better
+  std::size_t iterations = 0;
+  StopReason stop_reason = StopReason::Converged;
+  std::vector<TracePoint> trace;
+};
+
+}  // namespace bmc::learn

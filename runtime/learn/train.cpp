@@ -1,0 +1,193 @@
+#include "runtime/learn/train.hpp"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "runtime/learn/diagnose.hpp"
+#include "runtime/learn/folds.hpp"
+#include "runtime/learn/monitor.hpp"
+#include "runtime/support/error.hpp"
+
+namespace bmc::learn {
+namespace {
+
+using Fits = std::vector<Fit>;
+
+// A run that has passed the test by annealing beats any that has not.
+std::size_t best_of(const Fits& fits) {
+  const auto rank = [](const Fit& fit) {
+    return std::pair(fit.stop_reason != StopReason::Annealing, fit.merit);
+  };
+  return std::ranges::min_element(fits, {}, rank) - fits.begin();
+}
+
+// Fits one set of weighted rows, under one penalty after another.
+class Path {
+ public:
+  Path(const Task& task, const TrainOptions& options)
+      : task_(task),
+        options_(options),
+        network_(task.judge.evaluator().network()),
+        columns_(describe_columns(task.judge)),
+        of_edge_(edge_parameters(network_)) {}
+
+  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+
+  Fits fit(Penalty penalty) {
+    Fits fits(options_.restarts);
+    tbb::parallel_for(std::size_t{0}, fits.size(), [&](std::size_t restart) {
+      fits[restart] = run(task_, penalty, {}, restart,
+                          restart == 0 && !warm_start_.empty()
+                              ? warm_start_
+                              : starting_values(network_, columns_, restart > 0, options_.init_scale,
+                                                derive_seed(options_.seed, ~restart)));
+    });
+    // A hidden unit that a stronger penalty has cut off would never come back.
+    if (std::ranges::count(network_.roles, Role::Hidden) == 0) warm_start_ = fits[best_of(fits)].params;
+    if (options_.refit && !options_.is_interrupted()) {
+      tbb::parallel_for(std::size_t{0}, fits.size(), [&](std::size_t restart) {
+        fits[restart] = refit(std::move(fits[restart]), restart);
+      });
+    }
+    return fits;
+  }
+
+  [[nodiscard]] std::vector<bool> zero_edges(const std::vector<double>& params) const {
+    std::vector<bool> zero(params.size());
+    for (std::size_t index = 0; index < params.size(); ++index)
+      zero[index] = of_edge_[index] && params[index] == 0;
+    return zero;
+  }
+
+  [[nodiscard]] Candidate describe(Penalty penalty, const Fit& fit) const {
+    const auto possible = static_cast<double>(std::ranges::count(of_edge_, true));
+    const auto dropped = static_cast<double>(std::ranges::count(zero_edges(fit.params), true));
+    const double observations = task_.judge.total_weight();
+    Candidate candidate{penalty, static_cast<std::size_t>(possible - dropped), fit.best.loss, fit.merit};
+    if (options_.selection == Selection::Bic || options_.selection == Selection::Ebic) {
+      candidate.criterion = (2 * observations * fit.best.loss) +
+                            ((static_cast<double>(fit.params.size()) - dropped) * std::log(observations));
+    }
+    if (options_.selection == Selection::Ebic && possible > 0)
+      candidate.criterion += 2 * options_.ebic_gamma * (possible - dropped) * std::log(possible);
+    return candidate;
+  }
+
+ private:
+  [[nodiscard]] Fit run(const Task& task, Penalty penalty, const std::vector<bool>& dropped,
+                        std::size_t restart, std::vector<double> start) const {
+    const bool raw = options_.method == Method::GradientDescent || options_.method == Method::Sign;
+    const Coordinates axes(network_, columns_, raw ? Coordinates::Kind::Raw : Coordinates::Kind::Standard,
+                           penalty, dropped);
+    Monitor monitor(task, axes, options_, restart);
+    std::vector<double> point = axes.point_of(start);
+    monitor.start_from(std::move(start));
+    if (options_.method == Method::Lbfgs) return minimise_by_lbfgs(monitor, std::move(point));
+    if (options_.method == Method::ConjugateGradient)
+      return minimise_by_conjugate_gradient(monitor, std::move(point));
+    return minimise_by_small_steps(monitor, std::move(point));
+  }
+
+  // Runs to the optimum, so validation data only judge it afterwards.
+  [[nodiscard]] Fit refit(Fit sparse, std::size_t restart) const {
+    Fit fit = run({task_.judge, task_.teacher}, {}, zero_edges(sparse.params), restart, sparse.params);
+    if (task_.validation != nullptr)
+      fit.best.validation_loss = fit.merit = task_.validation->loss(fit.params.data(), false).total;
+    for (TracePoint& point : fit.trace) point.iteration += sparse.iterations;
+    fit.trace.insert(fit.trace.begin(), sparse.trace.begin(), sparse.trace.end());
+    fit.iterations += sparse.iterations;
+    return fit;
+  }
+
+  const Task& task_;
+  const TrainOptions& options_;
+  const Network& network_;
+  std::vector<Column> columns_;
+  std::vector<bool> of_edge_;
+  std::vector<double> warm_start_;
+};
+
+// Each penalty's mean loss on observations that its fit has not seen.
+std::vector<double> cross_validate(const Task& task, TrainOptions options) {
+  const Dataset& data = task.judge.data();
+  const auto folds = deal_folds(data.weights, options.folds, derive_seed(options.seed, options.restarts));
+  options.keep_trace = false;
+  std::vector<double> losses(options.penalties().size());
+  for (const std::vector<double>& held_out : folds) {
+    std::vector<double> kept(data.size());
+    std::ranges::transform(data.weights, held_out, kept.begin(),
+                           [](double all, double held) { return std::max(0.0, all - held); });
+    if (std::ranges::max(held_out) == 0 || std::ranges::max(kept) == 0) {
+      throw InputError(fmt::format("there are too few observations for {} folds", options.folds));
+    }
+    const Likelihood judge(task.judge.evaluator(), data, kept);
+    const Likelihood teacher(task.teacher.evaluator(), data, kept);
+    const Likelihood test(task.judge.evaluator(), data, held_out);
+    const Task fold{judge, teacher};
+    Path path(fold, options);
+    for (std::size_t index = 0; index < losses.size() && !options.is_interrupted(); ++index) {
+      const Fits fits = path.fit(options.penalties()[index]);
+      losses[index] += test.loss(fits[best_of(fits)].params.data(), false).total * test.total_weight() /
+                       task.judge.total_weight();
+    }
+  }
+  return losses;
+}
+
+// Unasked, the curvature is found only where it costs no more than the training did, or next to nothing.
+bool information_is_cheap(const Task& task, const Fit& fit, std::size_t axes) {
+  const Network& network = task.judge.evaluator().network();
+  const double work = static_cast<double>(axes * task.judge.rows().rows.size()) *
+                      static_cast<double>(network.edges.size() + network.unit_count());
+  return axes <= 500 && (axes <= fit.iterations || work < 2e8);
+}
+
+}  // namespace
+
+Training train(const Task& task, const TrainOptions& given) {
+  const TrainOptions options = resolve(given, task);
+  const Network& network = task.judge.evaluator().network();
+  Training result{.method = options.method};
+  Path path(task, options);
+  const std::vector<Penalty> penalties = options.penalties();
+  std::vector<Fits> fits;
+  for (std::size_t index = 0; index < penalties.size() && (index == 0 || !options.is_interrupted());
+       ++index) {
+    fits.push_back(path.fit(penalties[index]));
+    result.candidates.push_back(path.describe(penalties[index], fits.back()[best_of(fits.back())]));
+  }
+  if (options.selection == Selection::CrossValidation) {
+    const std::vector<double> losses = cross_validate(task, options);
+    for (std::size_t index = 0; index < fits.size() && !options.is_interrupted(); ++index)
+      result.candidates[index].criterion = losses[index];
+  }
+  result.chosen =
+      std::ranges::min_element(result.candidates, {}, &Candidate::criterion) - result.candidates.begin();
+  result.restarts = std::move(fits[result.chosen]);
+  result.best = best_of(result.restarts);
+  if (options.is_interrupted()) result.restarts[result.best].stop_reason = StopReason::Interrupted;
+  for (Fit& fit : result.restarts) {
+    const Sum loss = task.judge.loss(fit.params.data(), false);
+    fit.best.loss = loss.total;
+    if (const auto gain = task.judge.information_gain(fit.params.data(), &loss))
+      fit.best.information_gain = gain->value;
+    if (const auto divergence = task.judge.divergence(loss)) fit.best.divergence = divergence->value;
+  }
+
+  const Fit& fit = result.fit();
+  const Penalty penalty = options.refit ? Penalty{} : penalties[result.chosen];
+  const Coordinates axes(network, path.columns(), Coordinates::Kind::Standard, {},
+                         options.refit ? path.zero_edges(fit.params) : std::vector<bool>{});
+  if (!penalty.any() && task.judge.is_exact() && !options.is_interrupted() &&
+      axes.size() <= kMostInformationAxes &&
+      (options.standard_errors || information_is_cheap(task, fit, axes.size()))) {
+    result.information = observed_information(task.judge, axes, fit.params);
+  }
+  result.warnings = diagnose(network, path.columns(), fit.params, penalty, result.information);
+  return result;
+}
+
+}  // namespace bmc::learn

@@ -1,0 +1,31 @@
+// Fits a network's parameters to data, through any engine.
+#pragma once
+
+#include "runtime/learn/information.hpp"
+#include "runtime/learn/options.hpp"
+
+namespace bmc::learn {
+
+struct Candidate {
+  Penalty penalty;
+  std::size_t edges = 0;  // parameters of edges that are not 0
+  double loss = 0;
+  double criterion = 0;  // less is better
+};
+
+struct Training {
+  Method method = Method::Lbfgs;
+  std::vector<Fit> restarts;  // of the chosen candidate, each with its loss and gain as `score` gives them
+  std::size_t best = 0;
+  std::vector<Candidate> candidates;
+  std::size_t chosen = 0;
+  std::optional<Information>
+      information;  // if the fit is an unpenalised minimum, and it was asked for or cheap
+  std::vector<std::string> warnings;
+
+  [[nodiscard]] const Fit& fit() const { return restarts[best]; }
+};
+
+Training train(const Task& task, const TrainOptions& given);
+
+}  // namespace bmc::learn

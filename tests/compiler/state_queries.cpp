@@ -1,0 +1,136 @@
+// Samples, ground states, moments and pairs, against enumeration.
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "compiler/query/conditioned.hpp"
+#include "compiler/query/infer.hpp"
+#include "support/catch.hpp"
+#include "support/enumerate.hpp"
+#include "support/networks.hpp"
+
+namespace bmc::test {
+namespace {
+
+std::vector<double> random_clamps(const Network& network, Random& random) {
+  std::vector<double> clamps;
+  for (const Role role : network.roles) {
+    const double state = random.chance(0.5) ? 1 : network.off_value();
+    clamps.push_back(role == Role::RealInput ? 0.5 : (is_input(role) || random.chance(0.15) ? state : NAN));
+  }
+  return clamps;
+}
+
+Spread spread_of(const Enumeration& exact, const std::vector<double>& values) {
+  Spread spread{std::inner_product(values.begin(), values.end(), exact.chances.begin(), 0.0)};
+  for (std::size_t index = 0; index < values.size(); ++index)
+    spread.variance += exact.chances[index] * std::pow(values[index] - spread.mean, 2);
+  return spread;
+}
+
+// Small budgets make the interpreter slice.
+EngineOptions exact_within(std::uint64_t seed) {
+  return {.choice = EngineChoice::Exact, .max_memory = seed % 2 == 0 ? 1e9 : 125000, .seed = seed};
+}
+
+}  // namespace
+
+TEST_CASE("exact moments and ground states agree with enumeration") {
+  for (std::uint64_t seed = 0; seed < 150; ++seed) {
+    Random random(seed);
+    Network network = parse(random_network_source(random, 10));
+    if (seed % 5 == 0) network.temperature = 1e-3;
+    const std::vector<double> clamps = random_clamps(network, random);
+    const Enumeration exact = enumerate(network, clamps);
+    const StateQueries queries(network, clamps, exact_within(seed));
+    CAPTURE(seed);
+
+    std::vector<double> sums;
+    for (const auto& state : exact.states) {
+      sums.push_back(0);
+      for (UnitId unit = 0; unit < state.size(); ++unit)
+        sums.back() += network.roles[unit] == Role::RealInput ? 0 : state[unit];
+    }
+    const Moments moments = queries.moments(clamps).value;
+    for (const auto& [found, wanted] : {std::pair{moments.energy, spread_of(exact, exact.energies)},
+                                        {moments.magnetization, spread_of(exact, sums)}}) {
+      REQUIRE_THAT(found.mean, WithinAbs(wanted.mean, 1e-9));
+      REQUIRE_THAT(found.variance, WithinAbs(wanted.variance, 1e-9));
+    }
+    REQUIRE_THAT(queries.least_energy(clamps).energy, WithinAbs(std::ranges::min(exact.energies), 1e-12));
+  }
+}
+
+TEST_CASE("ground states are counted where the weights are whole") {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Network network =
+        parse(std::string(seed % 3 == 0 ? "units binary; " : "") + "temperature 0.3; output s[9]; s -- s");
+    Random random(seed);
+    for (double& value : network.values) value = static_cast<double>(random.below(3)) - 1;
+    const std::vector<double> clamps(9, NAN);
+    const Enumeration exact = enumerate(network);
+    REQUIRE(StateQueries(network, clamps, exact_within(seed)).least_energy(clamps).found.count ==
+            std::ranges::count(exact.energies, std::ranges::min(exact.energies)));
+  }
+  const std::vector<double> clamps(2000, NAN);
+  const GroundState free = StateQueries(load_case("free_spins"), clamps, {}).least_energy(clamps).found;
+  CHECK_FALSE(free.count);
+  CHECK_THAT(free.log_count.value(), WithinAbs(2000 * std::log(2), 1e-9));
+  CHECK_FALSE(StateQueries(load_case("triangle"), std::span(clamps).first(3), {})
+                  .least_energy(std::span(clamps).first(3))
+                  .found.log_count);
+}
+
+TEST_CASE("samples follow the distribution") {
+  constexpr std::size_t kDraws = 20000;
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    Random random(seed);
+    Network network = parse(random_network_source(random, 8));
+    if (seed % 5 == 0) network.temperature = 1e-3;
+    const std::vector<double> clamps = random_clamps(network, random);
+    EngineOptions options = exact_within(seed);
+    if (seed >= 18) options = {.choice = EngineChoice::Gibbs};
+    std::map<std::vector<double>, double> counts;
+    StateQueries(network, clamps, options).sample(clamps, kDraws, [&](const std::vector<double>& state) {
+      ++counts[state];
+    });
+
+    const Enumeration exact = enumerate(network, clamps);
+    double total = 0;
+    for (std::size_t index = 0; index < exact.states.size(); ++index) {
+      const double expected = kDraws * exact.chances[index];
+      CAPTURE(seed, index);
+      REQUIRE_THAT(counts[exact.states[index]],
+                   WithinAbs(expected, (5 * std::sqrt(expected)) + (expected > 1e-6 ? 3 : 0.5)));
+      total += counts[exact.states[index]];
+    }
+    REQUIRE(total == kDraws);
+  }
+}
+
+TEST_CASE("any pair's correlation agrees with enumeration") {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    const Network network = parse(random_network_source(random, 9));
+    const std::vector<double> clamps = random_clamps(network, random);
+    std::vector<UnitPair> pairs;
+    for (UnitId a = 0; a < network.unit_count(); ++a) {
+      for (UnitId b = a + 1; b < network.unit_count(); ++b) pairs.emplace_back(a, b);
+    }
+    const Inference result =
+        infer(network, clamps, {seed < 6 ? EngineChoice::Exact : EngineChoice::Gibbs}, pairs);
+    const Enumeration exact = enumerate(network, clamps);
+    REQUIRE(result.correlations.size() == pairs.size());
+    for (std::size_t index = 0; index < result.other_pairs.size(); ++index) {
+      std::vector<double> products;
+      for (const auto& state : exact.states)
+        products.push_back(state[result.other_pairs[index].first] * state[result.other_pairs[index].second]);
+      const std::size_t at = network.edges.size() + index;
+      REQUIRE_THAT(result.correlations[at],
+                   WithinAbs(spread_of(exact, products).mean,
+                             1e-9 + (result.errors ? 5 * result.errors->correlations[at] : 0)));
+    }
+  }
+}
+
+}  // namespace bmc::test

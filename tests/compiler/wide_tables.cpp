@@ -1,0 +1,100 @@
+#include <cmath>
+#include <numbers>
+
+#include "compiler/query/infer.hpp"
+#include "runtime/exact/marginals.hpp"
+#include "support/catch.hpp"
+#include "support/command.hpp"
+#include "support/kernel_check.hpp"
+
+namespace bmc::test {
+namespace {
+
+// Kaufman's closed form for the periodic square lattice of an even side, with no field.
+double kaufman_log_z(int side, double coupling) {
+  std::array<double, 4> products{1, 1, 1, 1};
+  for (int k = 0; k < 2 * side; ++k) {
+    const double gamma = k == 0 ? (2 * coupling) + std::log(std::tanh(coupling))
+                                : std::acosh((std::cosh(2 * coupling) / std::tanh(2 * coupling)) -
+                                             std::cos(std::numbers::pi * k / side));
+    products.at(k % 2) *= 2 * std::cosh(side * gamma / 2);
+    products.at(2 + (k % 2)) *= 2 * std::sinh(side * gamma / 2);
+  }
+  return (side * side / 2.0 * std::log(2 * std::sinh(2 * coupling))) +
+         std::log((products[0] + products[1] + products[2] + products[3]) / 2);
+}
+
+}  // namespace
+
+TEST_CASE("wide tables agree with enumeration in every variant, with little memory too") {
+  for (const codegen::Variant& variant : codegen::host_variants()) {
+    bool sliced = false;
+    for (std::uint64_t seed = 0; seed < 9; ++seed) {
+      Random random(seed + (1000UL * variant.level));
+      const std::string source = seed == 0 ? "input x; output y[5]; hidden h[3]; {x, y, h} -- {y, h}"
+                                           : random_network_source(random, 10);
+      CAPTURE(variant.name, seed, source);
+      const Network network = parse(source);
+      const plan::PlanOptions planning{
+          .tables_only = seed % 3 == 1, .memory = seed % 2 == 0 ? 1500 : 1e9, .widest_across_rows = 0};
+      codegen::KernelOptions options = codegen::jit_options();
+      options.variants = {variant};
+      options.single_row = seed % 3 == 2;
+      options.planning = planning;
+      const codegen::Kernel kernel(network, plan::plan_phases(network, planning), options);
+      for (const lower::Program& program : kernel.programs) {
+        sliced = sliced || (program.wide && !program.wide->sliced_clamps.empty());
+        CHECK((!program.wide || static_cast<double>(program.wide->arena_bytes) <= planning.memory));
+      }
+      const auto engine = codegen::jit_compile(kernel);
+      for (const double scale : {0.0, 1.0, 1.0, 30.0, 1e4})
+        check_random_call(*engine, network, random, scale);
+    }
+    CHECK(sliced);
+  }
+}
+
+TEST_CASE("tables of many blocks agree with the interpreter, whatever the memory") {
+  const std::string source = GENERATE("output s[26]; for i in 13..26 { s[i] -- s[i - 13..i] }",
+                                      "units binary; output v[12]; hidden h[150]; v -- h");
+  Network network = parse(source);
+  Random random(1);
+  for (double& value : network.values) value = random.uniform(-1, 1);
+  network.temperature = GENERATE(1.0, 1e-3);
+  const std::vector<double> clamps(network.unit_count(), NAN);
+  const Adjacency adjacency(network);
+  const Marginals exact = interpret(
+      {network, adjacency,
+       plan::plan_phases(with_inputs(network, std::vector<bool>(clamps.size())))[0].plan.value(), clamps});
+
+  for (const double memory : {1e9, 3e6, 1.2e6}) {
+    CAPTURE(source, network.temperature, memory);
+    const Inference result = infer(network, clamps, {.choice = EngineChoice::Exact, .max_memory = memory});
+    CHECK_THAT(result.log_z, WithinAbs(exact.log_z, 1e-12 * std::abs(exact.log_z)));
+    CHECK_THAT(result.means, near(exact.means, 1e-9));
+    CHECK_THAT(result.correlations, near(exact.correlations, 1e-9));
+  }
+}
+
+TEST_CASE("a torus at the critical temperature agrees with Kaufman's closed form, on any number of threads") {
+  const double coupling = std::log(1 + std::numbers::sqrt2) / 2;
+  std::vector<std::string> command{
+      "infer", source_path("examples/torus.bm"), "-D", "L=8", "--json", "--threads", "1"};
+  const std::string alone = bmc(command).out;
+  command.back() = "3";
+  CHECK(bmc(command).out == alone);
+  const Document result(alone);
+  CHECK(result.text("/engine") == "table");
+  CHECK_THAT(result.number("/log_z"), WithinAbs(kaufman_log_z(8, coupling), 1e-10));
+  CHECK_THAT(result.number("/gradient/J") / coupling,
+             WithinAbs((kaufman_log_z(8, coupling + 1e-5) - kaufman_log_z(8, coupling - 1e-5)) / 2e-5, 1e-5));
+}
+
+TEST_CASE("a job that cannot fit is refused before it starts") {
+  const Outcome outcome = bmc(
+      {"infer", source_path("examples/torus.bm"), "-D", "L=16", "--engine", "exact", "--max-memory", "1M"});
+  CHECK(outcome.status == 3);
+  CHECK_THAT(outcome.err, contains("raise --max-memory"));
+}
+
+}  // namespace bmc::test

@@ -1,0 +1,138 @@
+#include <cmath>
+#include <sstream>
+
+#include "runtime/support/files.hpp"
+#include "support/catch.hpp"
+#include "support/command.hpp"
+#include "support/enumerate.hpp"
+#include "support/networks.hpp"
+
+namespace bmc::test {
+namespace {
+
+Network converted(const std::string& file) {
+  const Outcome outcome = bmc({"convert", file, "back.bm"});
+  INFO(outcome.err);
+  REQUIRE(outcome.status == 0);
+  return parse(read_file("back.bm"));
+}
+
+std::vector<double> numbers_after_title(const std::string& file) {
+  const std::string text = read_file(file);
+  std::istringstream stream(text.substr(text.find('\n')));
+  return {std::istream_iterator<double>(stream), {}};
+}
+
+}  // namespace
+
+TEST_CASE("a round trip through each format keeps every state's energy") {
+  const Scratch scratch;
+  const std::string format = GENERATE("uai", "coo", "json", "mc");
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Random random(seed);
+    std::string source = random_network_source(random, 6);
+    if (source.find("real") != std::string::npos) continue;
+    if (format == "mc")
+      source = fmt::format("output s[4], alone; s -- s = {}; bias {{s, alone}} = 0 fixed",
+                           random.uniform(-1e-7, 1e-7));
+    write_file("net.bm", source);
+    REQUIRE(bmc({"convert", "net.bm", "net." + format}).status == 0);
+    const Network original = parse(source);
+    std::vector<double> energies = enumerate(original).energies;
+    for (double& energy : energies) energy /= original.temperature;
+    CAPTURE(format, source);
+    CHECK_THAT(enumerate(converted("net." + format)).energies, near(energies));
+  }
+}
+
+TEST_CASE("each format's signs and orders are its own") {
+  const Scratch scratch;
+  // States count up with the first unit changing fastest.
+  const auto [file, text, energies] = GENERATE(table<std::string, std::string, std::vector<double>>({
+      {"a.uai",
+       "MARKOV # two units\r\n2\r\n2 2\r\n3\r\n2 1 0\r\n1 1\r\n1 1\r\n4 1 2. 3e0 4\r\n2 1e-05 1\r\n2 1 2\r\n",
+       {-std::log(1e-5), -std::log(2e-5), -std::log(6), -std::log(8)}},
+      {"a.coo",
+       "# vartype=SPIN\n7 3 1e-05\n3 7 2.\n\n3 3 0.5 # a field\n",
+       {1.50001, -1.50001, -2.50001, 2.50001}},
+      {"a.COO", "# vartype=BINARY\n0 1 -3\n1 1 1\n", {0, 0, 1, -2}},
+      {"a.mc", "2 2 stray\r\n1 2 3\r\n2 1 1\r\n", {4, -4, -4, 4}},
+      {"a.json",
+       R"({"version": {"bqm_schema": "3.0.0"}, "variable_type": "BINARY", "offset": 2, "variable_labels": ["a", [1, 2]],
+                     "linear_biases": [1, 0], "quadratic_biases": [-4], "quadratic_head": [1], "quadratic_tail": [0]})",
+       {2, 3, 2, -1}},
+  }));
+  write_file(file, text);
+  CHECK_THAT(enumerate(converted(file)).energies, near(energies));
+}
+
+TEST_CASE("what a format or a Boltzmann machine cannot hold is refused by name") {
+  const Scratch scratch;
+  const auto [file, text, target,
+              cause] = GENERATE(table<std::string, std::string, std::string, std::string>({
+      {"a.uai", "MARKOV 2 2 3", "b.bm", "a.uai:1:12: error: variable 1 has 3 states"},
+      {"a.uai", "MARKOV 3 2 2 2 2 1 0 3 0 1 2", "b.bm", "factor 1 has 3 variables"},
+      {"a.uai", "MARKOV 1 2 1 1 0 2 0 1", "b.bm", "factor 0 has the entry 0"},
+      {"a.uai", "MARKOV 1 2 1 1 5", "b.bm", "expected a variable from 0 to 0, but found '5'"},
+      {"a.uai", "MARKOV 1 2 1 1 0 2 1", "b.bm", "but the file ends here"},
+      {"a.uai", "MARKOV 99999999999", "b.bm", "from 1 to 10000000"},
+      {"a.coo", "0 1 1\n", "b.bm", "say --units bipolar or --units binary"},
+      {"a.coo", "# vartype=SPIN\n0 1\n2 3 1\n", "b.bm",
+       "a.coo:2:4: error: expected a bias, but the line ends here"},
+      {"a.mc", "3 2\n1 2 1\n", "b.bm", "the file ends after 1 edges"},
+      {"a.mc", "3 1\n0 2 1\n", "b.bm", "expected a node from 1 to 3"},
+      {"a.json", "{\"version\": nope}", "b.bm", "this is not valid JSON"},
+      {"a.json", std::string(9999, '[') + std::string(9999, ']'), "b.bm", "a dimod model needs 'version'"},
+      {"a.bm", "offset 1; output a; bias a = 0 fixed", "b.mc", "cannot hold the offset 1"},
+      {"a.bm", "output a; bias a = 1", "b.mc", "cannot hold the bias of 'a'"},
+      {"a.bm", "output a, b; a -- b = 1000", "b.uai", "exp(1000) for a--b"},
+      {"a.bm", "input real x", "b.json", "the real input 'x'"},
+  }));
+  write_file(file, text);
+  const Outcome outcome = bmc({"convert", file, target});
+  CHECK(outcome.status == 1);
+  CHECK_THAT(outcome.err, contains(cause));
+  CHECK(scratch.files().size() == 1);
+}
+
+TEST_CASE("COO numbers have no exponent, and an offset is not lost in silence") {
+  const Scratch scratch;
+  write_file("net.bm", "offset 2; output x3, x9; x3 -- x9 = 1e-7");
+  CHECK_THAT(bmc({"convert", "net.bm", "net.coo"}).err, contains("dimod skips"));
+  CHECK_THAT(read_file("net.coo"), contains("\n3 9 -0.0000001\n"));
+}
+
+TEST_CASE("evidence in either form clamps units, and results are written as UAI files") {
+  const Scratch scratch;
+  write_file("a.uai", "MARKOV 2 2 2 1 2 0 1 4 1 2 3 7");
+  write_file("a.evid", GENERATE("1 0 1", "1\n1 0 1\n"));
+  bmc_json({"infer", "a.uai", "--evidence", "a.evid", "--pr", "a.PR", "--mar", "a.MAR"});
+  CHECK_THAT(numbers_after_title("a.PR"), near({1}));
+  CHECK_THAT(numbers_after_title("a.MAR"), near({2, 2, 0, 1, 2, 0.3, 0.7}));
+}
+
+TEST_CASE("the UAI models give their published answers", "[.public]") {
+  const Scratch scratch;
+  const std::string name = GENERATE("DBN_11", "DBN_14", "Grids_11", "Grids_12", "Grids_15", "Grids_18",
+                                    "Segmentation_11", "Segmentation_13");
+  const std::string model = public_data("uai/" + name + ".uai");
+  CAPTURE(name);
+  bmc_json({"infer", model, "--evidence", model + ".evid", "--pr", "a.PR", "--mar", "a.MAR", "--max-memory",
+            "2G", "--engine", "exact"});
+  // Both are printed to six significant digits.
+  CHECK_THAT(numbers_after_title("a.PR"),
+             Catch::Matchers::Approx(numbers_after_title(model + ".PR")).epsilon(5e-6));
+  CHECK_THAT(numbers_after_title("a.MAR"), near(numbers_after_title(model + ".MAR"), 5.1e-7));
+}
+
+TEST_CASE("map proves the published optima", "[.public]") {
+  const auto energy = [](const std::string& file, const std::string& option, const std::string& value) {
+    return bmc_json({"map", public_data("spin-glass/" + file), option, value, "--engine", "exact"});
+  };
+  CHECK(energy("G11.txt", "--format", "maxcut").number("/cut") == 564);
+  CHECK(energy("t2g10_5555.mc", "--format", "maxcut").number("/cut") == 6049461);
+  CHECK_THAT(energy("chimera128_001.coo", "--units", "bipolar").number("/energy"),
+             WithinAbs(-210.9333, 1e-4));
+}
+
+}  // namespace bmc::test
