@@ -34,6 +34,9 @@ class Engine {
 
   [[nodiscard]] virtual bool is_exact(Clamping /*clamping*/) const { return true; }
 
+  // In any unit, for choosing between ways to the same number. Infinite where it would be sampled.
+  [[nodiscard]] virtual double row_cost(Clamping /*clamping*/) const { return 1; }
+
   // Returns BMC_OK or an error code.
   [[nodiscard]] virtual int try_evaluate(Quantity quantity, const bmc_call& call) const = 0;
 

@@ -1,5 +1,7 @@
 #include "compiler/codegen/compile.hpp"
 
+#include <algorithm>
+
 #include "compiler/codegen/entry_points.hpp"
 #include "compiler/codegen/jit.hpp"
 #include "compiler/codegen/metadata.hpp"
@@ -13,7 +15,15 @@ class JitEngine final : public Engine {
       : object_(compile(kernel, Output::Object)),
         log_z_(object_.function<EntryPoint>(kernel.network.name + "_log_z")),
         loss_(object_.function<EntryPoint>(kernel.network.name + "_loss")),
-        workspace_size_(kernel.workspace_size()) {}
+        workspace_size_(kernel.workspace_size()) {
+    std::ranges::transform(kernel.program_indices, costs_.begin(), [&](std::uint32_t index) {
+      return index == kNone ? 1 : kernel.programs[index].work;
+    });
+  }
+
+  [[nodiscard]] double row_cost(Clamping clamping) const override {
+    return costs_.at(static_cast<std::size_t>(clamping));
+  }
 
   [[nodiscard]] std::size_t workspace_size() const override { return workspace_size_; }
 
@@ -28,6 +38,7 @@ class JitEngine final : public Engine {
   EntryPoint* log_z_;
   EntryPoint* loss_;
   std::size_t workspace_size_;
+  std::array<double, 4> costs_{};
 };
 
 }  // namespace

@@ -52,7 +52,7 @@ void print_json(std::ostream& out, const Network& network, const std::vector<Pha
     json.array("phases", [&] {
       for (const Phase& phase : phases) {
         json.object("", [&] {
-          json.text("name", phase.name());
+          json.text("name", phase.name);
           write_verdict(json, network, phase.decimatable(), phase.engine(), phase.width, phase.core);
           write_cost(json, {&phase});
           json.count("slices", slices_of(phase));
@@ -67,7 +67,7 @@ void print_core(std::ostream& out, const Network& network, const Phase& phase, c
       "\nWith {}, decimation stops at a core of {}.\n"
       "Counting the bias, each has four neighbours or more, or three whose joining would not help:\n"
       "no order of the series and star-triangle rules removes them all.\n",
-      phase.name(), counted(phase.core.size(), "unit"));
+      phase.name, counted(phase.core.size(), "unit"));
   const auto name = [&](std::size_t position) { return network.unit_name(phase.core[position]); };
   Table table;
   for (std::size_t position = 0; position < std::min(phase.core.size(), kCoreUnitsShown); ++position) {
@@ -104,7 +104,7 @@ void check(const Options& options, const Console& console) {
   Table table{{"phase", "decimatable", "width", "joint states", "table memory", "engine"}};
   for (const Phase& phase : phases) {
     table.push_back(
-        {std::string(phase.name()), phase.decimatable() ? "yes" : "no", std::to_string(phase.width),
+        {std::string(phase.name), phase.decimatable() ? "yes" : "no", std::to_string(phase.width),
          fmt::format("{:.3g}", work_of(phase)),
          phase.plan && phase.plan->table_bytes() > 0 ? shown_bytes(phase.plan->table_bytes()) : "-",
          std::string(name_of(phase.engine())),

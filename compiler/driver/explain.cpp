@@ -14,12 +14,12 @@ void explain(const Options& options, const Console& console) {
   }
   for (const plan::Phase& phase : phases) {
     if (!phase.plan)
-      throw NoAnswer(fmt::format("there are no formulas with {}: {}", phase.name(),
+      throw NoAnswer(fmt::format("there are no formulas with {}: {}", phase.name,
                                  why_not_exact(network, phase, options.engine)));
   }
   console.out << bmc::explain::notation(network);
   for (std::size_t index = 0; index < phases.size(); ++index) {
-    console.out << fmt::format("\n== Phase: {} ==\n\n", phases[index].name())
+    console.out << fmt::format("\n== Phase: {} ==\n\n", phases[index].name)
                 << (repeats_previous(phases, index) ? "The same units are free as in the phase before.\n"
                                                     : bmc::explain::formulas(network, phases[index]));
   }

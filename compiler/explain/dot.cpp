@@ -30,7 +30,7 @@ std::string dot(const Network& network, const plan::Phase& phase) {
   std::string text = fmt::format(
       "graph \"{0}\" {{\n  label=\"{0}: order of elimination with {1}\";\n  fontname=Helvetica;\n"
       "  node [style=filled, fontname=Helvetica];\n  edge [fontname=Helvetica, fontsize=10];\n",
-      network.name, phase.name());
+      network.name, phase.name);
   std::vector<std::size_t> place(network.unit_count());
   for (std::size_t step = 0; step < phase.order.size(); ++step) place[phase.order[step]] = step + 1;
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) {

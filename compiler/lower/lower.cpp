@@ -51,6 +51,7 @@ class Lowering {
     }
     lower_clamped_terms();
     locate_results();
+    program_.work = 1 + terms_.count + (wide_ ? wide_->work() : plan_.work());
     if (wide_)
       program_.wide = lower_wide_tables(
           *wide_, own_, masked_ ? terms_.visible_slot : std::vector<Slot>(network_.unit_count(), kNone));

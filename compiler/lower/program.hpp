@@ -110,6 +110,7 @@ struct Program {
 
   std::optional<WideProgram> wide;  // such a program takes one row at a time, in the log domain
 
+  double work = 0;      // joint states and terms, for one row
   Slot seeded_end = 0;  // the slots of fields and weights end here
   Slot slot_count = 0;
 

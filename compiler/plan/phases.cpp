@@ -13,6 +13,14 @@ bool clamps(Clamping clamping, Role role) {
                                        : clamping == Clamping::Inputs && is_input(role);
 }
 
+std::string_view name_of(Clamping clamping, const Network& network) {
+  const bool has_inputs = std::ranges::any_of(network.roles, is_input);
+  if (clamping == Clamping::Visible) return has_inputs ? "inputs and outputs clamped" : "outputs clamped";
+  return clamping == Clamping::Inputs && (has_inputs || network.objective == Objective::Joint)
+             ? "inputs clamped"
+             : "nothing clamped";
+}
+
 // The free units as vertices, with the bias after them.
 struct PhaseGraph {
   std::vector<UnitId> units;
@@ -105,11 +113,6 @@ double FittedPlan::table_bytes() const {
   return bytes;
 }
 
-std::string_view Phase::name() const {
-  if (clamping == Clamping::Nothing) return "nothing clamped";
-  return clamping == Clamping::Inputs ? "inputs clamped" : "inputs and outputs clamped";
-}
-
 EngineKind Phase::engine() const {
   if (!plan) return EngineKind::Gibbs;
   return plan->uses(Step::Kind::Table) ? EngineKind::Table : EngineKind::Decimation;
@@ -127,6 +130,7 @@ std::vector<Phase> plan_phases(const Network& network, const PlanOptions& option
                              });
     phases.push_back(same_clamps ? *freer : plan_phase(network, adjacency, clamping, freer, options));
     phases.back().clamping = clamping;
+    phases.back().name = name_of(clamping, network);
     phases.back().needed_to_learn = !joint || clamping != Clamping::Inputs;
   }
   return phases;

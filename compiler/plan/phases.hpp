@@ -30,6 +30,7 @@ struct FittedPlan : Plan {
 
 struct Phase {
   Clamping clamping = Clamping::Nothing;
+  std::string_view name;
   bool needed_to_learn = true;  // under a joint objective, the Inputs phase serves only the information gain
   std::vector<UnitId> order;    // of the free units; it ends with those of the core
   std::vector<UnitId> core;     // the units that decimation cannot remove
@@ -39,7 +40,6 @@ struct Phase {
   double work = 0;                 // joint states for one row, before any slicing
   std::optional<FittedPlan> plan;  // unless the work or the memory is too much
 
-  [[nodiscard]] std::string_view name() const;
   [[nodiscard]] bool decimatable() const { return core.empty(); }
   [[nodiscard]] EngineKind engine() const;
 };

@@ -58,7 +58,7 @@ std::vector<plan::Phase> plan_network(const Network& network, const EngineOption
     if (options.choice == EngineChoice::Gibbs) phase.plan.reset();
     if (options.choice != EngineChoice::Decimation || !phase.needed_to_learn || phase.decimatable()) continue;
     throw InputError(fmt::format("'{}' is not decimatable with {}: no rule removes {}; `bmc check` says why",
-                                 network.name, phase.name(),
+                                 network.name, phase.name,
                                  listed(phase.core, [&](UnitId unit) { return network.unit_name(unit); })));
   }
   return phases;
@@ -83,7 +83,7 @@ void admit_sampling(const Network& network, const std::vector<plan::Phase>& phas
     if (phases[index].plan || repeats_previous(phases, index) || options.choice == EngineChoice::Gibbs)
       continue;
     const std::string why =
-        fmt::format("with {}, {}", phases[index].name(), why_not_exact(network, phases[index], options));
+        fmt::format("with {}, {}", phases[index].name, why_not_exact(network, phases[index], options));
     if (!options.may_sample()) throw NoAnswer(why);
     if (options.on_note) options.on_note(why + ". That phase is sampled.");
   }

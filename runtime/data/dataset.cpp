@@ -64,6 +64,13 @@ bool RowFormat::has_missing(const char* row) const {
                      [](unsigned char byte) { return (byte & 0xAAU) != 0; });
 }
 
+std::vector<double> Dataset::cells(std::size_t index) const {
+  std::vector<double> values(format.input_count() + format.output_count());
+  format.unpack_inputs(row(index), values.data());
+  format.unpack_outputs(row(index), values.data() + format.input_count());
+  return values;
+}
+
 bool Dataset::has_known_outputs() const {
   std::vector<double> outputs(format.output_count());
   for (std::size_t index = 0; index < size(); ++index) {
@@ -76,11 +83,10 @@ bool Dataset::has_known_outputs() const {
 std::vector<double> clamps_of_row(const Network& network, const Dataset& data, std::size_t row,
                                   bool with_outputs) {
   const std::vector<UnitId> units = network.visible_units();
-  std::vector<double> cells(units.size(), NAN);
-  data.format.unpack_inputs(data.row(row), cells.data());
-  if (with_outputs) data.format.unpack_outputs(data.row(row), cells.data() + data.format.input_count());
+  std::vector<double> cells = data.cells(row);
+  if (!with_outputs) cells.resize(data.format.input_count());
   std::vector<double> clamps(network.unit_count(), NAN);
-  for (std::size_t column = 0; column < units.size(); ++column) clamps[units[column]] = cells[column];
+  for (std::size_t column = 0; column < cells.size(); ++column) clamps[units[column]] = cells[column];
   return clamps;
 }
 
@@ -121,6 +127,19 @@ void DatasetBuilder::finish_row(double weight) {
   data_.weights[row] += weight;
   data_.whole_weights = data_.whole_weights && weight == std::floor(weight);
   data_.row_of_record.push_back(row);
+}
+
+void DatasetBuilder::add_row(std::span<const double> cells) {
+  char* row = begin_row();
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    if (format().is_real(column)) {
+      format().put(row, column, cells[column]);
+    } else {
+      format().put(row, column,
+                   std::isnan(cells[column]) ? Cell::Missing : static_cast<Cell>(cells[column] == 1));
+    }
+  }
+  finish_row(1);
 }
 
 Dataset DatasetBuilder::finish() && {

@@ -61,6 +61,7 @@ struct Dataset {
   bool whole_weights = true;  // whether every weight in the file was a whole number
 
   [[nodiscard]] std::size_t size() const { return weights.size(); }
+  [[nodiscard]] std::vector<double> cells(std::size_t index) const;  // the inputs and then the outputs
   [[nodiscard]] bool has_known_outputs() const;
   [[nodiscard]] const char* row(std::size_t index) const {
     return packed.data() + (index * format.row_bytes());
@@ -83,6 +84,9 @@ class DatasetBuilder {
   // A row of zeros to fill in, and then to finish.
   char* begin_row();
   void finish_row(double weight);
+
+  // From cells as Dataset::cells gives them, with weight 1. Any binary value but 1 and NaN is off.
+  void add_row(std::span<const double> cells);
 
   Dataset finish() &&;
 

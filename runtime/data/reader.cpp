@@ -20,8 +20,11 @@ constexpr std::size_t kTopLines = 100;                    // read before the lay
 constexpr std::size_t kTopBytes = std::size_t{1} << 28U;  // unless they are longer than this
 constexpr std::size_t kRecordsPastFault = 100'000;        // searched for the other spellings of a column
 
-std::string_view clipped(std::string_view text) {
-  return text.substr(0, 60);
+// A cell as a message may show it.
+std::string clipped(std::string_view text) {
+  std::string shown(text.substr(0, 60));
+  std::ranges::replace_if(shown, [](unsigned char byte) { return byte < ' '; }, ' ');
+  return shown;
 }
 
 // What a binary column has held so far.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <functional>
 
 #include "runtime/engine.hpp"
@@ -30,6 +31,9 @@ class SamplingEngine final : public Engine {
   }
   [[nodiscard]] bool is_exact(Clamping clamping) const override {
     return exact_.covers.at(static_cast<std::size_t>(clamping));
+  }
+  [[nodiscard]] double row_cost(Clamping clamping) const override {
+    return is_exact(clamping) ? 1 : HUGE_VAL;
   }
   [[nodiscard]] int try_evaluate(Quantity quantity, const bmc_call& call) const override;
 

@@ -12,12 +12,17 @@ namespace {
 constexpr std::size_t kDefaultRuns = 32;  // two standard errors from this many cover 94.6%
 constexpr double kSpread = 0.3;           // of the log weights in one step
 constexpr double kQuickSpread = 0.5;
-constexpr std::size_t kSweepsInStep = 4;
 constexpr std::size_t kQuickSweepsInStep = 2;
-constexpr double kMostAutomaticWork = 3e7;  // samples are raised only while chains times spins is below this
+constexpr double kMostAutomaticWork =
+    5e8;  // updates in one step, beyond which samples are not raised unasked
 
 // Single precision perturbs each term, and each change of a chain's exponent, by parts in 10^7.
 constexpr double kRoundingShare = 1e-6;
+
+// More chains alone do not cure a population that cools too fast, so beyond the default they also sweep more.
+std::size_t sweeps_in_step(std::size_t samples) {
+  return 4 * std::clamp<std::size_t>(samples / kDefaultSamples, 1, 8);
+}
 
 std::vector<double> paper_betas() {
   constexpr int kSteps = 22;
@@ -60,14 +65,14 @@ Runs::Runs(const SpinSystem& system, const Effort& effort, Schedule schedule, co
     betas = paper_betas();
   } else if (!quick) {
     Population pilot(system, std::min<std::size_t>(chains, 256), derive_seed(effort.seed, effort.runs));
-    betas = cool_adaptively(pilot, kSpread, kSweepsInStep);
+    betas = cool_adaptively(pilot, kSpread, sweeps_in_step(0));
   }
   std::vector<double> logs(effort.runs);
   const auto run_one = [&](std::size_t run) {
     Population population(system, chains, derive_seed(effort.seed, run));
     for (const double beta : betas) {
       population.cool_to(beta, !quick);
-      population.sweep(schedule == Schedule::Paper ? 1 : kSweepsInStep);
+      population.sweep(schedule == Schedule::Paper ? 1 : sweeps_in_step(effort.samples));
     }
     if (betas.empty()) cool_adaptively(population, kQuickSpread, kQuickSweepsInStep);
     logs[run] = population.log_z();
@@ -100,10 +105,10 @@ std::optional<Runs> Runs::anneal(const SpinSystem& system, const Effort& effort,
                                  const Observe& observe, std::size_t default_samples) {
   Effort trying{effort.seed, effort.samples == 0 ? default_samples : effort.samples,
                 effort.runs == 0 ? kDefaultRuns : effort.runs};
-  for (int raised = 0;; ++raised, trying.samples *= 4) {
+  for (int raised = 0;; ++raised, trying.samples *= trying.samples < kDefaultSamples ? 4 : 2) {
     if (Runs runs(system, trying, schedule, observe); runs.agree()) return runs;
-    const double work = static_cast<double>(trying.samples) * static_cast<double>(system.size());
-    if (effort.samples != 0 || raised == 3 || work > kMostAutomaticWork) return std::nullopt;
+    const double work = static_cast<double>(trying.samples * sweeps_in_step(trying.samples) * system.size());
+    if (effort.samples != 0 || raised == 4 || work > kMostAutomaticWork) return std::nullopt;
   }
 }
 

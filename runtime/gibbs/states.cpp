@@ -113,11 +113,11 @@ SampledMoments sampled_moments(const Network& network, std::span<const double> c
 std::vector<double> low_energy_state(const Network& network, std::span<const double> clamps,
                                      const Effort& effort) {
   constexpr std::size_t kRuns = 4;
-  constexpr std::size_t kDefaultChains = 1024;
+  constexpr std::size_t kDefaultChains = 512;
   const Fringe fringe(network, clamps, false);
   const Reduction reduction(network, fringe, clamps, network.values.data(), 1);
   const std::pair<double, double> range = freezing_range(reduction.core());
-  const int steps = std::clamp(static_cast<int>(fringe.core.size()), 50, 300);
+  const int steps = std::clamp(static_cast<int>(fringe.core.size()), 50, 1000);
   std::vector<std::vector<double>> bests(kRuns);
   tbb::parallel_for(std::size_t{0}, kRuns, [&](std::size_t run) {
     const std::size_t chains = ((effort.samples == 0 ? kDefaultChains : effort.samples) + kRuns - 1) / kRuns;

@@ -63,6 +63,7 @@ Likelihood::Likelihood(const Evaluator& evaluator, const Dataset& data, std::spa
   const std::vector<double> zeros(network.values.size());
   linear_ = evaluator.sum(data, part_of(rows_, 0, linear), zeros.data(), true);
   nonlinear_ = part_of(rows_, linear, std::ssize(rows_.rows));
+  if (has_missing_cells()) completions_.emplace(evaluator, data, nonlinear_);
 }
 
 Sum Likelihood::clamped_phase(const double* params, bool with_gradient) const {
@@ -71,6 +72,7 @@ Sum Likelihood::clamped_phase(const double* params, bool with_gradient) const {
     linear += linear_.gradient[index] * params[index];
   Sum sum = evaluator_.sum(data_, nonlinear_, params, with_gradient);
   sum.add({linear.value(), with_gradient ? linear_.gradient : std::vector<double>{}});
+  if (completions_) sum.add(completions_->sum(params, with_gradient));
   return sum;
 }
 
@@ -89,6 +91,7 @@ std::vector<double> Likelihood::clamped_gradient(const double* params, std::size
                                                  std::uint64_t seed) const {
   Sum sum{.gradient = evaluator_.quick_gradient(data_, nonlinear_, params, samples, seed)};
   sum.add(linear_);
+  if (completions_) sum.add(completions_->sum(params, true));
   return sum.gradient;
 }
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "runtime/learn/evaluator.hpp"
+#include "runtime/learn/completions.hpp"
 
 namespace bmc {
 
@@ -56,7 +56,8 @@ class Likelihood {
 
   // Where a row leaves no unit free, its log Z is linear in the parameters. Those rows are summed once.
   Sum linear_;
-  RowSet nonlinear_;
+  std::optional<Completions> completions_;
+  RowSet nonlinear_;  // the rest
 
   std::optional<double> row_entropy_;
   double pattern_entropy_ = 0;

@@ -16,23 +16,16 @@ Dataset noisy_rows(const Likelihood& source, const TrainOptions& options, std::u
   const RowSet& rows = source.rows();
   DatasetBuilder builder(source.evaluator().network());
   RandomStream random(seed);
-  std::vector<double> cells(format.input_count() + format.output_count());
   double due = random.uniform();
   for (std::size_t index = 0; index < rows.rows.size(); ++index) {
     for (due += rows.weights[index] * static_cast<double>(options.samples); due >= 1; due -= 1) {
-      format.unpack_inputs(source.data().row(rows.rows[index]), cells.data());
-      format.unpack_outputs(source.data().row(rows.rows[index]), cells.data() + format.input_count());
-      char* row = builder.begin_row();
+      std::vector<double> cells = source.data().cells(rows.rows[index]);
       for (std::size_t column = 0; column < cells.size(); ++column) {
-        const bool on =
-            cells[column] == 1 ? random.uniform() >= options.noise_off : random.uniform() < options.noise_on;
-        if (format.is_real(column)) {
-          format.put(row, column, cells[column]);
-        } else {
-          format.put(row, column, std::isnan(cells[column]) ? Cell::Missing : static_cast<Cell>(on));
-        }
+        if (format.is_real(column) || std::isnan(cells[column])) continue;
+        const bool on = cells[column] == 1;
+        if (random.uniform() < (on ? options.noise_off : options.noise_on)) cells[column] = on ? 0 : 1;
       }
-      builder.finish_row(1);
+      builder.add_row(cells);
     }
   }
   return std::move(builder).finish();

@@ -68,6 +68,28 @@ TEST_CASE("the gradient of the loss is its finite difference, with missing cells
              WithinAbs((score(0.30001).number("/loss") - score(0.29999).number("/loss")) / 2e-5, 1e-7));
 }
 
+TEST_CASE("rows of a wide network score alike with few and with many cells missing") {
+  const Scratch scratch;
+  write_file(
+      "net.bm",
+      "output s[12]; for i in 1..12 { for j in 0..i { s[i] -- s[j] = (i * j % 5 - 2) / 4 } }; bias s = 0.1");
+  write_file("data.csv", "1,?,0,1,1,0,?,1,0,0,1,1\n?,?,?,?,?,?,?,?,?,?,1,0\n1,1,0,1,1,0,?,1,0,0,1,1\n");
+  const Network network = parse(read_file("net.bm"));
+  const Enumeration free = enumerate(network);
+  double loss = 0;
+  double derivative = 0;
+  for (const std::vector<double>& row : {std::vector<double>{1, NAN, -1, 1, 1, -1, NAN, 1, -1, -1, 1, 1},
+                                         {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, 1, -1},
+                                         {1, 1, -1, 1, 1, -1, NAN, 1, -1, -1, 1, 1}}) {
+    const Enumeration clamped = enumerate(network, row);
+    loss += (free.log_z - clamped.log_z) / 3;
+    derivative += (free.gradient[5] - clamped.gradient[5]) / 3;
+  }
+  const Document result = bmc_json({"score", "net.bm", "data.csv"});
+  CHECK_THAT(result.number("/loss"), WithinAbs(loss, 1e-11));
+  CHECK_THAT(result.number("/gradient/s[0]--s[6]"), WithinAbs(derivative, 1e-11));
+}
+
 TEST_CASE("predict conditions on the inputs, or on every known cell") {
   const Scratch scratch;
   write_file("net.bm", kBody);
