@@ -38,9 +38,10 @@ Value Parameters::load_terms(const Frame& frame, const std::vector<Value>& start
   const ir::Type one_term = ir::reals(starts.size());
   const ir::Variable vectors_size = builder_.variable(builder_.constant(vector, 0));
   const ir::Variable singles_size = builder_.variable(builder_.constant(one_term, 0));
+  const Value beta = 1 / temperature;
   const auto set = [&](Value term, Value weight, const ir::Variable& size) {
-    store(frame.term_address(term), weight / temperature);
-    size.set(size.get() + abs(weight / temperature));
+    store(frame.term_address(term), weight * beta);
+    size.set(size.get() + abs(weight * beta));
   };
   for_trainable_terms(
       vector_lanes,
@@ -70,9 +71,10 @@ Value Parameters::add_gradient(const Frame& frame, const std::vector<Value>& sta
   const bool per_row = starts.size() > 1;
   const ir::Variable overflowed = builder_.variable(builder_.constant(ir::reals(vector_lanes), 0) != 0);
   const auto tally = [&](Value term) { return load(ir::reals(frame.lanes()), frame.tally_address(term)); };
+  const Value beta = 1 / temperature;
   const auto derivative = [&](Value by_term) {
-    overflowed.set(overflowed.get() | !(abs(by_term / temperature) < kLargestDerivative));
-    return by_term / temperature;
+    overflowed.set(overflowed.get() | !(abs(by_term * beta) < kLargestDerivative));
+    return by_term * beta;
   };
   for_trainable_terms(
       vector_lanes,

@@ -14,11 +14,20 @@ namespace {
 
 constexpr std::size_t kLeastChainsForRow = 16;
 
-// Systematic sampling: `count` picks in proportion to weight.
+// About `count` rows or fewer whose weights are more alike, since each gets the same number of chains. Few
+// rows all stay, the heavy ones several times over; many are picked in proportion to weight.
 RowSet minibatch(const RowSet& set, std::size_t count, RandomStream& random) {
-  if (set.rows.size() <= count) return set;
   RowSet batch{.clamp_inputs = set.clamp_inputs, .clamp_outputs = set.clamp_outputs};
-  const double share = std::reduce(set.weights.begin(), set.weights.end()) / static_cast<double>(count);
+  const double share = std::reduce(set.weights.begin(), set.weights.end()) /
+                       static_cast<double>(std::min(count, set.rows.size()));
+  if (set.rows.size() <= count) {
+    for (std::size_t index = 0; index < set.rows.size(); ++index) {
+      const double copies = std::max(1.0, std::floor(set.weights[index] / share));
+      batch.rows.insert(batch.rows.end(), static_cast<std::size_t>(copies), set.rows[index]);
+      batch.weights.resize(batch.rows.size(), set.weights[index] / copies);
+    }
+    return batch;
+  }
   double position = random.uniform();
   for (std::size_t index = 0; index < set.rows.size(); ++index) {
     position += set.weights[index] / share;
