@@ -7,6 +7,7 @@ import math
 import sys
 
 import matplotlib.pyplot as plt
+
 from run_bmc import EXAMPLES, bmc
 
 TORUS = EXAMPLES / "torus.bm"

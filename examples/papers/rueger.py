@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
-from run_bmc import EXAMPLES, bmc, markdown_table
 
 from papers.architectures import TABLE_1, TABLE_2, Architecture
+from run_bmc import EXAMPLES, bmc, markdown_table
 
 DATA = [EXAMPLES / "asia.csv", "--weight-column", "probability"]
 PAPER_GIBBS = ["--engine", "gibbs", "--schedule", "paper"]

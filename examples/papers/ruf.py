@@ -1,4 +1,4 @@
-"""Ruf, "A Stop Criterion for the Boltzmann Machine Learning Algorithm": what the text says of Figures 2 to 4."""
+"""Ruf, "A Stop Criterion for the Boltzmann Machine Learning Algorithm": his Figures 2 to 4."""
 
 import csv
 import statistics
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.pyplot as plt
+
 from run_bmc import EXAMPLES, bmc, markdown_table
 
 RUNS = 24
@@ -81,9 +82,7 @@ def report_overlearning(sampler: str, traces: list[Trace]) -> None:
         if solved := [index for index, gain in enumerate(gains) if gain < SOLVED]:
             worst_after_solving.append(max(gains[solved[0] :]))
     spoilt = sum(gain > 0.1 for gain in worst_after_solving)
-    print(
-        f"With {sampler}, {len(worst_after_solving)} runs solved 3-2-3 and went on; {spoilt} later had Ĝ > 0.1."
-    )
+    print(f"With {sampler}, {len(worst_after_solving)} runs solved 3-2-3; {spoilt} later had Ĝ > 0.1.")
 
 
 def reproduce(scratch: Path, plots: Path) -> None:
