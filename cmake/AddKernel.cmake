@@ -12,7 +12,7 @@ function(bmc_add_kernel target network)
   set(archive ${directory}/lib${arg_NAME}.a)
   add_custom_command(
     OUTPUT ${directory}/${arg_NAME}.h ${archive}
-    COMMAND bmc::bmc compile ${network} -o ${directory} ${arg_OPTIONS}
+    COMMAND ${CMAKE_COMMAND} -E env BMC_NO_CACHE=1 $<TARGET_FILE:bmc::bmc> compile ${network} -o ${directory} ${arg_OPTIONS}
     DEPENDS bmc::bmc ${network}
     COMMENT "Compiling the network ${arg_NAME}"
     VERBATIM)

@@ -16,7 +16,7 @@ target_include_directories(bmc_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gene
 
 add_library(bmc_driver STATIC ${driver_sources})
 target_link_libraries(bmc_driver PUBLIC bmc_compiler PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json TBB::tbb)
-target_compile_definitions(bmc_driver PRIVATE BMC_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE driver/command_line.cpp codegen/backend.cpp PROPERTY COMPILE_DEFINITIONS BMC_VERSION="${PROJECT_VERSION}")
 
 add_executable(bmc driver/main.cpp)
 add_dependencies(bmc bmc_gibbs)

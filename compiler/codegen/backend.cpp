@@ -1,5 +1,7 @@
 #include "compiler/codegen/backend.hpp"
 
+#include <fmt/core.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
@@ -10,6 +12,7 @@
 #include <llvm/TargetParser/Host.h>
 
 #include "compiler/codegen/llvm_error.hpp"
+#include "compiler/codegen/object_cache.hpp"
 
 namespace bmc::codegen {
 namespace {
@@ -18,11 +21,13 @@ namespace {
 constexpr const char* kPasses =
     "function(sroa,instsimplify,simplifycfg,early-cse<memssa>,dse,adce),globaldce";
 
+constexpr llvm::CodeGenOptLevel kOptimisation = llvm::CodeGenOptLevel::Less;
+
 std::unique_ptr<llvm::TargetMachine> make_machine() {
   initialise_llvm();
   llvm::orc::JITTargetMachineBuilder builder{llvm::Triple(llvm::sys::getProcessTriple())};
   builder.setRelocationModel(llvm::Reloc::PIC_).setCodeModel(llvm::CodeModel::Small);
-  builder.setCodeGenOptLevel(llvm::CodeGenOptLevel::Less);
+  builder.setCodeGenOptLevel(kOptimisation);
   return unwrap(builder.createTargetMachine());
 }
 
@@ -42,16 +47,7 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   passes.run(module, modules);
 }
 
-}  // namespace
-
-void initialise_llvm() {
-  static const bool failed = llvm::InitializeNativeTarget() || llvm::InitializeNativeTargetAsmPrinter() ||
-                             llvm::InitializeNativeTargetAsmParser();
-  if (failed) throw std::logic_error("LLVM cannot generate code for this machine");
-}
-
-std::string translate(ir::Builder& builder, Output output) {
-  llvm::Module& module = builder.module();
+std::string translate_afresh(llvm::Module& module, Output output) {
   const std::unique_ptr<llvm::TargetMachine> machine = make_machine();
 #if LLVM_VERSION_MAJOR >= 21
   module.setTargetTriple(machine->getTargetTriple());
@@ -76,6 +72,24 @@ std::string translate(ir::Builder& builder, Output output) {
     passes.run(module);
   }
   return std::string(text);
+}
+
+}  // namespace
+
+void initialise_llvm() {
+  static const bool failed = llvm::InitializeNativeTarget() || llvm::InitializeNativeTargetAsmPrinter() ||
+                             llvm::InitializeNativeTargetAsmParser();
+  if (failed) throw std::logic_error("LLVM cannot generate code for this machine");
+}
+
+std::string translate(ir::Builder& builder, Output output) {
+  llvm::Module& module = builder.module();
+  if (output != Output::Object) return translate_afresh(module, output);
+  // The module itself is the key, so no change to a network, an option or the code generator can be missed.
+  std::string recipe = fmt::format("{} {} {} {} {}\n", BMC_VERSION, LLVM_VERSION_STRING, llvm::sys::getProcessTriple(), kPasses, static_cast<int>(kOptimisation));
+  llvm::raw_string_ostream stream(recipe);
+  llvm::WriteBitcodeToFile(module, stream);
+  return cached_object(recipe, [&] { return translate_afresh(module, output); });
 }
 
 }  // namespace bmc::codegen

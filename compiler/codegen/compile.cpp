@@ -13,8 +13,8 @@ class JitEngine final : public Engine {
  public:
   explicit JitEngine(const Kernel& kernel)
       : object_(compile(kernel, Output::Object)),
-        log_z_(object_.function<EntryPoint>(kernel.network.name + "_log_z")),
-        loss_(object_.function<EntryPoint>(kernel.network.name + "_loss")),
+        log_z_(object_.function<EntryPoint>(kernel.prefix() + "_log_z")),
+        loss_(object_.function<EntryPoint>(kernel.prefix() + "_loss")),
         workspace_size_(kernel.workspace_size()) {
     std::ranges::transform(kernel.program_indices, costs_.begin(), [&](std::uint32_t index) {
       return index == kNone ? 1 : kernel.programs[index].work;
@@ -46,12 +46,12 @@ class JitEngine final : public Engine {
 std::string compile(const Kernel& kernel, Output output) {
   ir::Builder builder;
   define_entry_points(builder, kernel);
-  if (kernel.options.names) define_metadata(builder, kernel.network, kernel.workspace_size());
+  if (kernel.options.library) define_metadata(builder, kernel.network, kernel.workspace_size());
   return translate(builder, output);
 }
 
 KernelOptions jit_options() {
-  return {.variants = {host_variants().back()}, .names = false};
+  return {.variants = {host_variants().back()}, .library = false};
 }
 
 std::unique_ptr<Engine> jit_compile(const Kernel& kernel) {

@@ -12,7 +12,7 @@ namespace bmc::codegen {
 
 std::string compile(const Kernel& kernel, Output output);
 
-// For this process: the widest variant that the CPU runs, and no names.
+// For this process: the widest variant that the CPU runs, and nothing that only a library needs.
 KernelOptions jit_options();
 
 std::unique_ptr<Engine> jit_compile(const Kernel& kernel);

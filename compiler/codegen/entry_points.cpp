@@ -39,7 +39,7 @@ class Entry {
     builder_.leave_if((size <= 0) | ((size & 7) != 0), BMC_ERROR_CALL);
     builder_.zero_bytes(call_.address(), sizeof(bmc_call));
     call_.at(&bmc_call::params).set(default_params_);
-    call_.at(&bmc_call::temperature).set(network_.temperature);
+    call_.at(&bmc_call::temperature).set(kernel_.options.library ? network_.temperature : 0);
     call_.at(&bmc_call::rows).set(1);
     builder_.copy_bytes(call_.address(), given_.address(), min(size, sizeof(bmc_call)));
   }
@@ -223,8 +223,8 @@ ir::Function define_sampled(ir::Builder& builder, const Kernel& kernel, Value de
 }  // namespace
 
 void define_entry_points(ir::Builder& builder, const Kernel& kernel) {
-  const std::string& name = kernel.network.name;
-  const Value default_params = builder.data("defaults.params", kernel.network.values);
+  const std::string name = kernel.prefix();
+  const Value default_params = kernel.options.library ? builder.data("defaults.params", kernel.network.values) : builder.constant(ir::kPointer, 0);
   const ir::Function evaluate =
       kernel.options.sampling ? define_sampled(builder, kernel, default_params, *kernel.options.sampling)
                               : define_exact(builder, kernel, default_params);

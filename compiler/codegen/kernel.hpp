@@ -20,7 +20,9 @@ struct KernelOptions {
   bool single_row = false;  // give up taking rows in vector lanes, which saves memory
   plan::PlanOptions planning;
   std::optional<gibbs::Method> sampling;  // for a library: how libbmc_gibbs samples the phases left out
-  bool names = true;                      // the functions that describe the network
+  // A library has the network's names and default values. Without them, one object serves it at any values,
+  // and every call must have its full size.
+  bool library = true;
 };
 
 // Byte offsets into the workspace, for one number of lanes.
@@ -49,6 +51,7 @@ struct Kernel {
   [[nodiscard]] std::uint32_t program_for(Clamping clamping) const {
     return program_indices.at(static_cast<std::size_t>(clamping));
   }
+  [[nodiscard]] std::string prefix() const { return options.library ? network.name : "kernel"; }
   [[nodiscard]] bool has_wide_tables() const;
   [[nodiscard]] std::array<bool, 4> coverage() const;  // by Clamping, whether there is a program
 

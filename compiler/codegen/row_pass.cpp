@@ -8,7 +8,7 @@ namespace {
 
 using namespace lower;
 
-constexpr double kLargestSize = 1e300;  // of S, in docs/accuracy.md
+constexpr double kLargestSize = 1e300;  // of S, in docs/exact.md
 
 bool has_real_inputs(const Network& network) {
   return std::ranges::find(network.roles, Role::RealInput) != network.roles.end();

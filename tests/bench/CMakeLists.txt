@@ -18,7 +18,10 @@ function(add_bench_library units cpu)
   target_sources(bench_programs PRIVATE ${library})
 endfunction()
 
-add_custom_target(bench_programs DEPENDS kernel_bench)
+add_executable(sweep_bench sweep_bench.cpp)
+target_link_libraries(sweep_bench PRIVATE bmc_compiler)
+
+add_custom_target(bench_programs DEPENDS kernel_bench sweep_bench)
 foreach(units 32 256 4096 100000)
   add_custom_command(OUTPUT sp${units}.bm COMMAND write_network ${units} > sp${units}.bm DEPENDS write_network)
   add_bench_library(${units} any)

@@ -26,7 +26,7 @@ TEST_CASE("every variant agrees with enumeration on random networks") {
       CAPTURE(seed, source);
       const Network network = parse(source);
       codegen::Kernel kernel(network, plan::plan_phases(network, {.tables_only = seed % 10 == 9}),
-                             {.variants = {variant}, .names = false});
+                             {.variants = {variant}, .library = false});
       kernel.straight_line = kernel.straight_line && seed % 2 == 0;
       check_kernel(kernel, random);
       for (const lower::Run& run : kernel.programs[0].forward.runs) opcodes.insert(run.shape.opcode);
@@ -45,7 +45,7 @@ TEST_CASE("every variant agrees with enumeration on the awkward graphs") {
   Random random(1);
   for (const codegen::Variant& variant : codegen::host_variants()) {
     check_kernel(
-        codegen::Kernel(network, plan::plan_phases(network), {.variants = {variant}, .names = false}),
+        codegen::Kernel(network, plan::plan_phases(network), {.variants = {variant}, .library = false}),
         random);
   }
 }

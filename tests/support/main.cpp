@@ -2,5 +2,6 @@
 #include "support/catch.hpp"
 
 int main(int argc, char** argv) {
+  setenv("BMC_NO_CACHE", "1", 1);  // tests compile afresh, and leave the user's cache alone
   return Catch::Session().run(argc, argv);
 }
