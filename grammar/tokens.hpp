@@ -85,7 +85,8 @@ inline auto keyword(const char* word) {
 inline auto nest(int State::* depth, int change) {
   return [=](auto& context) {
     State& state = state_of(context);
-    if ((state.*depth += change) <= kMaxNesting) return;
+    state.*depth += change;
+    if (state.*depth <= kMaxNesting) return;
     const Iterator after = x3::_where(context).begin();
     fail(state.span(after - 1, after), "this passes the limit of nesting {} deep", kMaxNesting);
   };

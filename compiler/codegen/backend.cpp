@@ -86,7 +86,8 @@ std::string translate(ir::Builder& builder, Output output) {
   llvm::Module& module = builder.module();
   if (output != Output::Object) return translate_afresh(module, output);
   // The module itself is the key, so no change to a network, an option or the code generator can be missed.
-  std::string recipe = fmt::format("{} {} {} {} {}\n", BMC_VERSION, LLVM_VERSION_STRING, llvm::sys::getProcessTriple(), kPasses, static_cast<int>(kOptimisation));
+  std::string recipe = fmt::format("{} {} {} {} {}\n", BMC_VERSION, LLVM_VERSION_STRING,
+                                   llvm::sys::getProcessTriple(), kPasses, static_cast<int>(kOptimisation));
   llvm::raw_string_ostream stream(recipe);
   llvm::WriteBitcodeToFile(module, stream);
   return cached_object(recipe, [&] { return translate_afresh(module, output); });

@@ -99,15 +99,16 @@ class Entry {
     clear(call_[&bmc_call::input_gradient], rows * kernel_.inputs.size());
     clear(select(is_loss_, 0, call_[&bmc_call::means_stderr]), rows * network_.unit_count());
     clear(select(is_loss_, 0, call_[&bmc_call::correlations_stderr]), rows * network_.edges.size());
-    for (const auto gradient : {&bmc_call::gradient, &bmc_call::gradient_stderr}) {
-      builder_.when(call_.has(gradient), [&] {
-        for_parameter_rows(call_[gradient], [&](Value row) { clear(row, network_.values.size()); });
-      });
-    }
+    clear(select(call_.has(&bmc_call::param_stride), 0, call_[&bmc_call::gradient]), network_.values.size());
+    builder_.when(call_.has(&bmc_call::gradient_stderr), [&] {
+      for_parameter_rows(call_[&bmc_call::gradient_stderr],
+                         [&](Value row) { clear(row, network_.values.size()); });
+    });
   }
 
-  void run_pass(Value sign, Value weight_sum) {
-    const Value code = builder_.call(pass_, {call_.address(), sign, weight_sum});
+  void run_pass(int sign, Value weight_sum) {
+    const Value code =
+        builder_.call(pass_, {call_.address(), sign, weight_sum, sign < 0 ? Value(true) : !is_loss_});
     // A pass sees only that the terms are out of range. Say so if a parameter is to blame.
     builder_.when(code == BMC_ERROR_RANGE, [&] {
       for_parameter_rows(call_[&bmc_call::params], [&](Value row) {
@@ -176,7 +177,7 @@ Value prefers_row_by_row(const Kernel& kernel, const Call& call) {
 // A pass that goes to the widest variant that the CPU can run.
 ir::Function define_dispatch(ir::Builder& builder, const Kernel& kernel) {
   const KernelData data(builder, kernel);
-  return builder.define({"dispatch", ir::kInt32, {ir::kPointer, ir::kReal, ir::kReal}}, [&](auto arguments) {
+  return builder.define({"dispatch", ir::kInt32, kPassParameters}, [&](const auto& arguments) {
     const Value level = emit_cpu_level(builder);
     const auto go_to_widest = [&](bool row_by_row) {
       for (auto variant = kernel.options.variants.rbegin(); variant != kernel.options.variants.rend();
@@ -196,16 +197,16 @@ ir::Function define_dispatch(ir::Builder& builder, const Kernel& kernel) {
 
 ir::Function define_exact(ir::Builder& builder, const Kernel& kernel, Value default_params) {
   const ir::Function pass = define_dispatch(builder, kernel);
-  return builder.define({"evaluate.exactly", ir::kInt32, {ir::kPointer, ir::kBool}}, [&](auto arguments) {
-    Entry(builder, kernel, pass, default_params, arguments).emit();
-  });
+  return builder.define(
+      {"evaluate.exactly", ir::kInt32, {ir::kPointer, ir::kBool}},
+      [&](const auto& arguments) { Entry(builder, kernel, pass, default_params, arguments).emit(); });
 }
 
 // Forwards to libbmc_gibbs, which calls back for the phases that the kernel has.
 ir::Function define_sampled(ir::Builder& builder, const Kernel& kernel, Value default_params,
                             gibbs::Method method) {
   const ir::Function exact_log_z =
-      builder.define({"evaluate.exact_log_z", ir::kInt32, {ir::kPointer}}, [&](auto arguments) {
+      builder.define({"evaluate.exact_log_z", ir::kInt32, {ir::kPointer}}, [&](const auto& arguments) {
         builder.leave(kernel.programs.empty() ? Value(BMC_ERROR_CALL)
                                               : builder.call(define_exact(builder, kernel, default_params),
                                                              {arguments[0], false}));
@@ -214,26 +215,29 @@ ir::Function define_sampled(ir::Builder& builder, const Kernel& kernel, Value de
       "description.bytes", std::string_view(encode({kernel.network, method, kernel.coverage()})));
   const ir::Function runtime = builder.declare(
       {"bmc_gibbs_evaluate", ir::kInt32, {ir::kPointer, ir::kPointer, ir::kInt32, ir::kPointer}});
-  return builder.define({"evaluate.by_sampling", ir::kInt32, {ir::kPointer, ir::kBool}}, [&](auto arguments) {
-    builder.leave(builder.call(runtime, {description, builder.address_of(exact_log_z),
-                                         convert(arguments[1], ir::Type::Kind::Int32), arguments[0]}));
-  });
+  return builder.define(
+      {"evaluate.by_sampling", ir::kInt32, {ir::kPointer, ir::kBool}}, [&](const auto& arguments) {
+        builder.leave(builder.call(runtime, {description, builder.address_of(exact_log_z),
+                                             convert(arguments[1], ir::Type::Kind::Int32), arguments[0]}));
+      });
 }
 
 }  // namespace
 
 void define_entry_points(ir::Builder& builder, const Kernel& kernel) {
   const std::string name = kernel.prefix();
-  const Value default_params = kernel.options.library ? builder.data("defaults.params", kernel.network.values) : builder.constant(ir::kPointer, 0);
+  const Value default_params = kernel.options.library ? builder.data("defaults.params", kernel.network.values)
+                                                      : builder.constant(ir::kPointer, 0);
   const ir::Function evaluate =
       kernel.options.sampling ? define_sampled(builder, kernel, default_params, *kernel.options.sampling)
                               : define_exact(builder, kernel, default_params);
   for (const bool is_loss : {false, true}) {
-    builder.define({name + (is_loss ? "_loss" : "_log_z"), ir::kInt32, {ir::kPointer}, true},
-                   [&](auto arguments) { builder.leave(builder.call(evaluate, {arguments[0], is_loss})); });
+    builder.define(
+        {name + (is_loss ? "_loss" : "_log_z"), ir::kInt32, {ir::kPointer}, true},
+        [&](const auto& arguments) { builder.leave(builder.call(evaluate, {arguments[0], is_loss})); });
   }
   builder.define({name + "_default_params", ir::kPointer, {}, true},
-                 [&](auto /*arguments*/) { builder.leave(default_params); });
+                 [&](const auto& /*arguments*/) { builder.leave(default_params); });
 }
 
 }  // namespace bmc::codegen

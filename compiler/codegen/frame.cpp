@@ -30,10 +30,6 @@ Value Frame::term_address(Value term) const {
   return mode_.per_row ? address(layout_.row_terms, term, lanes()) : address(layout_.shared_terms, term, 1);
 }
 
-Value Frame::tally_address(Value term) const {
-  return address(layout_.tallies, term, lanes());
-}
-
 Value Frame::get(Value slot) const {
   return load(ir::reals(lanes()), slot_address(slot));
 }

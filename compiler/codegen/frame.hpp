@@ -34,7 +34,6 @@ class Frame {
 
   [[nodiscard]] Value slot_address(Value slot) const;
   [[nodiscard]] Value term_address(Value term) const;
-  [[nodiscard]] Value tally_address(Value term) const;
 
   [[nodiscard]] Value get(Value slot) const;
   void set(Value slot, Value value) const;

@@ -186,7 +186,7 @@ class Builder {
   Value computed_once(const std::string& name, const std::function<Value()>& compute);
 
   // Inline assembly whose operands and results are all Int32.
-  std::vector<Value> assembly(const std::string& code, const std::string& constraints, unsigned results,
+  std::vector<Value> assembly(const std::string& text, const std::string& constraints, unsigned results,
                               const std::vector<Value>& operands);
 
  private:

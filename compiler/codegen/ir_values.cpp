@@ -15,7 +15,7 @@ unsigned lanes_of(const llvm::Type* type) {
 
 // Values brought to one type: that of the widest which is no literal.
 struct Operands {
-  explicit Operands(std::initializer_list<Value> values) {
+  Operands(std::initializer_list<Value> values) {
     for (const Value& value : values) {
       if (Access::is_literal(value)) continue;
       llvm::Type* own = Access::raw(value)->getType();

@@ -10,7 +10,7 @@ namespace bmc::codegen {
 namespace {
 
 // Straight-line code costs LLVM time for every operation, and loops cost it none.
-constexpr std::size_t kMostStraightLineOperations = 320;
+constexpr std::size_t kMostStraightLineOperations = 220;
 
 // Below this, one row is quick even with its spare lanes, and a second pass would only slow compilation.
 constexpr std::size_t kLeastUnitsRowByRow = 2000;
@@ -78,7 +78,6 @@ Layout Kernel::layout(unsigned lanes) const {
   layout.shared_terms = reserve(terms.count_with_constants());
   layout.shared_seeds = reserve(seeds);
   layout.slots = reserve(slots * lanes);
-  layout.tallies = reserve(terms.count_with_constants() * lanes);
   layout.slot_errors = reserve(slots * lanes);
   layout.row_terms = reserve(options.per_row_params ? terms.count_with_constants() * lanes : 0);
   std::size_t scratch = 0;

@@ -33,7 +33,6 @@ struct Layout {
   std::size_t shared_seeds = 0;    // one number for each slot
   std::size_t slots = 0;
   std::size_t slot_errors = 0;  // the rounding errors of the slots, in the log domain
-  std::size_t tallies = 0;      // the gradient by term, not yet summed over lanes
   std::size_t row_terms = 0;
   std::size_t table_scratch = 0;  // for wide tables, like the arena
   std::size_t arena = 0;

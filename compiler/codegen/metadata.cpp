@@ -32,7 +32,7 @@ class NamePool {
 void define_index_search(ir::Builder& builder, const std::string& name, ir::Function name_at, Value sorted,
                          std::size_t count) {
   const ir::Function compare = builder.declare({"strcmp", ir::kInt32, {ir::kPointer, ir::kPointer}});
-  builder.define({name, ir::kInt, {ir::kPointer}, true}, [&](auto arguments) {
+  builder.define({name, ir::kInt, {ir::kPointer}, true}, [&](const auto& arguments) {
     builder.leave_if(arguments[0] == 0, -1);
     const ir::Variable first = builder.variable(builder.integer(0));
     const ir::Variable end = builder.variable(builder.integer(count));
@@ -54,7 +54,7 @@ void define_index_search(ir::Builder& builder, const std::string& name, ir::Func
 void define_metadata(ir::Builder& builder, const Network& network, std::size_t workspace_size) {
   const auto define_size = [&](const std::string& what, std::size_t size) {
     builder.define({network.name + "_" + what, ir::kInt, {}, true},
-                   [&](auto /*arguments*/) { builder.leave(size); });
+                   [&](const auto& /*arguments*/) { builder.leave(size); });
   };
   define_size("workspace_size", workspace_size);
   define_size("param_count", network.values.size());
@@ -78,7 +78,7 @@ void define_metadata(ir::Builder& builder, const Network& network, std::size_t w
   const Value text = builder.data("names.text", std::string_view(pool.text()));
   const auto define_names = [&](const std::string& what, const std::vector<std::uint32_t>& starts) {
     return builder.define(
-        {network.name + "_" + what + "_name", ir::kPointer, {ir::kInt}, true}, [&](auto arguments) {
+        {network.name + "_" + what + "_name", ir::kPointer, {ir::kInt}, true}, [&](const auto& arguments) {
           builder.leave_if((arguments[0] < 0) | (arguments[0] >= starts.size()), 0);
           builder.leave(text + table_entry(builder.data("names." + what, starts), arguments[0]));
         });

@@ -19,7 +19,8 @@ std::string digest(std::string_view bytes) {
   return llvm::toHex(llvm::BLAKE3::hash(llvm::arrayRefFromStringRef(bytes)), /*LowerCase=*/true);
 }
 
-// An entry starts with its own name and the digest of its object, so neither damage nor a renamed file goes unseen.
+// An entry starts with its own name and the digest of its object, so neither damage nor a renamed file goes
+// unseen.
 std::string seal(const fs::path& entry, std::string_view object) {
   return entry.stem().string() + digest(object);
 }
@@ -64,10 +65,11 @@ bool write_entry(const fs::path& entry, const std::string& object, std::size_t m
 
 }  // namespace
 
-std::string cached_object(const std::string& recipe, const std::function<std::string()>& make, std::size_t most_bytes) {
+std::string cached_object(const std::string& recipe, const std::function<std::string()>& make,
+                          std::size_t most_bytes) {
   llvm::SmallString<128> home;
-  if (std::getenv("BMC_NO_CACHE") != nullptr || recipe.size() > most_bytes / 8 || !llvm::sys::path::cache_directory(home) ||
-      !llvm::sys::path::is_absolute(home)) {
+  if (std::getenv("BMC_NO_CACHE") != nullptr || recipe.size() > most_bytes / 8 ||
+      !llvm::sys::path::cache_directory(home) || !llvm::sys::path::is_absolute(home)) {
     return make();
   }
   const fs::path entry = fs::path(std::string(home)) / "bmc" / (digest(recipe) + ".kernel");

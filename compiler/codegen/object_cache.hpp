@@ -13,6 +13,7 @@ namespace bmc::codegen {
 inline constexpr std::size_t kCacheBytes = std::size_t{256} << 20U;
 
 // `recipe` must hold everything that `make` depends on.
-std::string cached_object(const std::string& recipe, const std::function<std::string()>& make, std::size_t most_bytes = kCacheBytes);
+std::string cached_object(const std::string& recipe, const std::function<std::string()>& make,
+                          std::size_t most_bytes = kCacheBytes);
 
 }  // namespace bmc::codegen

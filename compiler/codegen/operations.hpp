@@ -7,7 +7,7 @@ namespace bmc::codegen {
 
 using Operands = std::span<const Value>;
 
-// Between terms and slots: seeding, clamping and tallying.
+// Between terms and slots: seeding and clamping.
 void emit_term_operation(Frame& frame, lower::Shape shape, Operands operands);
 
 // The decimation rules, from their formulas.

@@ -1,4 +1,4 @@
-// From the caller's parameters to the terms of H/T, and from the terms' tallies back to the gradient.
+// From the caller's parameters to the terms of H/T, and from the terms' moments back to the gradient.
 #pragma once
 
 #include "compiler/codegen/frame.hpp"
@@ -17,19 +17,22 @@ class Parameters {
   [[nodiscard]] Value load_terms(const Frame& frame, const std::vector<Value>& starts, Value temperature,
                                  unsigned vector_lanes) const;
 
-  // Returns whether a derivative overflowed.
+  // Adds the block's share, by its row weights. Returns whether a derivative overflowed.
   [[nodiscard]] Value add_gradient(const Frame& frame, const std::vector<Value>& starts, Value temperature,
-                                   unsigned vector_lanes) const;
+                                   unsigned vector_lanes,
+                                   const std::function<Value(Value term)>& moment) const;
 
  private:
-  using Visit = std::function<void(Value term, Value parameter, Value coefficient)>;
+  using Visit = std::function<void(Value term, Value parameter)>;
 
-  // Visits a vector's length of consecutive terms at a time where their parameters are consecutive too.
-  void for_trainable_terms(unsigned lanes, const Visit& visit_many, const Visit& visit_one) const;
+  // Visits the terms with parameters of their own: `lanes` consecutive ones at a time, and the rest singly.
+  void for_own_terms(unsigned lanes, const Visit& visit_many, const Visit& visit_one) const;
+  void for_uses(Value parameter, const std::function<void(Value term, Value coefficient)>& visit) const;
 
   ir::Builder& builder_;
   const lower::Terms& terms_;
   Value own_runs_;
+  Value first_tied_;
   Value tied_;
   Value tied_coefficients_;
   Value fixed_;

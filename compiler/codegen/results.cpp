@@ -4,11 +4,11 @@ namespace bmc::codegen {
 
 Results::Results(ir::Builder& builder, const Kernel& kernel) : builder_(builder), kernel_(kernel) {
   std::vector<std::uint32_t> means;
-  std::vector<std::uint32_t> correlations;
+  std::vector<std::uint32_t> moments;
   for (const lower::Program& program : kernel.programs) {
     means.insert(means.end(), program.means.begin(), program.means.end());
     means.push_back(lower::kOneSlot);
-    correlations.insert(correlations.end(), program.correlations.begin(), program.correlations.end());
+    moments.insert(moments.end(), program.moments.begin(), program.moments.end());
   }
   std::vector<std::uint32_t> links;
   std::vector<std::uint32_t> first_links{0};
@@ -21,13 +21,21 @@ Results::Results(ir::Builder& builder, const Kernel& kernel) : builder_(builder)
     first_links.push_back(links.size());
   }
   mean_slots_ = builder.data("results.means", means);
-  correlation_slots_ = builder.data("results.correlations", correlations);
+  moment_slots_ = builder.data("results.moments", moments);
   input_links_ = builder.data("results.input_links", links);
   first_input_links_ = builder.data("results.first_input_links", first_links);
 }
 
 Value Results::mean_slot(Value program, Value unit) const {
   return table_entry(mean_slots_, (program * (kernel_.network.unit_count() + 1)) + unit);
+}
+
+Value Results::moment_slot(Value program, Value term, int factor) const {
+  return table_entry(moment_slots_ + (program * (8UL * kernel_.terms.count)) + (term * 8), factor);
+}
+
+Value Results::moment(const Frame& frame, Value program, Value term) const {
+  return frame.get(moment_slot(program, term, 0)) * frame.get(moment_slot(program, term, 1));
 }
 
 void Results::write_moments(const Frame& frame, const Call& call, const Rows& rows, Value program,
@@ -56,9 +64,7 @@ void Results::write_moments(const Frame& frame, const Call& call, const Rows& ro
   write(call[&bmc_call::means], kernel_.network.unit_count(),
         [&](Value unit, Value lane) { return bounded(mean_slot(program, unit), lane); });
   write(call[&bmc_call::correlations], edges, [&](Value edge, Value lane) {
-    const Value entry = ((program * edges) + edge) * 2;
-    return bounded(table_entry(correlation_slots_, entry), lane) *
-           bounded(table_entry(correlation_slots_, entry + 1), lane);
+    return bounded(moment_slot(program, edge, 0), lane) * bounded(moment_slot(program, edge, 1), lane);
   });
 }
 

@@ -10,6 +10,9 @@ class Results {
  public:
   Results(ir::Builder& builder, const Kernel& kernel);
 
+  // The product of the term's units, on average. Rounding may carry it just past its bounds.
+  [[nodiscard]] Value moment(const Frame& frame, Value program, Value term) const;
+
   // With a `share`, it adds that much of each moment to what the arrays hold.
   void write_moments(const Frame& frame, const Call& call, const Rows& rows, Value program,
                      std::optional<Value> share) const;
@@ -19,13 +22,14 @@ class Results {
                                          Value program) const;
 
  private:
+  [[nodiscard]] Value moment_slot(Value program, Value term, int factor) const;
   [[nodiscard]] Value mean_slot(Value program, Value unit) const;
 
   ir::Builder& builder_;
   const Kernel& kernel_;
-  Value mean_slots_;         // for each program and unit, and then a unit that is always 1
-  Value correlation_slots_;  // two for each program and edge
-  Value input_links_;        // (term, the other unit)
+  Value mean_slots_;    // for each program and unit, and then a unit that is always 1
+  Value moment_slots_;  // two for each program and term
+  Value input_links_;   // (term, the other unit)
   Value first_input_links_;
 };
 

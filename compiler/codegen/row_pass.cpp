@@ -28,6 +28,7 @@ class RowPass {
         call_(arguments[0]),
         sign_(arguments[1]),
         weight_sum_(arguments[2]),
+        is_first_pass_(arguments[3]),
         workspace_(call_[&bmc_call::workspace]),
         temperature_(call_[&bmc_call::temperature]),
         offset_(kernel.network.offset / temperature_),
@@ -49,7 +50,6 @@ class RowPass {
     builder_.repeat(0, call_[&bmc_call::rows], layout_.lanes,
                     [&](Value first) { emit_block(Rows(first, call_[&bmc_call::rows], layout_.lanes)); });
 
-    builder_.when(with_gradient_ & !per_row_, [&] { add_gradient(frame_, {call_[&bmc_call::gradient]}); });
     builder_.when(call_.has(&bmc_call::total), [&] {
       add_to(call_[&bmc_call::total], sum_of_lanes(total_.get()) + sum_of_lanes(total_error_.get()));
     });
@@ -70,15 +70,11 @@ class RowPass {
 
   void load_terms(const Frame& frame, const std::vector<Value>& starts) {
     term_size_.set(data_.parameters.load_terms(frame, starts, temperature_, vector_lanes_));
-    builder_.when(with_gradient_, [&] {
-      builder_.zero_bytes(frame.tally_address(0),
-                          kernel_.terms.count_with_constants() * layout_.lanes * sizeof(double));
-    });
   }
 
-  void add_gradient(const Frame& frame, const std::vector<Value>& starts) {
-    builder_.leave_if(data_.parameters.add_gradient(frame, starts, temperature_, vector_lanes_),
-                      BMC_ERROR_RANGE);
+  // The start of each lane's parameters, or of the one set that all share.
+  [[nodiscard]] std::vector<Value> starts_in(Value array, const Rows& rows, bool per_row) const {
+    return per_row ? rows.starts(array, call_[&bmc_call::param_stride]) : std::vector{array};
   }
 
   void emit_block(const Rows& rows) {
@@ -90,9 +86,8 @@ class RowPass {
     const Value program = choose_program(kernel_, call_, load_outputs(rows));
     builder_.leave_if(program == kNone, BMC_ERROR_CALL);
 
-    const auto row_starts = [&](Value array) { return rows.starts(array, call_[&bmc_call::param_stride]); };
     either_way([&](bool per_row) {
-      if (per_row) load_terms(frame({.per_row = true}), row_starts(call_[&bmc_call::params]));
+      if (per_row) begin_own_parameters(rows);
       check_size(frame({.per_row = per_row}), largest_input);
     });
     const auto sweep = [&] {
@@ -105,10 +100,16 @@ class RowPass {
     } else {
       sweep();
     }
-    if (kernel_.options.per_row_params) {
-      builder_.when(per_row_ & with_gradient_,
-                    [&] { add_gradient(frame({.per_row = true}), row_starts(call_[&bmc_call::gradient])); });
-    }
+  }
+
+  // The rows' gradients are cleared only now, so that they are still in the cache when they are added to.
+  void begin_own_parameters(const Rows& rows) {
+    load_terms(frame({.per_row = true}), starts_in(call_[&bmc_call::params], rows, true));
+    builder_.repeat(select(with_gradient_ & is_first_pass_, rows.count(), 0), [&](Value lane) {
+      builder_.zero_bytes(
+          element(call_[&bmc_call::gradient], (rows.first() + lane) * call_[&bmc_call::param_stride]),
+          kernel_.network.values.size() * sizeof(double));
+    });
   }
 
   [[nodiscard]] Value with_input_gradient() const {
@@ -121,11 +122,17 @@ class RowPass {
   }
 
   void sweep_back(const Rows& rows, Value program, std::optional<Value> share) {
-    sweeps_.run(Stage::Reverse, {}, workspace_, program, with_gradient_);
+    sweeps_.run(Stage::Reverse, {}, workspace_, program);
     data_.results.write_moments(frame_, call_, rows, program, share);
-    if (kernel_.inputs.empty()) return;
-    builder_.when(with_input_gradient(), [&] {
-      either_way([&](bool per_row) {
+    const auto moment = [&](Value term) { return data_.results.moment(frame_, program, term); };
+    either_way([&](bool per_row) {
+      builder_.when(with_gradient_, [&] {
+        const std::vector<Value> starts = starts_in(call_[&bmc_call::gradient], rows, per_row);
+        builder_.leave_if(data_.parameters.add_gradient(frame_, starts, temperature_, vector_lanes_, moment),
+                          BMC_ERROR_RANGE);
+      });
+      if (kernel_.inputs.empty()) return;
+      builder_.when(with_input_gradient(), [&] {
         builder_.leave_if(data_.results.add_input_gradient(frame({.per_row = per_row}), call_, rows, program),
                           BMC_ERROR_RANGE);
       });
@@ -276,6 +283,7 @@ class RowPass {
   Call call_;
   Value sign_;
   Value weight_sum_;
+  Value is_first_pass_;
   Value workspace_;
   Value temperature_;
   Value offset_;
@@ -344,8 +352,8 @@ ir::Function define_row_pass(ir::Builder& builder, const Kernel& kernel, const K
   Sweeps sweeps(builder, kernel, data.step_tables, layout, prefix);
   std::optional<WideSweeps> wide;
   if (row_by_row && kernel.has_wide_tables()) wide.emplace(builder, kernel, data.wide, variant);
-  const ir::Function pass = builder.define(
-      {prefix + ".pass", ir::kInt32, {ir::kPointer, ir::kReal, ir::kReal}}, [&](auto arguments) {
+  const ir::Function pass =
+      builder.define({prefix + ".pass", ir::kInt32, kPassParameters}, [&](const auto& arguments) {
         RowPass(builder, kernel, data, sweeps, wide ? &*wide : nullptr, layout, variant.lanes, arguments)
             .emit();
       });

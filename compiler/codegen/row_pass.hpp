@@ -27,9 +27,11 @@ Value choose_program(const Kernel& kernel, const Call& call, Value some_missing)
 // Whether that program has wide tables.
 Value is_wide(const Kernel& kernel, Value program);
 
-// Defines `int pass(const bmc_call*, double sign, double weight_sum)`, for a checked call whose workspace is
-// aligned. It adds sign * log Z to the values, and sign / weight_sum times the weighted sums to the total and
-// the gradients.
+inline const std::vector<ir::Type> kPassParameters{ir::kPointer, ir::kReal, ir::kReal, ir::kBool};
+
+// Defines `int pass(const bmc_call*, double sign, double weight_sum, bool is_first)`, for a checked call
+// whose workspace is aligned. It adds sign * log Z to the values, and sign / weight_sum times the weighted
+// sums to the total and the gradients. A first pass clears each row's own gradient before that.
 ir::Function define_row_pass(ir::Builder& builder, const Kernel& kernel, const KernelData& data,
                              const Variant& variant, bool row_by_row);
 

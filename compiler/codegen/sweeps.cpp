@@ -37,8 +37,6 @@ constexpr auto kTraits = std::to_array<OpcodeTraits>({
     {"star_back", emit_rule_operation},
     {"table_back", emit_table_operation, false, true},
     {"table_spread", emit_table_operation, false, true},
-    {"tally", emit_term_operation},
-    {"tally_links", emit_term_operation},
 });
 
 constexpr auto kStageNames = std::to_array<std::string_view>({"seed", "forward", "reverse"});
@@ -89,15 +87,15 @@ Sweeps::Sweeps(ir::Builder& builder, const Kernel& kernel, const std::vector<Ste
                Layout layout, std::string prefix)
     : builder_(builder), kernel_(kernel), tables_(tables), layout_(layout), prefix_(std::move(prefix)) {}
 
-void Sweeps::run(Stage stage, Mode mode, Value workspace, Value program, Value with_gradient) {
+void Sweeps::run(Stage stage, Mode mode, Value workspace, Value program) {
   if (!sweeps_.contains({stage, mode})) sweeps_[{stage, mode}] = define(stage, mode);
-  builder_.call(sweeps_[{stage, mode}], {workspace, program, with_gradient});
+  builder_.call(sweeps_[{stage, mode}], {workspace, program});
 }
 
 ir::Function Sweeps::define(Stage stage, Mode mode) {
   const std::string name =
       fmt::format("{}.{}{}", prefix_, kStageNames.at(static_cast<std::size_t>(stage)), suffix(mode));
-  return builder_.define({name, ir::kVoid, {ir::kPointer, ir::kInt, ir::kBool}}, [&](auto arguments) {
+  return builder_.define({name, ir::kVoid, {ir::kPointer, ir::kInt}}, [&](const auto& arguments) {
     if (!tables_.empty()) {
       emit_from_tables(stage, mode, arguments);
       return;
@@ -123,12 +121,7 @@ void Sweeps::emit_from_tables(Stage stage, Mode mode, ir::Builder::Arguments arg
         const Value end = tables.operands + (table_entry(tables.runs, run + 2) * 4);
         builder_.choose(table_entry(tables.runs, run), tables.shapes.size(), [&](std::size_t index) {
           const Shape shape = tables.shapes[index];
-          const auto call = [&] { builder_.call(operation_function(shape, mode), {workspace, first, end}); };
-          if (shape.only_for_gradient()) {
-            builder_.when(arguments[2], call);
-          } else if (applies(shape, mode)) {
-            call();
-          }
+          if (applies(shape, mode)) builder_.call(operation_function(shape, mode), {workspace, first, end});
         });
       });
 }
@@ -137,26 +130,22 @@ void Sweeps::emit_from_tables(Stage stage, Mode mode, ir::Builder::Arguments arg
 void Sweeps::emit_straight_line(const lower::Sweep& sweep, Mode mode, bool hot,
                                 ir::Builder::Arguments arguments) {
   Frame frame(arguments[0], layout_, kernel_.network.coding, mode);
-  const auto emit_runs = [&](bool for_gradient) {
-    for (const lower::Run& run : sweep.runs) {
-      if (!applies(run.shape, mode) || run.shape.only_for_gradient() != for_gradient) continue;
-      const std::size_t count = run.shape.operand_count();
-      for (std::size_t first = run.first_operand; first < run.first_operand + (run.count * count);
-           first += count) {
-        std::vector<Value> operands{arguments[0]};
-        for (std::size_t index = 0; index < count; ++index)
-          operands.push_back(builder_.integer(sweep.operands[first + index]));
-        if (hot && !traits(run.shape).loops) {
-          traits(run.shape).emit(frame, run.shape, std::span(operands).subspan(1));
-        } else {
-          builder_.call(operation_function(run.shape, mode), operands);
-        }
+  for (const lower::Run& run : sweep.runs) {
+    if (!applies(run.shape, mode)) continue;
+    const std::size_t count = run.shape.operand_count();
+    for (std::size_t first = run.first_operand; first < run.first_operand + (run.count * count);
+         first += count) {
+      std::vector<Value> operands{arguments[0]};
+      for (std::size_t index = 0; index < count; ++index)
+        operands.push_back(builder_.integer(sweep.operands[first + index]));
+      if (hot && !traits(run.shape).loops) {
+        traits(run.shape).emit(frame, run.shape, std::span(operands).subspan(1));
+      } else {
+        builder_.call(operation_function(run.shape, mode), operands);
       }
     }
-  };
-  emit_runs(false);
+  }
   frame.flush();
-  builder_.when(arguments[2], [&] { emit_runs(true); });
 }
 
 // For step tables it runs a whole run, given as a range of operands; otherwise one operation.

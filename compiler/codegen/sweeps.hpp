@@ -29,7 +29,7 @@ class Sweeps {
          std::string prefix);
 
   // In the ratio domain, a sweep may stop early once the guard has failed.
-  void run(Stage stage, Mode mode, Value workspace, Value program, Value with_gradient = 0);
+  void run(Stage stage, Mode mode, Value workspace, Value program);
 
  private:
   ir::Function define(Stage stage, Mode mode);

@@ -54,11 +54,6 @@ void reset(const Frame& frame, Value slot) {
   }
 }
 
-void tally(const Frame& frame, Value term, Value weight, Value moment) {
-  const Value address = frame.tally_address(term);
-  store(address, multiply_add(weight, moment, load(ir::reals(frame.lanes()), address)));
-}
-
 }  // namespace
 
 void emit_term_operation(Frame& frame, lower::Shape shape, Operands operands) {
@@ -76,13 +71,7 @@ void emit_term_operation(Frame& frame, lower::Shape shape, Operands operands) {
       break;
     case Opcode::Dot: frame.set(first, dot(frame, links)); break;
     case Opcode::Clamp: add_field(frame, first, dot(frame, links)); break;
-    case Opcode::Energy: frame.add_to_log_z(frame.get(first) * dot(frame, links)); break;
-    case Opcode::Tally: tally(frame, first, frame.get(lower::kRowWeightSlot), frame.get(operands[1])); break;
-    default: {
-      const Value weighted_mean = frame.get(lower::kRowWeightSlot) * frame.get(first);
-      for (std::size_t link = 0; link < links.size(); link += 2)
-        tally(frame, links[link], weighted_mean, frame.get(links[link + 1]));
-    }
+    default: frame.add_to_log_z(frame.get(first) * dot(frame, links));
   }
 }
 

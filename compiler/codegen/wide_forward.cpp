@@ -134,17 +134,18 @@ ir::Function define_wide_forward(ir::Builder& builder, const Kernel& kernel, con
                                  unsigned lanes) {
   const ir::Function task = builder.define(
       {prefix + ".forward_block", ir::kVoid, {ir::kPointer, ir::kInt}},
-      [&](auto arguments) { forward_block(WideStep(kernel, arguments[0], lanes), arguments[1]); });
-  return builder.define({prefix + ".forward", ir::kVoid, {ir::kPointer, ir::kPointer}}, [&](auto arguments) {
-    WideStep step(kernel, arguments[1], lanes);
-    tabulate_low_factors(step);
-    step.run_tasks(Call(arguments[0]), task, step.size >> step.block_bits);
-    builder.when(step.width == 0, [&] {
-      const Value result = step.at(step.word(kTablePlace));
-      step.frame.add_to_log_z(log(Extended{step.get(result, 0, 1), step.get(result, 1, 1)}));
-      step.frame.flush();
-    });
-  });
+      [&](const auto& arguments) { forward_block(WideStep(kernel, arguments[0], lanes), arguments[1]); });
+  return builder.define(
+      {prefix + ".forward", ir::kVoid, {ir::kPointer, ir::kPointer}}, [&](const auto& arguments) {
+        WideStep step(kernel, arguments[1], lanes);
+        tabulate_low_factors(step);
+        step.run_tasks(Call(arguments[0]), task, step.size >> step.block_bits);
+        builder.when(step.width == 0, [&] {
+          const Value result = step.at(step.word(kTablePlace));
+          step.frame.add_to_log_z(log(Extended{step.get(result, 0, 1), step.get(result, 1, 1)}));
+          step.frame.flush();
+        });
+      });
 }
 
 }  // namespace bmc::codegen

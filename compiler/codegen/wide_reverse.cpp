@@ -114,22 +114,25 @@ void spread_to_child(const WideStep& step, Value task) {
 ir::Function define_wide_reverse(ir::Builder& builder, const Kernel& kernel, const std::string& prefix,
                                  unsigned lanes) {
   const auto define_task = [&](const char* name, void (*emit)(const WideStep&, Value)) {
-    return builder.define({prefix + name, ir::kVoid, {ir::kPointer, ir::kInt}},
-                          [&](auto arguments) { emit(WideStep(kernel, arguments[0], lanes), arguments[1]); });
-  };
-  return builder.define({prefix + ".reverse", ir::kVoid, {ir::kPointer, ir::kPointer}}, [&](auto arguments) {
-    const Call call(arguments[0]);
-    const WideStep step(kernel, arguments[1], lanes);
-    builder.when(step.width == 0, [&] { store(step.at(step.word(kTablePlace)), step.frame.constant(1)); });
-    step.run_tasks(call, define_task(".sum_moments", sum_moments), step.size >> step.block_bits);
-    collect_moments(step);
-    builder.repeat(step.word(kChildCount), [&](Value child) {
-      const Value words = step.child_words(child);
-      store(step.job + 16, words);
-      step.run_tasks(call, define_task(".spread", spread_to_child),
-                     count_subsets(table_entry(words, 1) >> step.block_bits));
+    return builder.define({prefix + name, ir::kVoid, {ir::kPointer, ir::kInt}}, [&](const auto& arguments) {
+      emit(WideStep(kernel, arguments[0], lanes), arguments[1]);
     });
-  });
+  };
+  return builder.define(
+      {prefix + ".reverse", ir::kVoid, {ir::kPointer, ir::kPointer}}, [&](const auto& arguments) {
+        const Call call(arguments[0]);
+        const WideStep step(kernel, arguments[1], lanes);
+        builder.when(step.width == 0,
+                     [&] { store(step.at(step.word(kTablePlace)), step.frame.constant(1)); });
+        step.run_tasks(call, define_task(".sum_moments", sum_moments), step.size >> step.block_bits);
+        collect_moments(step);
+        builder.repeat(step.word(kChildCount), [&](Value child) {
+          const Value words = step.child_words(child);
+          store(step.job + 16, words);
+          step.run_tasks(call, define_task(".spread", spread_to_child),
+                         count_subsets(table_entry(words, 1) >> step.block_bits));
+        });
+      });
 }
 
 }  // namespace bmc::codegen

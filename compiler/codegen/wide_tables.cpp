@@ -27,7 +27,7 @@ WideSweeps::WideSweeps(ir::Builder& builder, const Kernel& kernel, const WideDat
     : builder_(builder), kernel_(kernel), data_(data) {
   const std::string prefix = std::string(variant.name) + ".wide";
   run_records_ =
-      builder.define({prefix + ".records", ir::kVoid, {ir::kPointer, ir::kInt}}, [&](auto arguments) {
+      builder.define({prefix + ".records", ir::kVoid, {ir::kPointer, ir::kInt}}, [&](const auto& arguments) {
         const Value job = builder.stack_bytes(WideStep::kJobBytes);
         store(job, Call(arguments[0])[&bmc_call::workspace]);
         const ir::Variable next = builder.variable(table_entry(data.starts, arguments[1]));

@@ -38,7 +38,7 @@ std::unique_ptr<AtomicFile> open_output(const std::string& file, const Options& 
       &file == &options.output && options.saves_model && format_of_network(options) == formats::Format::Bm;
   for (const std::string* input : {&options.network, &options.data, &options.validation, &options.evidence}) {
     std::error_code absent;
-    if (std::filesystem::equivalent(file, *input, absent) && !(continues && input == &options.network)) {
+    if (std::filesystem::equivalent(file, *input, absent) && (!continues || input != &options.network)) {
       throw UsageError(fmt::format("'{}' is read by this command, so it cannot be written too", file));
     }
   }

@@ -18,7 +18,6 @@ constexpr std::size_t kMostLinks = 8;  // in one operation
 // Levels within a tile. Steps take the levels from 0 up; parts of long sums those below kClampLevel.
 constexpr std::int64_t kBroadcastLevel = -100;
 constexpr std::int64_t kClampLevel = -1;
-constexpr std::int64_t kTallyLevel = 1;  // the reverse sweep negates the steps' levels
 
 class Lowering {
  public:
@@ -45,8 +44,9 @@ class Lowering {
       seed_.flush();
       forward_.flush();
     }
-    for (auto tile = tiles_.rbegin(); tile != tiles_.rend(); ++tile) {
-      for (const ScheduledStep& at : *tile) lower_reverse(at.step, -std::int64_t{at.level});
+    std::ranges::reverse(tiles_);
+    for (const Tile& tile : tiles_) {
+      for (const ScheduledStep& at : tile) lower_reverse(at.step, -std::int64_t{at.level});
       reverse_.flush();
     }
     lower_clamped_terms();
@@ -127,13 +127,12 @@ class Lowering {
   }
 
   // Sizes are powers of two, so that few shapes need code.
-  static void add_split(SweepBuilder& sweep, std::int64_t level, Opcode opcode, Slot slot,
-                        std::span<const std::uint32_t> links) {
+  void add_energy(Slot slot, std::span<const std::uint32_t> links) {
     while (!links.empty()) {
       const std::size_t size = std::bit_floor(std::min(links.size() / 2, kMostLinks));
       Operands operands{slot};
       std::ranges::copy(links.first(2 * size), std::back_inserter(operands));
-      sweep.add(level, {opcode, static_cast<std::uint8_t>(size)}, operands);
+      forward_.add(0, {Opcode::Energy, static_cast<std::uint8_t>(size)}, operands);
       links = links.subspan(2 * size);
     }
   }
@@ -223,13 +222,6 @@ class Lowering {
       reverse_.add(level, {Opcode::PairwiseBack, static_cast<std::uint8_t>(step.width)},
                    targets(index, 1, 2));
     }
-    if (const std::uint32_t bias = terms_.bias_of[step.unit]; bias != kNone) {
-      reverse_.add(kTallyLevel, {Opcode::Tally}, {bias, own_[index]});
-    }
-    for_own_edges(index, [&](std::uint32_t term, std::uint32_t other) {
-      reverse_.add(kTallyLevel, {Opcode::Tally}, {term, weight_slot(index, other)});
-    });
-    add_split(reverse_, kTallyLevel, Opcode::TallyLinks, own_[index], clamped_links(step.unit));
   }
 
   void lower_clamped_terms() {
@@ -237,8 +229,7 @@ class Lowering {
       if (!is_clamped(unit)) continue;
       Operands links = clamped_links(unit, unit);
       if (terms_.bias_of[unit] != kNone) links.insert(links.end(), {terms_.bias_of[unit], kOneSlot});
-      add_split(forward_, 0, Opcode::Energy, clamp_slot_[unit], links);
-      add_split(reverse_, 0, Opcode::TallyLinks, clamp_slot_[unit], links);
+      add_energy(clamp_slot_[unit], links);
     }
   }
 
@@ -256,9 +247,13 @@ class Lowering {
     }
     for (const Edge& edge : network_.edges) {
       const bool both_free = !is_clamped(edge.a) && !is_clamped(edge.b);
-      program_.correlations.push_back(both_free ? weight_slot(plan_.step_of[edge.a], plan_.step_of[edge.b])
-                                                : program_.means[edge.a]);
-      program_.correlations.push_back(both_free ? kOneSlot : program_.means[edge.b]);
+      program_.moments.push_back(both_free ? weight_slot(plan_.step_of[edge.a], plan_.step_of[edge.b])
+                                           : program_.means[edge.a]);
+      program_.moments.push_back(both_free ? kOneSlot : program_.means[edge.b]);
+    }
+    for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
+      if (terms_.bias_of[unit] != kNone)
+        program_.moments.insert(program_.moments.end(), {program_.means[unit], kOneSlot});
     }
   }
 

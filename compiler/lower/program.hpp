@@ -49,8 +49,6 @@ enum class Opcode : std::uint8_t {
   StarBack,      // own slots, the slots of the three pairs of neighbours
   TableBack,     // as TableBuild
   TableSpread,   // as TableAbsorb
-  Tally,         // term, its moment: adds to the gradient
-  TallyLinks,    // a mean, `size` links
 };
 
 // All operations of one shape run the same code.
@@ -61,9 +59,6 @@ struct Shape {
 
   auto operator<=>(const Shape&) const = default;
   [[nodiscard]] unsigned operand_count() const;
-  [[nodiscard]] bool only_for_gradient() const {
-    return opcode == Opcode::Tally || opcode == Opcode::TallyLinks;
-  }
 };
 
 struct Run {
@@ -115,8 +110,8 @@ struct Program {
   Slot slot_count = 0;
 
   // Where results lie after the reverse sweep.
-  std::vector<Slot> means;         // for each unit
-  std::vector<Slot> correlations;  // two factors for each edge
+  std::vector<Slot> means;    // for each unit
+  std::vector<Slot> moments;  // two factors for each term
 
   // The mean of a unit removed by the star-triangle rule can depend on a triple moment, which pairwise
   // steps do not carry. No gradient or correlation does.

@@ -15,8 +15,7 @@ unsigned Shape::operand_count() const {
   switch (opcode) {
     case Opcode::Broadcast: return 1;
     case Opcode::Reset:
-    case Opcode::SeedBias:
-    case Opcode::Tally: return 2;
+    case Opcode::SeedBias: return 2;
     case Opcode::TableSum: return 2 + clamp;
     case Opcode::TableBuild:
     case Opcode::TableBack: return 3;

@@ -22,7 +22,9 @@ struct Terms {
   // Terms with parameters of their own, as (first term, first parameter, length).
   std::vector<std::uint32_t> own_runs;
 
-  std::vector<std::uint32_t> tied;  // (term, parameter)
+  // The terms of tied parameter p are tied[first_tied[p]] up to tied[first_tied[p + 1]].
+  std::vector<std::uint32_t> first_tied{0};
+  std::vector<std::uint32_t> tied;
   std::vector<double> tied_coefficients;
   std::vector<std::uint32_t> fixed;
   std::vector<double> fixed_values;

@@ -46,7 +46,7 @@ class MinFill {
     for (std::size_t i = 0; i < around.size(); ++i) {
       for (std::size_t j = 0; j < i; ++j) fills_[vertex] += graph_.adjacent(around[i], around[j]) ? 0 : 1;
     }
-    effort_ += static_cast<double>(10 + (around.size() * around.size() / 2));
+    effort_ += 10 + (0.5 * static_cast<double>(around.size() * around.size()));
     enqueue(vertex);
   }
 

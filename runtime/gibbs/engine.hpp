@@ -35,7 +35,7 @@ class SamplingEngine final : public Engine {
   [[nodiscard]] double row_cost(Clamping clamping) const override {
     return is_exact(clamping) ? 1 : HUGE_VAL;
   }
-  [[nodiscard]] int try_evaluate(Quantity quantity, const bmc_call& call) const override;
+  [[nodiscard]] int try_evaluate(Quantity quantity, const bmc_call& given) const override;
 
  private:
   [[nodiscard]] int check(Quantity quantity, const bmc_call& call) const;

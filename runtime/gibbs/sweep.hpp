@@ -25,7 +25,7 @@ class SpinSystem {
     float pull;  // what the spin's being on adds to the log odds
   };
 
-  SpinSystem(std::vector<double> fields, std::vector<Bond> bonds);
+  SpinSystem(std::vector<double> spin_fields, std::vector<Bond> spin_bonds);
 
   [[nodiscard]] std::size_t size() const { return fields.size(); }
 

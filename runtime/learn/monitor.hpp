@@ -7,7 +7,7 @@ namespace bmc::learn {
 
 class Monitor {
  public:
-  Monitor(const Task& task, const Coordinates& coordinates, const TrainOptions& options, std::size_t restart);
+  Monitor(const Task& watched, const Coordinates& axes, const TrainOptions& chosen, std::size_t restart);
 
   const Task& task;
   const Coordinates& coordinates;

@@ -24,8 +24,10 @@ int main(int argc, char** argv) try {
     population.sweep(1);
   }
   double energy = 0;
-  for (std::size_t chain = 0; chain < population.chains(); ++chain) energy -= population.exponent(chain) / gibbs::kChainsInWord;
-  fmt::print("{} {}\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(), energy);
+  for (std::size_t chain = 0; chain < population.chains(); ++chain)
+    energy -= population.exponent(chain) / gibbs::kChainsInWord;
+  fmt::print("{} {}\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
+             energy);
   return 0;
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);

@@ -16,7 +16,7 @@ double worst_error(const codegen::Variant& variant, ir::Value (*emit)(ir::Value)
                    long double (*exact)(long double), const std::function<double()>& draw) {
   ir::Builder builder;
   builder.set_features(std::string(variant.features));
-  builder.define({"apply", ir::kVoid, {ir::kPointer}, true}, [&](auto arguments) {
+  builder.define({"apply", ir::kVoid, {ir::kPointer}, true}, [&](const auto& arguments) {
     store(arguments[0], emit(load(ir::reals(variant.lanes), arguments[0])));
   });
   const codegen::LoadedObject object(codegen::translate(builder, codegen::Output::Object));
@@ -57,7 +57,7 @@ TEST_CASE("the inline exp and log are within 2 ULP") {
 TEST_CASE("generated code finds the same CPU level as the compiler's own runtime") {
   ir::Builder builder;
   builder.define({"level", ir::kInt32, {}, true},
-                 [&](auto /*arguments*/) { builder.leave(codegen::emit_cpu_level(builder)); });
+                 [&](const auto& /*arguments*/) { builder.leave(codegen::emit_cpu_level(builder)); });
   const codegen::LoadedObject object(codegen::translate(builder, codegen::Output::Object));
   for (int call = 0; call < 2; ++call)
     CHECK(object.function<int()>("level")() == codegen::host_variants().back().level);

@@ -39,7 +39,8 @@ TEST_CASE("an object is made once, and again if its entry is damaged") {
   CHECK(made == 1);
   const std::string entry = cache.entries().at(0);
   const std::string whole = read_file(entry);
-  for (const std::string& damaged : {std::string(), whole.substr(0, 70), whole + "x", whole.substr(0, whole.size() - 1) + "x"}) {
+  for (const std::string& damaged :
+       {std::string(), whole.substr(0, 70), whole + "x", whole.substr(0, whole.size() - 1) + "x"}) {
     write_file(entry, damaged);
     CHECK(get() == "object");
     CHECK(read_file(entry) == whole);
@@ -52,7 +53,10 @@ TEST_CASE("the cache stays within its bound under concurrent use, and need not b
   const auto use = [&] {
     for (int round = 0; round < 60; ++round) {
       const std::string object(1000, static_cast<char>('a' + (round % 20)));
-      wrong += codegen::cached_object(object.substr(0, 1), [&] { return std::string(object); }, 5000) == object ? 0 : 1;
+      wrong += codegen::cached_object(
+                   object.substr(0, 1), [&] { return std::string(object); }, 5000) == object
+                   ? 0
+                   : 1;
     }
   };
   {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <iterator>
 #include <sstream>
 
 #include "runtime/support/files.hpp"

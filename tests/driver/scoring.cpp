@@ -1,5 +1,7 @@
 // score and predict, against enumeration.
 #include <cmath>
+#include <iterator>
+#include <numeric>
 #include <sstream>
 
 #include "runtime/support/files.hpp"

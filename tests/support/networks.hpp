@@ -1,6 +1,8 @@
 // Networks for tests: from text, from tests/cases, and at random.
 #pragma once
 
+#include <fmt/core.h>
+
 #include <random>
 #include <string>
 
