@@ -180,7 +180,6 @@ class Builder {
 
   void zero_bytes(Value address, Value size);
   void copy_bytes(Value destination, Value source, Value size);
-  void prefetch(Value address);
 
   // An Int32 that `compute` gives, other than 0, on the first call and memory gives afterwards.
   Value computed_once(const std::string& name, const std::function<Value()>& compute);

@@ -210,12 +210,6 @@ void Builder::copy_bytes(Value destination, Value source, Value size) {
   state_->code.CreateMemCpy(destination.value_, {}, source.value_, {}, integer(size).value_);
 }
 
-void Builder::prefetch(Value address) {
-  llvm::IRBuilder<>& code = state_->code;
-  code.CreateIntrinsic(llvm::Intrinsic::prefetch, {code.getPtrTy()},
-                       {address.value_, code.getInt32(0), code.getInt32(3), code.getInt32(1)});
-}
-
 Value Builder::computed_once(const std::string& name, const std::function<Value()>& compute) {
   llvm::IRBuilder<>& code = state_->code;
   llvm::GlobalVariable* cell = new_global(state_->module, name, code.getInt32(0), false);

@@ -12,9 +12,6 @@ namespace {
 // Straight-line code costs LLVM time for every operation, and loops cost it none.
 constexpr std::size_t kMostStraightLineOperations = 220;
 
-// Below this, one row is quick even with its spare lanes, and a second pass would only slow compilation.
-constexpr std::size_t kLeastUnitsRowByRow = 2000;
-
 std::size_t count_operations(const std::vector<lower::Program>& programs) {
   std::size_t count = 0;
   for (const lower::Program& program : programs) {

@@ -41,6 +41,9 @@ struct Layout {
 
 inline constexpr std::size_t kWorkspaceAlignment = 64;
 
+// Below this, one row is quick even with its spare lanes, and a second pass would only slow compilation.
+inline constexpr std::size_t kLeastUnitsRowByRow = 2000;
+
 struct Kernel {
   // Phases with no plan are left out.
   Kernel(const Network& machine, const std::vector<plan::Phase>& phases, KernelOptions wanted);

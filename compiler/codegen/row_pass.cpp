@@ -349,7 +349,7 @@ ir::Function define_row_pass(ir::Builder& builder, const Kernel& kernel, const K
   const Layout layout = kernel.layout(row_by_row ? 1 : variant.lanes);
   const std::string prefix = std::string(variant.name) + (row_by_row ? ".row" : "");
   builder.set_features(std::string(variant.features));
-  Sweeps sweeps(builder, kernel, data.step_tables, layout, prefix);
+  Sweeps sweeps(builder, kernel, data.step_tables, layout, variant.lanes, prefix);
   std::optional<WideSweeps> wide;
   if (row_by_row && kernel.has_wide_tables()) wide.emplace(builder, kernel, data.wide, variant);
   const ir::Function pass =

@@ -84,8 +84,13 @@ StepTables::StepTables(ir::Builder& builder, const Kernel& kernel, Stage stage) 
 }
 
 Sweeps::Sweeps(ir::Builder& builder, const Kernel& kernel, const std::vector<StepTables>& tables,
-               Layout layout, std::string prefix)
-    : builder_(builder), kernel_(kernel), tables_(tables), layout_(layout), prefix_(std::move(prefix)) {}
+               Layout layout, unsigned vector_lanes, std::string prefix)
+    : builder_(builder),
+      kernel_(kernel),
+      tables_(tables),
+      layout_(layout),
+      vector_lanes_(vector_lanes),
+      prefix_(std::move(prefix)) {}
 
 void Sweeps::run(Stage stage, Mode mode, Value workspace, Value program) {
   if (!sweeps_.contains({stage, mode})) sweeps_[{stage, mode}] = define(stage, mode);
@@ -148,6 +153,27 @@ void Sweeps::emit_straight_line(const lower::Sweep& sweep, Mode mode, bool hot,
   frame.flush();
 }
 
+void Sweeps::emit_run(Frame& frame, Shape shape, Value first, Value end) {
+  const ir::Variable next = builder_.variable(first);
+  const auto loop = [&](std::size_t size,
+                        const std::function<void(const std::vector<std::vector<Value>>&)>& emit) {
+    const std::size_t words = size * shape.operand_count();
+    builder_.repeat_while([&] { return next.get() + (4 * words) <= end; },
+                          [&] {
+                            std::vector<std::vector<Value>> batch(size);
+                            for (std::size_t word = 0; word < words; ++word)
+                              batch[word / shape.operand_count()].push_back(table_entry(next.get(), word));
+                            emit(batch);
+                            next.set(next.get() + (4 * words));
+                          });
+  };
+  if (layout_.lanes == 1 && frame.in_ratios() && takes_exponential(shape) &&
+      kernel_.network.unit_count() >= kLeastUnitsRowByRow) {
+    loop(vector_lanes_, [&](const auto& batch) { emit_exponentials(frame, shape, batch); });
+  }
+  loop(1, [&](const auto& batch) { traits(shape).emit(frame, shape, batch[0]); });
+}
+
 // For step tables it runs a whole run, given as a range of operands; otherwise one operation.
 ir::Function Sweeps::operation_function(Shape shape, Mode mode) {
   mode.per_row = mode.per_row && traits(shape).reads_terms;
@@ -168,16 +194,7 @@ ir::Function Sweeps::operation_function(Shape shape, Mode mode) {
     if (tables_.empty()) {
       traits(shape).emit(frame, shape, std::span(arguments).subspan(1));
     } else {
-      const ir::Variable next = builder_.variable(arguments[1]);
-      builder_.repeat_while([&] { return next.get() != arguments[2]; },
-                            [&] {
-                              std::vector<Value> operands;
-                              for (unsigned index = 0; index < shape.operand_count(); ++index) {
-                                operands.push_back(table_entry(next.get(), index));
-                              }
-                              traits(shape).emit(frame, shape, operands);
-                              next.set(next.get() + (4 * shape.operand_count()));
-                            });
+      emit_run(frame, shape, arguments[1], arguments[2]);
     }
     frame.flush();
   });

@@ -26,7 +26,7 @@ class Sweeps {
  public:
   // `tables` has one entry for each stage, or none for straight-line code.
   Sweeps(ir::Builder& builder, const Kernel& kernel, const std::vector<StepTables>& tables, Layout layout,
-         std::string prefix);
+         unsigned vector_lanes, std::string prefix);
 
   // In the ratio domain, a sweep may stop early once the guard has failed.
   void run(Stage stage, Mode mode, Value workspace, Value program);
@@ -35,12 +35,14 @@ class Sweeps {
   ir::Function define(Stage stage, Mode mode);
   void emit_from_tables(Stage stage, Mode mode, ir::Builder::Arguments arguments);
   void emit_straight_line(const lower::Sweep& sweep, Mode mode, bool hot, ir::Builder::Arguments arguments);
+  void emit_run(Frame& frame, lower::Shape shape, Value first, Value end);
   ir::Function operation_function(lower::Shape shape, Mode mode);
 
   ir::Builder& builder_;
   const Kernel& kernel_;
   const std::vector<StepTables>& tables_;
   Layout layout_;
+  unsigned vector_lanes_;
   std::string prefix_;
   std::map<std::pair<Stage, Mode>, ir::Function> sweeps_;
   std::map<std::pair<lower::Shape, Mode>, ir::Function> operations_;
