@@ -41,6 +41,8 @@ void throw_if_failed(int code) {
         "independent sampling runs disagree, so no estimate can be trusted; raise --samples, or the "
         "temperature");
   }
+  if (code == BMC_ERROR_TOO_COLD)
+    throw NoAnswer(std::string(bmc_error_text(code)) + "; `bmc map` seeks the ground state");
   if (code != BMC_OK) throw std::logic_error(bmc_error_text(code));
 }
 

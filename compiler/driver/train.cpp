@@ -83,9 +83,11 @@ void train(const Options& options, const Console& console) {
   }
   (options.json ? print_training_json : print_training)(console.out, model, options);
   if (training.standard_errors && !model.training.information && !training.is_interrupted()) {
+    const bool cut_short = model.training.fit().stop_reason == learn::StopReason::Iterations;
     throw NoAnswer(
-        "the model is saved, but its weights are not at a minimum of the loss, so they have no standard "
-        "errors; raise --iterations");
+        fmt::format("the model is saved, but its weights are not at a minimum of the loss, so they have no "
+                    "standard errors{}",
+                    cut_short ? "; raise --iterations" : ""));
   }
 }
 

@@ -22,8 +22,9 @@ std::optional<std::string_view> setting_in(std::string_view comment, std::string
   return trimmed(comment.substr(mark + 1));
 }
 
-// The numbers in names like x7, if all names have one and they differ; otherwise the units' positions.
-std::vector<std::size_t> labels_of(const Quadratic& model) {
+}  // namespace
+
+std::vector<std::size_t> coo_labels(const Quadratic& model) {
   std::vector<std::size_t> labels;
   for (const std::string& name : model.names) {
     const std::string_view digits = std::string_view(name).substr(name.starts_with('x') ? 1 : 0);
@@ -38,8 +39,6 @@ std::vector<std::size_t> labels_of(const Quadratic& model) {
   std::iota(labels.begin(), labels.end(), 0);
   return labels;
 }
-
-}  // namespace
 
 std::string plain_decimal(double number) {
   std::array<char, 400> digits{};
@@ -95,7 +94,7 @@ Quadratic read_coo(std::string_view text, std::optional<Coding> coding) {
 }
 
 std::string write_coo(const Quadratic& model) {
-  const std::vector<std::size_t> labels = labels_of(model);
+  const std::vector<std::size_t> labels = coo_labels(model);
   std::string text = fmt::format("# vartype={}\n", model.coding == Coding::Bipolar ? "SPIN" : "BINARY");
   if (model.offset != 0) text += fmt::format("# offset={}\n", model.offset);
   for (std::size_t unit = 0; unit < labels.size(); ++unit)

@@ -114,6 +114,16 @@ Export write_model(const Network& network, Format format) {
   const Quadratic model = quadratic_of(network);
   constexpr std::array kWriters{&write_uai, &write_coo, &write_bqm, &write_maxcut};
   Export result{kWriters.at(static_cast<std::size_t>(format) - 1)(model)};
+  const std::vector<std::size_t> labels = coo_labels(model);
+  for (std::size_t unit = 0; unit < model.names.size() && format != Format::Bqm; ++unit) {
+    const std::string number =
+        std::to_string(format == Format::Coo ? labels[unit] : unit + (format == Format::MaxCut ? 1 : 0));
+    if (model.names[unit] == number || model.names[unit] == "x" + number) continue;
+    result.notes.push_back(
+        fmt::format("the format has no names, so units are numbered in their order: '{}' becomes {}",
+                    model.names[unit], number));
+    break;
+  }
   if (network.temperature != 1) {
     result.notes.push_back(
         fmt::format("the format has no temperature, so every term is divided by {}; Z is unchanged",

@@ -40,6 +40,9 @@ std::string write_coo(const Quadratic& model);
 std::string write_bqm(const Quadratic& model);
 std::string write_maxcut(const Quadratic& model);
 
+// The numbers in names like x7, if all names have one; otherwise the units' positions.
+std::vector<std::size_t> coo_labels(const Quadratic& model);
+
 // Never with an exponent, which dimod's COO reader would skip in silence.
 std::string plain_decimal(double number);
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <fstream>
 
+#include "compiler/plan/portfolio.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/text.hpp"
 
@@ -69,6 +71,8 @@ std::string why_not_exact(const Network& network, const plan::Phase& phase, cons
   const double most = options.planning(network).most_work;
   const std::string start = fmt::format(
       "'{}' is too wide to solve exactly: the best order found has width {}", network.name, phase.width);
+  if (phase.width > plan::kWidestSearched)
+    return fmt::format("{}, beyond the limit of {}", start, plan::kWidestSearched);
   if (phase.work <= most) {
     return fmt::format("{}, and slicing it into {} of tables would take too long; raise --max-memory", start,
                        shown_bytes(options.memory_for_tables(network)));
@@ -79,6 +83,12 @@ std::string why_not_exact(const Network& network, const plan::Phase& phase, cons
 
 void admit_sampling(const Network& network, const std::vector<plan::Phase>& phases,
                     const EngineOptions& options) {
+  const double chain_bytes =
+      static_cast<double>(options.samples) * (40 + (static_cast<double>(network.unit_count()) / 4));
+  if (engine_of(phases) == EngineKind::Gibbs && chain_bytes > memory_for_workspaces(network, options)) {
+    throw NoAnswer(fmt::format("{} samples could need {}; lower --samples or raise --max-memory",
+                               options.samples, shown_bytes(chain_bytes)));
+  }
   for (std::size_t index = 0; index < phases.size(); ++index) {
     if (phases[index].plan || repeats_previous(phases, index) || options.choice == EngineChoice::Gibbs)
       continue;
@@ -101,7 +111,7 @@ codegen::Kernel make_kernel(const Network& network, const std::vector<plan::Phas
   if (const auto size = static_cast<double>(kernel.workspace_size()); size > budget) {
     throw NoAnswer(
         fmt::format("'{}' needs a workspace of {}, but the memory budget leaves {}; raise --max-memory",
-                    network.name, shown_bytes(size), shown_bytes(budget)));
+                    network.name, shown_bytes(size), shown_bytes(std::floor(budget))));
   }
   return kernel;
 }

@@ -27,7 +27,7 @@ typedef struct bmc_call {
   /* Sampling. An exact kernel ignores the first three and gives errors of 0. */
   uint64_t seed;
   size_t samples; /* chains for each row, in all runs together; 0 lets the kernel choose */
-  size_t runs;    /* independent runs; 0 means 32, and 1 is a quick estimate with no errors and no check */
+  size_t runs;    /* independent runs; 0 means 32, and 1 is a quick estimate with no check and NaN errors */
   double* values_stderr;
   double* total_stderr;
   double* gradient_stderr;
@@ -52,7 +52,8 @@ enum {
   BMC_ERROR_RANGE = -8,
   BMC_ERROR_CPU = -9,
   BMC_ERROR_DISAGREEMENT = -10,
-  BMC_ERROR_RUNTIME = -11
+  BMC_ERROR_RUNTIME = -11,
+  BMC_ERROR_TOO_COLD = -12
 };
 
 static inline const char* bmc_error_text(int code) {
@@ -69,6 +70,8 @@ static inline const char* bmc_error_text(int code) {
     case BMC_ERROR_CPU: return "the kernel was compiled for instructions that this CPU lacks";
     case BMC_ERROR_DISAGREEMENT: return "independent sampling runs disagree; raise samples";
     case BMC_ERROR_RUNTIME: return "the sampling runtime ran out of memory, or is of another version";
+    case BMC_ERROR_TOO_COLD:
+      return "the terms of H/T at one unit add up to more than 1e6, too cold to sample";
     default: return "unknown error";
   }
 }

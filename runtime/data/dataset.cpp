@@ -39,11 +39,17 @@ void RowFormat::put(char* row, std::size_t column, double real) const {
   std::memcpy(row + (places_[column] / 8), &real, sizeof real);
 }
 
+double RowFormat::real(const char* row, std::size_t column) const {
+  double value = 0;
+  std::memcpy(&value, row + (places_[column] / 8), sizeof value);
+  return value;
+}
+
 void RowFormat::unpack_inputs(const char* row, double* inputs) const {
   for (std::size_t column = 0; column < input_count_; ++column) {
     const char* byte = row + (places_[column] / 8);
     if (is_real(column)) {
-      std::memcpy(inputs + column, byte, sizeof(double));
+      inputs[column] = real(row, column);
     } else {
       inputs[column] = byte_values_[(4UL * static_cast<unsigned char>(*byte)) + (places_[column] % 8 / 2)];
     }

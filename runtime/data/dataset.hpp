@@ -32,6 +32,8 @@ class RowFormat {
   }
   void put(char* row, std::size_t column, double real) const;
 
+  [[nodiscard]] double real(const char* row, std::size_t column) const;
+
   // As the C ABI wants them: in the network's coding, and NaN where missing.
   void unpack_inputs(const char* row, double* inputs) const;
   void unpack_outputs(const char* row, double* outputs) const;

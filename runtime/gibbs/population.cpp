@@ -21,19 +21,36 @@ Population::Population(const SpinSystem& system, std::size_t chains, std::uint64
 }
 
 double Population::next_beta(double spread) const {
-  // The spare chains of the last word help here, where they can bias nothing. Scaling keeps squares finite.
-  const auto count = static_cast<double>(exponents_.size());
-  const double mean = std::reduce(exponents_.begin(), exponents_.end()) / count;
+  const std::span live = std::span(exponents_).first(chains_);
+  const auto count = static_cast<double>(chains_);
+  const double mean = std::reduce(live.begin(), live.end()) / count;
   double variance = 0;
-  for (const double exponent : exponents_) variance += std::pow((exponent - mean) / system_.scale, 2) / count;
-  const double step = spread / (system_.scale * std::sqrt(variance));
+  for (const double exponent : live) variance += (exponent - mean) * (exponent - mean) / count;
+  const double step = spread / std::sqrt(variance);
   // A population that has not yet met a better mode looks settled, so beta never leaps.
   const double longest =
       beta_ == 0 ? spread / 2 : std::max(spread * beta_, std::min(spread / 2, 1 / system_.magnitude));
   return std::min(1.0, beta_ + std::min(step, longest));
 }
 
+// Exponents drift as sweeps add to them in single precision. Once it is cold, the drift would outweigh real
+// differences between chains.
+void Population::recompute_exponents() {
+  for (std::size_t chain = 0; chain < chains_; ++chain) {
+    double exponent = 0;
+    for (std::size_t spin = 0; spin < system_.size(); ++spin)
+      exponent += is_on(chain, spin) ? system_.fields[spin] : -system_.fields[spin];
+    for (const Bond& bond : system_.bonds)
+      exponent += is_on(chain, bond.a) == is_on(chain, bond.b) ? bond.weight : -bond.weight;
+    exponents_[chain] = exponent;
+  }
+}
+
 void Population::cool_to(double beta, bool resample) {
+  if (resample && beta * system_.largest_at_spin > next_recomputation_) {
+    recompute_exponents();
+    next_recomputation_ = 8 * beta * system_.largest_at_spin;
+  }
   if (resample) resample_by(beta - beta_);
   beta_ = beta;
 }

@@ -32,6 +32,7 @@ class Population {
   void add_moments(std::span<double> moments, double share) const;
 
  private:
+  void recompute_exponents();
   void resample_by(double step);
   void copy_chain(std::size_t from, std::size_t to);
 
@@ -44,6 +45,7 @@ class Population {
   std::vector<double> exponents_;
   std::uint64_t streams_used_ = 0;
   double beta_ = 0;
+  double next_recomputation_ = 200;  // beta times the terms at a spin
   double log_z_;
 };
 

@@ -104,6 +104,7 @@ class RowSampler {
       return BMC_OK;
     }
 
+    if (core.too_cold()) return BMC_ERROR_TOO_COLD;
     const int measurements = call_.runs == 1 ? 1 : kMeasurements;
     const auto observe = [&](Population& population) {
       std::vector<double> moments(core.size() + core.bonds.size());

@@ -89,6 +89,7 @@ Runs::Runs(const SpinSystem& system, const Effort& effort, Schedule schedule, co
   const double total = std::reduce(shares_.begin(), shares_.end());
   for (double& share : shares_) share /= total;
   log_z_.value = largest + std::log(total / static_cast<double>(effort.runs));
+  log_z_.error = NAN;
   if (quick) return;
   std::ranges::transform(shares_, logs.begin(), [](double share) { return std::log1p(-share); });
   log_z_.error = std::hypot(jackknife_error(logs), kRoundingShare * system.magnitude);
@@ -113,7 +114,7 @@ std::optional<Runs> Runs::anneal(const SpinSystem& system, const Effort& effort,
 }
 
 Estimate Runs::average(const std::function<double(const std::vector<double>&)>& of_run) const {
-  if (shares_.size() == 1) return {of_run(observed_[0])};
+  if (shares_.size() == 1) return {of_run(observed_[0]), NAN};
   // Relative to the first run, so that runs which all agree give exactly their value.
   const double first = of_run(observed_[0]);
   std::vector<double> values(shares_.size());

@@ -12,7 +12,10 @@ SpinSystem::SpinSystem(std::vector<double> spin_fields, std::vector<Bond> spin_b
       first_link(size() + 1),
       links(2 * bonds.size()) {
   std::vector<double> field_all_off = fields;
+  std::vector<double> at_spin;
   for (const double field : fields) {
+    at_spin.push_back(std::abs(field));
+    largest_at_spin = std::max(largest_at_spin, at_spin.back());
     magnitude += std::abs(field);
     exponent_all_off -= field;
   }
@@ -21,6 +24,7 @@ SpinSystem::SpinSystem(std::vector<double> spin_fields, std::vector<Bond> spin_b
     exponent_all_off += bond.weight;
     for (const std::uint32_t spin : {bond.a, bond.b}) {
       field_all_off[spin] -= bond.weight;
+      largest_at_spin = std::max(largest_at_spin, at_spin[spin] += std::abs(bond.weight));
       ++first_link[spin + 1];
     }
   }

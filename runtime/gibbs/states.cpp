@@ -17,6 +17,7 @@ std::vector<double> state_of(const Reduction& reduction, const Population& popul
 
 Runs anneal_or_throw(const SpinSystem& system, const Effort& effort, Schedule schedule,
                      const Observe& observe) {
+  if (system.too_cold()) throw_if_failed(BMC_ERROR_TOO_COLD);
   std::optional<Runs> runs = Runs::anneal(system, effort, schedule, observe);
   if (!runs) throw_if_failed(BMC_ERROR_DISAGREEMENT);
   return std::move(runs).value();

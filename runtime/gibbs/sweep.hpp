@@ -29,9 +29,13 @@ class SpinSystem {
 
   [[nodiscard]] std::size_t size() const { return fields.size(); }
 
+  // Beyond this, rounding to single precision could decide between two states that should be as likely.
+  [[nodiscard]] bool too_cold() const { return largest_at_spin > 1e6; }
+
   std::vector<double> fields;
   std::vector<Bond> bonds;
-  double magnitude = 0;  // of all terms
+  double magnitude = 0;        // of all terms
+  double largest_at_spin = 0;  // of the terms at one spin
   double exponent_all_off = 0;
 
   // The sweep's tables, in single precision and divided by `scale` so that they cannot overflow it.

@@ -7,6 +7,31 @@
 
 namespace bmc::learn {
 
+namespace {
+
+double median(std::vector<double>& values) {
+  const auto middle = values.begin() + (std::ssize(values) / 2);
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+// From medians over some thousands of rows. Values at the centre are left out, since a column may be mostly
+// 0.
+std::optional<Column::Bulk> bulk_of(const Likelihood& likelihood, std::size_t column, double deviation) {
+  const std::vector<std::uint32_t>& rows = likelihood.rows().rows;
+  std::vector<double> values;
+  for (std::size_t index = 0; index < rows.size(); index += 1 + (rows.size() / 4096)) {
+    values.push_back(likelihood.data().format.real(likelihood.data().row(rows[index]), column));
+  }
+  const double centre = median(values);
+  for (double& value : values) value = std::abs(value - centre);
+  std::erase(values, 0.0);
+  if (values.empty() || deviation < 10 * median(values)) return std::nullopt;
+  return Column::Bulk{centre, median(values)};
+}
+
+}  // namespace
+
 std::vector<Column> describe_columns(const Likelihood& likelihood) {
   const Network& network = likelihood.evaluator().network();
   const Dataset& data = likelihood.data();
@@ -56,6 +81,7 @@ std::vector<Column> describe_columns(const Likelihood& likelihood) {
       column.deviation = column.mean != 0 ? std::abs(column.mean) : 1;
     } else {
       column.deviation = (tally.most - tally.least) * std::sqrt(tally.squares / tally.weight);
+      column.bulk = bulk_of(likelihood, index, column.deviation);
     }
     if (!std::isfinite(column.deviation))
       throw InputError(

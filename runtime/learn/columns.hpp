@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "runtime/learn/likelihood.hpp"
@@ -12,6 +13,13 @@ struct Column {
   double deviation = 1;
   bool constant = false;  // one value in every row where it is known
   bool unseen = false;    // missing in every row
+
+  // For a real input whose deviation is mostly due to a few far values: the centre and spread of the rest.
+  struct Bulk {
+    double centre;
+    double spread;
+  };
+  std::optional<Bulk> bulk;
 };
 
 std::vector<Column> describe_columns(const Likelihood& likelihood);

@@ -55,6 +55,10 @@ Fit minimise_by_conjugate_gradient(Monitor& monitor, std::vector<double> point) 
   std::vector<double> direction(point.size());
   std::vector<double> previous;  // the last slope; empty to start afresh
   while (monitor.advance(point, value - axes.l2_penalty(point))) {
+    if (monitor.iterations() == 0 && retreat(point, value_of)) {
+      value = value_of(point);
+      continue;
+    }
     const std::vector<double> slope = axes.slope(monitor.teacher_gradient(axes.params_at(point)), point);
     if (steepest(slope) <= kFlatSlope) break;
     const double carry =

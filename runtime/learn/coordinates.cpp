@@ -16,13 +16,22 @@ struct Usage {
   double largest = 0;
 };
 
-std::vector<Usage> usages_of(const Network& network, const std::vector<Column>& columns) {
+Column::Bulk seen_by(const Weight& weight, const Column& column, const std::vector<bool>& by_bulk) {
+  return column.bulk && !by_bulk.empty() && by_bulk[weight.parameter]
+             ? *column.bulk
+             : Column::Bulk{column.mean, column.deviation};
+}
+
+std::vector<Usage> usages_of(const Network& network, const std::vector<Column>& columns,
+                             const std::vector<bool>& by_bulk = {}) {
   const auto is_real = [&](UnitId unit) { return network.roles[unit] == Role::RealInput; };
   const auto standardiser = [&](UnitId unit) { return is_real(unit) ? columns[unit].deviation : 1; };
   // A rare state's small deviation would stretch its axis too far, since the model does not know it yet.
   const double least = 0.15 * (1 - network.off_value());
-  const auto deviation = [&](UnitId unit) {
-    return is_real(unit) ? columns[unit].deviation : std::max(columns[unit].deviation, least);
+  const auto deviation = [&](const Weight& weight, UnitId unit) {
+    return weight.fixed()
+               ? 0
+               : std::max(seen_by(weight, columns[unit], by_bulk).spread, is_real(unit) ? 0 : least);
   };
 
   std::vector<Usage> usages(network.values.size());
@@ -36,11 +45,11 @@ std::vector<Usage> usages_of(const Network& network, const std::vector<Column>& 
     usage.l2 = std::hypot(usage.l2, penalised ? factor : 0);
   };
   for (const Edge& edge : network.edges) {
-    add(edge.weight, deviation(edge.a) * deviation(edge.b), standardiser(edge.a) * standardiser(edge.b),
-        true);
+    add(edge.weight, deviation(edge.weight, edge.a) * deviation(edge.weight, edge.b),
+        standardiser(edge.a) * standardiser(edge.b), true);
   }
   for (UnitId unit = 0; unit < network.unit_count(); ++unit)
-    add(network.biases[unit], deviation(unit), standardiser(unit), false);
+    add(network.biases[unit], deviation(network.biases[unit], unit), standardiser(unit), false);
   return usages;
 }
 
@@ -66,9 +75,9 @@ std::vector<bool> edge_parameters(const Network& network) {
 }
 
 Coordinates::Coordinates(const Network& network, const std::vector<Column>& columns, Kind kind,
-                         Penalty penalty, const std::vector<bool>& dropped)
+                         Penalty penalty, const std::vector<bool>& dropped, const std::vector<bool>& by_bulk)
     : parameter_count_(network.values.size()) {
-  const std::vector<Usage> usages = usages_of(network, columns);
+  const std::vector<Usage> usages = usages_of(network, columns, by_bulk);
   for (std::size_t index = 0; index < usages.size(); ++index) {
     if (!dropped.empty() && dropped[index]) continue;
     const double curvature =
@@ -91,8 +100,8 @@ Coordinates::Coordinates(const Network& network, const std::vector<Column>& colu
   }
   if (kind == Kind::Raw) return;
   for_centrable_ends(network, [&](const Weight& edge, std::uint32_t bias, UnitId other) {
-    if (columns[other].mean != 0)
-      shifts_.push_back({bias, edge.parameter, edge.coefficient * columns[other].mean});
+    const double centre = seen_by(edge, columns[other], by_bulk).centre;
+    if (centre != 0) shifts_.push_back({bias, edge.parameter, edge.coefficient * centre});
   });
 }
 
@@ -129,6 +138,35 @@ std::vector<double> Coordinates::slope(std::vector<double> gradient, std::span<c
   for (std::size_t axis = 0; axis < size(); ++axis)
     slope[axis] = (gradient[parameter(axis)] / scale(axis)) + (l2(axis) * point[axis]);
   return slope;
+}
+
+std::vector<bool> past_their_outliers(const Likelihood& likelihood, const std::vector<Column>& columns,
+                                      const std::vector<double>& params) {
+  const Network& network = likelihood.evaluator().network();
+  std::vector<bool> past(params.size());
+  for (const Edge& edge : network.edges) {
+    if (!edge.weight.fixed() && (columns[edge.a].bulk || columns[edge.b].bulk))
+      past[edge.weight.parameter] = true;
+  }
+  if (std::ranges::count(past, true) == 0) return {};
+  // Nudge each weight about the bulk's centre, by a step on the scale of the far values. If those are not
+  // saturated, the curvature on that scale is near 1.
+  constexpr double kNudge = 1e-3;
+  const Coordinates standard(network, columns, Coordinates::Kind::Standard);
+  const Coordinates axes(network, columns, Coordinates::Kind::Standard, {}, {}, past);
+  const std::vector<double> point = axes.point_of(params);
+  const auto slope_at = [&](const std::vector<double>& at) {
+    return axes.slope(likelihood.loss(axes.params_at(at).data(), true).gradient, at);
+  };
+  const std::vector<double> slope = slope_at(point);
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    if (!past[axes.parameter(axis)]) continue;
+    std::vector<double> nudged = point;
+    const double ratio = axes.scale(axis) / standard.scale(axis);
+    nudged[axis] += kNudge * ratio;
+    past[axes.parameter(axis)] = (slope_at(nudged)[axis] - slope[axis]) * ratio < 1e-3 * kNudge;
+  }
+  return std::ranges::count(past, true) == 0 ? std::vector<bool>{} : past;
 }
 
 std::vector<double> starting_values(const Network& network, const std::vector<Column>& columns, bool all,

@@ -21,9 +21,10 @@ class Coordinates {
  public:
   enum class Kind : std::uint8_t { Raw, Standard };
 
-  // Parameters marked in `dropped`, which may be empty, stay at 0.
+  // Parameters marked in `dropped` stay at 0, and those in `by_bulk` are scaled to the bulk of their inputs.
+  // Either may be empty.
   Coordinates(const Network& network, const std::vector<Column>& columns, Kind kind, Penalty penalty = {},
-              const std::vector<bool>& dropped = {});
+              const std::vector<bool>& dropped = {}, const std::vector<bool>& by_bulk = {});
 
   [[nodiscard]] std::size_t size() const { return axes_.size(); }
   [[nodiscard]] std::size_t parameter(std::size_t axis) const { return axes_[axis].parameter; }
@@ -66,6 +67,11 @@ class Coordinates {
 
 // Which parameters belong to edges, and so are penalised.
 std::vector<bool> edge_parameters(const Network& network);
+
+// The parameters at which an input's far values are saturated. Those values then say nothing, and scaling by
+// them would make the loss look flat where it is not.
+std::vector<bool> past_their_outliers(const Likelihood& likelihood, const std::vector<Column>& columns,
+                                      const std::vector<double>& params);
 
 // Draws the values that the file leaves out, or with `all` every one. `scale` is the deviation of w / T for
 // standardised inputs.

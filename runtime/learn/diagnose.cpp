@@ -77,9 +77,10 @@ std::vector<std::string> diagnose(const Network& network, const std::vector<Colu
   warn_of_parameters(information ? information->unidentified : idle_parameters(network, columns),
                      "not identified", "Other values fit the data as well.");
   if (information) {
-    warn_of_parameters(information->diverging, "perfect separation",
-                       "Larger values would always fit better, so these are where the loss stopped changing; "
-                       "--l2 bounds edges.");
+    warn_of_parameters(
+        information->diverging, "perfect separation",
+        "Larger values fit no worse, to rounding, so these are where the loss stopped changing; "
+        "--l2 bounds edges.");
   } else if (!penalty.any()) {
     warn_of_parameters(huge_parameters(network, columns, params), "possibly perfect separation",
                        "These are very large for their features; --l2 bounds edges.");

@@ -11,11 +11,14 @@ namespace {
 
 using Eigen::Index;
 
-// Central differences over this step are good to about 1e-9 in standard coordinates.
-constexpr double kStep = 5e-5;
+// Central differences over this step are good to about 1e-10 in standard coordinates.
+constexpr double kStep = 1e-5;
 
-// A curvature this small is rounding, or what is left of a weight on its way to infinity.
-constexpr double kFlatCurvature = 1e-6;
+// A curvature this small is rounding, or what is left of a weight on its way to infinity. One observation
+// among very many gives little more, so for them the threshold is as low as training's precision allows.
+double flat_curvature(double observations) {
+  return std::clamp(0.02 / observations, 2e-8, 1e-6);
+}
 
 std::span<const double> span_of(const Eigen::VectorXd& vector) {
   return {vector.data(), static_cast<std::size_t>(vector.size())};
@@ -48,10 +51,10 @@ std::optional<Information> observed_information(const Likelihood& likelihood, co
     hessian.col(axis) = (slope_at(point + step) - slope_at(point - step)) / (2 * kStep);
   });
   const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver((hessian + hessian.transpose()) / 2);
-  if (solver.eigenvalues()[0] < -100 * kFlatCurvature) return std::nullopt;  // a saddle
+  if (solver.eigenvalues()[0] < -1e-4) return std::nullopt;  // a saddle
 
   // Flat directions are told apart by going back to 0 along them: that spoils a separation and nothing else.
-  const Index flat_count = (solver.eigenvalues().array() < kFlatCurvature).count();
+  const Index flat_count = (solver.eigenvalues().array() < flat_curvature(likelihood.total_weight())).count();
   const Eigen::MatrixXd flat = solver.eigenvectors().leftCols(flat_count);
   const Eigen::VectorXd outwards = flat * (flat.transpose() * point);
   const bool separated = loss_at(point - outwards, false).total > loss_at(point, false).total + 1e-6;

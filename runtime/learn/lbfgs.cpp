@@ -17,9 +17,16 @@ class Search {
 
   Fit run() {
     std::vector<double> slope(point_.size());
-    value_ = evaluate(point_, slope) + axes_.l1_penalty(point_);
-    going_ = monitor_.advance(point_, loss_);
-    steepness_ = steepness(point_, slope);
+    const auto value_of = [&](const std::vector<double>& at) {
+      return evaluate(at, slope) + axes_.l1_penalty(at);
+    };
+    const auto report = [&] {
+      value_ = value_of(point_);
+      going_ = monitor_.advance(point_, loss_);
+      steepness_ = steepness(point_, slope);
+    };
+    report();
+    if (going_ && retreat(point_, value_of)) report();
     // A line search can fail for want of a fresh start, so a round that gained something gets another.
     for (double before = INFINITY; going_ && steepness_ > kFlatSlope && value_ < before - 1e-12;) {
       before = value_;

@@ -39,6 +39,16 @@ double steepest(std::span<const double> slope) {
   return largest;
 }
 
+bool retreat(std::vector<double>& point, const std::function<double(const std::vector<double>&)>& value_of) {
+  constexpr double kSaturated = 10;
+  bool moved = false;
+  for (std::vector<double> nearer = point; steepest(point) > kSaturated; point = nearer, moved = true) {
+    for (double& entry : nearer) entry /= 4;
+    if (value_of(nearer) >= value_of(point)) break;
+  }
+  return moved;
+}
+
 Monitor::Monitor(const Task& watched, const Coordinates& axes, const TrainOptions& chosen,
                  std::size_t restart)
     : task(watched), coordinates(axes), options(chosen), restart_(restart) {}

@@ -55,6 +55,10 @@ inline constexpr double kFlatSlope = 1e-9;
 // Rounding ends a line search before that. This much still leaves the loss within about 1e-10 of its least.
 inline constexpr double kNearlyFlatSlope = 1e-5;
 
+// Where units are saturated the loss is a plane, on which no line search can judge its steps. This shrinks
+// such a point towards 0 for as long as that helps, and returns whether it did.
+bool retreat(std::vector<double>& point, const std::function<double(const std::vector<double>&)>& value_of);
+
 double steepest(std::span<const double> slope);
 
 }  // namespace bmc::learn

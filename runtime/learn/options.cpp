@@ -15,7 +15,7 @@ void require(bool condition, const std::string& rule) {
 
 void check_method(const TrainOptions& options, const Task& task) {
   const Method method = options.method;
-  const bool searches = method == Method::Lbfgs || method == Method::ConjugateGradient;
+  const bool searches = options.searches();
   const std::string flag = fmt::format("--method {}", name_of(method));
   require(method != Method::Lbfgs || task.teacher.is_exact(),
           flag + " needs exact gradients, but these are sampled; use adam, gd or sign");
@@ -38,6 +38,10 @@ void check_penalties(const TrainOptions& options, const Task& task) {
   require((options.selection != Selection::Bic && options.selection != Selection::Ebic) ||
               std::ranges::max(options.l1) > 0,
           "--select bic and ebic count the edges that --l1 leaves; for --l2 alone, use --select cv");
+  if ((options.selection == Selection::Bic || options.selection == Selection::Ebic) &&
+      !task.judge.data().whole_weights) {
+    throw InputError("--select bic and ebic take row weights as counts, but some are not whole numbers");
+  }
   require(!options.refit || std::ranges::max(options.l1) > 0,
           "--refit keeps the edges that --l1 leaves, so it needs --l1");
 }
@@ -85,8 +89,7 @@ TrainOptions resolve(TrainOptions options, const Task& task) {
   if ((options.stop_gain || options.stop_annealing > 0) && task.judge.has_missing_cells()) {
     throw InputError("--stop-gain and --stop-annealing need complete rows, but some cells are missing");
   }
-  const bool searches = options.method == Method::Lbfgs || options.method == Method::ConjugateGradient;
-  if (!options.iterations) options.iterations = searches ? 2000 : 1000;
+  if (!options.iterations) options.iterations = options.searches() ? 2000 : 1000;
   if (!options.step) options.step = options.method == Method::Adam ? 0.05 : 0.1;
   // A sampled loss costs as much as many updates.
   if (!options.check_every) options.check_every = task.judge.is_exact() ? 1 : 100;

@@ -61,6 +61,9 @@ struct TrainOptions {
   const std::atomic<bool>* interrupted = nullptr;
 
   [[nodiscard]] bool is_interrupted() const { return interrupted != nullptr && *interrupted; }
+  [[nodiscard]] bool searches() const {
+    return method == Method::Lbfgs || method == Method::ConjugateGradient;
+  }
   [[nodiscard]] bool noisy() const { return noise_off > 0 || noise_on > 0; }
   [[nodiscard]] std::vector<Penalty> penalties() const;  // strongest first
 };

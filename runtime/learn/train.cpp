@@ -24,6 +24,13 @@ std::size_t best_of(const Fits& fits) {
   return std::ranges::min_element(fits, {}, rank) - fits.begin();
 }
 
+Fit continued(const Fit& first, Fit second) {
+  for (TracePoint& point : second.trace) point.iteration += first.iterations;
+  second.trace.insert(second.trace.begin(), first.trace.begin(), first.trace.end());
+  second.iterations += first.iterations;
+  return second;
+}
+
 // Fits one set of weighted rows, under one penalty after another.
 class Path {
  public:
@@ -37,20 +44,24 @@ class Path {
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
 
   Fits fit(Penalty penalty) {
+    // Both halves of a refit run to their optimum, so validation data only judge it afterwards.
+    const Task task{task_.judge, task_.teacher, options_.refit ? nullptr : task_.validation};
     Fits fits(options_.restarts);
     tbb::parallel_for(std::size_t{0}, fits.size(), [&](std::size_t restart) {
-      fits[restart] = run(task_, penalty, {}, restart,
+      fits[restart] = run(task, penalty, {}, restart,
                           restart == 0 && !warm_start_.empty()
                               ? warm_start_
                               : starting_values(network_, columns_, restart > 0, options_.init_scale,
                                                 derive_seed(options_.seed, ~restart)));
     });
-    // A hidden unit that a stronger penalty has cut off would never come back.
-    if (std::ranges::count(network_.roles, Role::Hidden) == 0) warm_start_ = fits[best_of(fits)].params;
+    // A hidden unit that a stronger penalty has cut off would never come back, and validation could keep the
+    // last penalty's weights as this one's.
+    if (std::ranges::count(network_.roles, Role::Hidden) == 0 && task.validation == nullptr &&
+        !options_.stop_gain)
+      warm_start_ = fits[best_of(fits)].params;
     if (options_.refit && !options_.is_interrupted()) {
-      tbb::parallel_for(std::size_t{0}, fits.size(), [&](std::size_t restart) {
-        fits[restart] = refit(std::move(fits[restart]), restart);
-      });
+      tbb::parallel_for(std::size_t{0}, fits.size(),
+                        [&](std::size_t restart) { fits[restart] = refit(fits[restart], restart); });
     }
     return fits;
   }
@@ -77,28 +88,39 @@ class Path {
   }
 
  private:
+  // A search that has saturated the outliers of an input goes on at the scale of its other values.
   [[nodiscard]] Fit run(const Task& task, Penalty penalty, const std::vector<bool>& dropped,
                         std::size_t restart, std::vector<double> start) const {
-    const bool raw = options_.method == Method::GradientDescent || options_.method == Method::Sign;
+    Fit fit = run_stage(task, options_, penalty, dropped, {}, restart, std::move(start));
+    const bool ended = fit.stop_reason == StopReason::Converged || fit.stop_reason == StopReason::Stalled;
+    if (!ended || !options_.searches() || penalty.any() || !task.judge.is_exact()) return fit;
+    const std::vector<bool> by_bulk = past_their_outliers(task.judge, columns_, fit.params);
+    if (by_bulk.empty()) return fit;
+    TrainOptions rest = options_;
+    rest.iterations.value() -= fit.iterations;
+    return continued(fit, run_stage(task, rest, penalty, dropped, by_bulk, restart, fit.params));
+  }
+
+  [[nodiscard]] Fit run_stage(const Task& task, const TrainOptions& options, Penalty penalty,
+                              const std::vector<bool>& dropped, const std::vector<bool>& by_bulk,
+                              std::size_t restart, std::vector<double> start) const {
+    const bool raw = options.method == Method::GradientDescent || options.method == Method::Sign;
     const Coordinates axes(network_, columns_, raw ? Coordinates::Kind::Raw : Coordinates::Kind::Standard,
-                           penalty, dropped);
-    Monitor monitor(task, axes, options_, restart);
+                           penalty, dropped, by_bulk);
+    Monitor monitor(task, axes, options, restart);
     std::vector<double> point = axes.point_of(start);
     monitor.start_from(std::move(start));
-    if (options_.method == Method::Lbfgs) return minimise_by_lbfgs(monitor, std::move(point));
-    if (options_.method == Method::ConjugateGradient)
+    if (options.method == Method::Lbfgs) return minimise_by_lbfgs(monitor, std::move(point));
+    if (options.method == Method::ConjugateGradient)
       return minimise_by_conjugate_gradient(monitor, std::move(point));
     return minimise_by_small_steps(monitor, std::move(point));
   }
 
-  // Runs to the optimum, so validation data only judge it afterwards.
-  [[nodiscard]] Fit refit(Fit sparse, std::size_t restart) const {
-    Fit fit = run({task_.judge, task_.teacher}, {}, zero_edges(sparse.params), restart, sparse.params);
+  [[nodiscard]] Fit refit(const Fit& sparse, std::size_t restart) const {
+    Fit fit = continued(
+        sparse, run({task_.judge, task_.teacher}, {}, zero_edges(sparse.params), restart, sparse.params));
     if (task_.validation != nullptr)
       fit.best.validation_loss = fit.merit = task_.validation->loss(fit.params.data(), false).total;
-    for (TracePoint& point : fit.trace) point.iteration += sparse.iterations;
-    fit.trace.insert(fit.trace.begin(), sparse.trace.begin(), sparse.trace.end());
-    fit.iterations += sparse.iterations;
     return fit;
   }
 
@@ -179,14 +201,17 @@ Training train(const Task& task, const TrainOptions& given) {
 
   const Fit& fit = result.fit();
   const Penalty penalty = options.refit ? Penalty{} : penalties[result.chosen];
-  const Coordinates axes(network, path.columns(), Coordinates::Kind::Standard, {},
-                         options.refit ? path.zero_edges(fit.params) : std::vector<bool>{});
-  if (!penalty.any() && task.judge.is_exact() && !options.is_interrupted() &&
-      axes.size() <= kMostInformationAxes &&
-      (options.standard_errors || information_is_cheap(task, fit, axes.size()))) {
+  const std::vector<bool> dropped = options.refit ? path.zero_edges(fit.params) : std::vector<bool>{};
+  const std::size_t free = fit.params.size() - std::ranges::count(dropped, true);
+  if (!penalty.any() && task.judge.is_exact() && !options.is_interrupted() && free <= kMostInformationAxes &&
+      (options.standard_errors || information_is_cheap(task, fit, free))) {
+    const Coordinates axes(network, path.columns(), Coordinates::Kind::Standard, {}, dropped,
+                           past_their_outliers(task.judge, path.columns(), fit.params));
     result.information = observed_information(task.judge, axes, fit.params);
   }
   result.warnings = diagnose(network, path.columns(), fit.params, penalty, result.information);
+  if (fit.stop_reason == StopReason::Stalled)
+    result.warnings.emplace_back("training stalled short of a minimum. Try --restarts, or --l2.");
   return result;
 }
 

@@ -103,6 +103,13 @@ TEST_CASE("COO numbers have no exponent, and an offset is not lost in silence") 
   CHECK_THAT(read_file("net.coo"), contains("\n3 9 -0.0000001\n"));
 }
 
+TEST_CASE("an export says when it renumbers units") {
+  const Scratch scratch;
+  write_file("net.bm", "output x1, x0");
+  CHECK_THAT(bmc({"convert", "net.bm", "net.uai"}).err, contains("'x1' becomes 0"));
+  CHECK(bmc({"convert", "net.bm", "net.coo"}).err.empty());
+}
+
 TEST_CASE("evidence in either form clamps units, and results are written as UAI files") {
   const Scratch scratch;
   write_file("a.uai", "MARKOV 2 2 2 1 2 0 1 4 1 2 3 7");

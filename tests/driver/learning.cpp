@@ -120,6 +120,43 @@ TEST_CASE("the scale and offset of a real input change nothing but the saved wei
   CHECK_THAT(fit(1e6, 3e9, penalty), near(fit(1, 0, penalty), 1e-5));
 }
 
+TEST_CASE("an outlier that the fit explains changes neither the weights nor their errors") {
+  const Scratch scratch;
+  write_file("net.bm", "input real x; output a; x -- a");
+  const auto fit = [](const std::string& outlier) {
+    write_file("data.csv", "x,a\n-2,0\n-1,0\n-1,1\n0,0\n0,1\n1,0\n1,1\n2,1\n3,1\n" + outlier);
+    const Document result = bmc_json(kTrain + Arguments{"--standard-errors"});
+    CHECK_FALSE(result.has("/warnings/0"));
+    return std::vector{saved_values()[0], saved_values()[1], result.number("/standard_errors/x--a")};
+  };
+  CHECK_THAT(fit(GENERATE("9999,1\n", "1e6,1\n", "-1e7,0\n")), near(fit(""), 1e-5));
+
+  // Here the loss is the difference of two numbers near 10^8, and its rounding ends the search early.
+  write_file("data.csv", "x,a\n-1,0\n-1,1\n0,0\n1,0\n1,1\n2,1\n1e9,1\n");
+  const Document result = bmc_json(kTrain);
+  const double slope = bmc_json({"score", "out.bm", "data.csv"}).number("/gradient/x--a");
+  CHECK((result.text("/stop_reason") == "stalled" || std::abs(slope) < 1e-4));
+}
+
+TEST_CASE("training recovers from saturated starting values") {
+  const Scratch scratch;
+  write_two_by_two();
+  write_file("net.bm", "units binary; output a, b; a -- b = 1e8; bias a = -1e8");
+  bmc_json(kCounted + Arguments{"--method", GENERATE("lbfgs", "cg")});
+  CHECK_THAT(saved_values()[0], WithinAbs(std::log(6), 1e-5));
+}
+
+TEST_CASE("under validation each penalty of a list gets its own fit") {
+  const Scratch scratch;
+  sample_from("output s[5]; s[0] -- s = 0.3", 200, 1);
+  sample_from("output s[5]", 200, 2, "valid.csv");
+  write_file("net.bm", "output s[5]; s -- s");
+  const Arguments options =
+      kTrain + Arguments{"--validation", "valid.csv"} + GENERATE(Arguments{}, Arguments{"--refit"});
+  CHECK_THAT(bmc_json(options + Arguments{"--l1", "0.5,0.01"}).number("/candidates/1/loss"),
+             WithinAbs(bmc_json(options + Arguments{"--l1", "0.01"}).number("/loss"), 1e-9));
+}
+
 TEST_CASE("penalised fits meet their optimality conditions") {
   const Scratch scratch;
   write_two_by_two();
@@ -295,6 +332,10 @@ TEST_CASE("options that cannot work are refused, and leave an earlier model alon
       {kCounted + Arguments{"--trace", "data.csv"}, 2, "is read by this command"},
       {kCounted + Arguments{"--plot", "nowhere/plot.svg"}, 1, "cannot write 'nowhere/plot.svg'"},
       {{"train", "net.bm", "half.csv", "-o", "out.bm", "--weight-column", "n", "--standard-errors"},
+       1,
+       "not whole numbers"},
+      {{"train", "net.bm", "half.csv", "-o", "out.bm", "--weight-column", "n", "--l1", "1,2", "--select",
+        "bic"},
        1,
        "not whole numbers"},
   }));

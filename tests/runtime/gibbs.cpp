@@ -154,6 +154,25 @@ TEST_CASE("default errors on 16 units are below 0.02, and the output does not de
   }
 }
 
+TEST_CASE("very cold networks are answered, and those beyond single precision refused") {
+  Network network = load_case("k4_all_biases");
+  network.temperature = 2e-5;
+  const std::vector<double> clamps(4, NAN);
+  const Inference result = infer(network, clamps, {.choice = EngineChoice::Gibbs, .samples = 1100});
+  CHECK_THAT(result.log_z, WithinAbs(enumerate(network).log_z, 4 * result.errors.value().log_z));
+  CHECK_THAT(result.means, near(enumerate(network).means));
+
+  const std::vector<std::string> command{"infer", source_path("tests/cases/triangle.bm"), "--engine",
+                                         "gibbs"};
+  for (const auto& [option, value, cause] : {std::array{"--temperature", "1e-30", "too cold to sample"},
+                                             {"--samples", "1e9", "lower --samples"}}) {
+    const Outcome outcome =
+        bmc({command[0], command[1], command[2], command[3], "--max-memory", "1G", option, value});
+    CHECK(outcome.status == 3);
+    CHECK_THAT(outcome.err, contains(cause));
+  }
+}
+
 TEST_CASE("runs that disagree give no answer") {
   const Scratch scratch;
   write_file(
