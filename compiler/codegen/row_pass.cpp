@@ -1,18 +1,13 @@
 #include "compiler/codegen/row_pass.hpp"
 
-#include <algorithm>
 #include <cmath>
+
+#include "compiler/codegen/block_clamps.hpp"
 
 namespace bmc::codegen {
 namespace {
 
 using namespace lower;
-
-constexpr double kLargestSize = 1e300;  // of S, in docs/exact.md
-
-bool has_real_inputs(const Network& network) {
-  return std::ranges::find(network.roles, Role::RealInput) != network.roles.end();
-}
 
 class RowPass {
  public:
@@ -82,13 +77,15 @@ class RowPass {
     builder_.when(call_.has(&bmc_call::row_weights),
                   [&] { weights.set(gather(rows.starts(call_[&bmc_call::row_weights], 1), 0)); });
     frame_.set(kRowWeightSlot, select(rows.is_real_row(), weights.get() * sign_ / weight_sum_, 0));
-    const Value largest_input = load_inputs(rows);
-    const Value program = choose_program(kernel_, call_, load_outputs(rows));
+    BlockClamps clamps(kernel_, data_, frame_, call_, rows);
+    const Value largest_input = clamps.load_inputs();
+    const Value program = choose_program(kernel_, call_, clamps.load_outputs());
     builder_.leave_if(program == kNone, BMC_ERROR_CALL);
 
     either_way([&](bool per_row) {
       if (per_row) begin_own_parameters(rows);
-      check_size(frame({.per_row = per_row}), largest_input);
+      clamps.check_size(frame({.per_row = per_row}), term_size_.get() * largest_input * largest_input,
+                        offset_);
     });
     const auto sweep = [&] {
       either_way([&](bool per_row) { sweep_forward(per_row, program); });
@@ -188,66 +185,6 @@ class RowPass {
     });
   }
 
-  // Moves an array's columns into slots, and leaves with `error` unless `valid` holds for all of them.
-  void load_columns(const Rows& rows, Value array, std::size_t columns, Slot first, int error,
-                    const std::function<Value(Value column, Value values)>& valid) {
-    if (columns == 0) return;
-    builder_.when(array != 0, [&] {
-      const std::vector<Value> starts = rows.starts(array, columns);
-      const ir::Variable all_valid = builder_.variable(frame_.constant(0) == 0);
-      builder_.repeat(columns, [&](Value column) {
-        const Value values = gather(starts, column);
-        frame_.set(column + first, values);
-        all_valid.set(all_valid.get() & valid(column, values));
-      });
-      builder_.leave_if(any(!all_valid.get()), error);
-    });
-  }
-
-  [[nodiscard]] Value is_state(Value values) const {
-    return (values == 1) | (values == kernel_.network.off_value());
-  }
-
-  // Returns each row's largest magnitude, or 1 if that is more.
-  Value load_inputs(const Rows& rows) {
-    const ir::Variable largest = builder_.variable(frame_.constant(1));
-    load_columns(rows, call_[&bmc_call::inputs], kernel_.inputs.size(), kFirstVisibleSlot, BMC_ERROR_INPUTS,
-                 [&](Value column, Value values) {
-                   largest.set(max(abs(values), largest.get()));
-                   return is_state(values) |
-                          (is_finite(values) & (table_entry(data_.real_inputs, column) != 0));
-                 });
-    return largest.get();
-  }
-
-  // Returns whether any is missing.
-  Value load_outputs(const Rows& rows) {
-    const ir::Variable missing = builder_.variable(frame_.constant(0) != 0);
-    load_columns(rows, call_[&bmc_call::outputs], kernel_.output_count,
-                 kFirstVisibleSlot + kernel_.inputs.size(), BMC_ERROR_OUTPUTS,
-                 [&](Value /*column*/, Value values) {
-                   missing.set(missing.get() | is_nan(values));
-                   return is_state(values) | is_nan(values);
-                 });
-    return any(missing.get());
-  }
-
-  // A cheap bound settles nearly every block; only where it does not are real inputs multiplied out.
-  void check_size(const Frame& terms, Value largest_input) {
-    const auto too_large = [&](Value size) { return any(!(size + abs(offset_) <= kLargestSize)); };
-    builder_.when(too_large(term_size_.get() * largest_input * largest_input), [&] {
-      if (!has_real_inputs(kernel_.network)) return builder_.leave(BMC_ERROR_RANGE);
-      const ir::Variable size = builder_.variable(frame_.constant(0));
-      builder_.repeat(kernel_.terms.count, [&](Value term) {
-        const auto factor = [&](int end) {
-          return frame_.get(table_entry(data_.term_factors, (term * 2) + end));
-        };
-        size.set(size.get() + abs(terms.term(term) * factor(0) * factor(1)));
-      });
-      builder_.leave_if(too_large(size.get()), BMC_ERROR_RANGE);
-    });
-  }
-
   void seed(Mode mode, Value program) {
     frame(mode).restart(false);
     sweeps_.run(Stage::Seed, mode, workspace_, program);
@@ -296,53 +233,6 @@ class RowPass {
 };
 
 }  // namespace
-
-KernelData::KernelData(ir::Builder& builder, const Kernel& kernel)
-    : parameters(builder, kernel.terms), results(builder, kernel), wide(builder, kernel) {
-  if (!kernel.straight_line) {
-    for (const Stage stage : {Stage::Seed, Stage::Forward, Stage::Reverse})
-      step_tables.emplace_back(builder, kernel, stage);
-  }
-  const Network& network = kernel.network;
-  std::vector<std::uint32_t> entries;
-  entries.reserve(kernel.inputs.size());
-  for (const UnitId input : kernel.inputs) entries.push_back(network.roles[input] == Role::RealInput ? 1 : 0);
-  real_inputs = builder.data("real_inputs", entries);
-  if (!has_real_inputs(network)) return;
-
-  const auto factor = [&](UnitId unit) {
-    return network.roles[unit] == Role::RealInput ? kernel.terms.visible_slot[unit] : kOneSlot;
-  };
-  entries.clear();
-  for (const Edge& edge : network.edges) entries.insert(entries.end(), {factor(edge.a), factor(edge.b)});
-  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
-    if (kernel.terms.bias_of[unit] != kNone) entries.insert(entries.end(), {factor(unit), kOneSlot});
-  }
-  term_factors = builder.data("terms.factors", entries);
-}
-
-Value choose_program(const Kernel& kernel, const Call& call, Value some_missing) {
-  const auto program = [&](Clamping clamping) {
-    const std::uint32_t own =
-        kernel.program_for(kernel.program_for(clamping) != kNone ? clamping : Clamping::Any);
-    const bool lacks_means = own != kNone && !kernel.programs[own].has_all_means;
-    return select(call.has(&bmc_call::means),
-                  some_missing.builder().integer(lacks_means ? kernel.program_for(Clamping::Any) : own), own);
-  };
-  const Value inputs_free = call.lacks(&bmc_call::inputs) & !kernel.inputs.empty();
-  const Value outputs_given = call.has(&bmc_call::outputs) & (kernel.output_count > 0);
-  return select(outputs_given,
-                select(inputs_free | some_missing, program(Clamping::Any), program(Clamping::Visible)),
-                select(inputs_free, program(Clamping::Nothing), program(Clamping::Inputs)));
-}
-
-Value is_wide(const Kernel& kernel, Value program) {
-  Value wide = program.builder().constant(ir::kBool, 0);
-  for (std::size_t index = 0; index < kernel.programs.size(); ++index) {
-    if (kernel.programs[index].wide) wide = wide | (program == index);
-  }
-  return wide;
-}
 
 ir::Function define_row_pass(ir::Builder& builder, const Kernel& kernel, const KernelData& data,
                              const Variant& variant, bool row_by_row) {

@@ -181,8 +181,7 @@ class CommandLine {
     add_count(app, "--iterations", training.iterations, "The most steps or line searches", 0);
     add_count(app, "--restarts", training.restarts, "Runs from different starts; the best is kept", 1,
               100'000);
-    add_number(app, "--init-scale", training.init_scale,
-               "The deviation of random starting values (default: 0.1)", true);
+    add_number(app, "--init-scale", training.init_scale, "The deviation of random starting values", true);
     add_number(app, "--step", training.step, "The step of gd, sign or adam");
     add_text(app, "--noise", "P[,Q]",
              "Flip clamped cells in each update: on to off with chance P, off to on with Q or P",

@@ -139,5 +139,5 @@ def reproduce(scratch: Path, plots: Path) -> None:
         range(1, len(results) + 1), [a.paper_median for a in architectures], "x", label="the paper's median"
     )
     axes.set(yscale="log", ylabel="information gain", title="21 restarts of 40 conjugate-gradient steps")
-    axes.legend()
+    axes.legend(loc="lower left")
     figure.savefig(plots / "rueger.svg", metadata={"Date": None})

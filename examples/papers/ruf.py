@@ -97,10 +97,11 @@ def reproduce(scratch: Path, plots: Path) -> None:
     figure, panels = plt.subplots(1, 3, figsize=(9, 3), layout="constrained", sharey=True)
     titles = ["3-2-3, fixed steps", "3-2-3, proportional steps", "4-2-4, fixed steps"]
     for axes, title, traces in zip(panels, titles, (fixed, proportional, larger), strict=True):
+        middling = sorted(traces, key=lambda trace: trace[-1]["information_gain"])[RUNS // 2]
         for key, label in (("divergence", "G"), ("information_gain", "Ĝ")):
             axes.plot(
-                [point["iteration"] for point in traces[0]],
-                [point[key] for point in traces[0]],
+                [point["iteration"] for point in middling],
+                [point[key] for point in middling],
                 label=label,
                 linewidth=1,
             )

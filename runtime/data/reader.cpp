@@ -129,8 +129,9 @@ class Reader {
   Cell read_cell(std::string_view text, std::size_t cell, std::size_t index) {
     Column& column = columns_[index];
     Reading reading = Reading::Unknown;
-    if (text.size() == 1 && (text[0] == '0' || text[0] == '1') && column.own == nullptr) {
-      reading = text[0] == '1' ? Reading::On : Reading::Zero;
+    if (column.own == nullptr &&
+        (text == "1" || text == "0" || text == "-1")) {  // nearly every cell of a large file
+      reading = text[0] == '1' ? Reading::On : (text[0] == '0' ? Reading::Zero : Reading::MinusOne);
     } else {
       reading = read_state(without_text_guard(text), column.own, layout_.separator == ';');
     }

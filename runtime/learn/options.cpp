@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "runtime/learn/information.hpp"
 #include "runtime/support/error.hpp"
@@ -60,6 +61,18 @@ void check_standard_errors(const TrainOptions& options, const Task& task) {
   }
 }
 
+// Hidden units that start alike tend to stay alike, so they start as far apart as they can without
+// saturating.
+double default_init_scale(const Network& network) {
+  if (std::ranges::count(network.roles, Role::Hidden) == 0) return 0.1;
+  std::vector<double> degrees(network.unit_count(), 1);
+  for (const Edge& edge : network.edges) {
+    ++degrees[edge.a];
+    ++degrees[edge.b];
+  }
+  return std::min(0.5, 1.3 / std::sqrt(std::ranges::max(degrees)));
+}
+
 }  // namespace
 
 std::string_view name_of(Method method) {
@@ -89,6 +102,7 @@ TrainOptions resolve(TrainOptions options, const Task& task) {
   if ((options.stop_gain || options.stop_annealing > 0) && task.judge.has_missing_cells()) {
     throw InputError("--stop-gain and --stop-annealing need complete rows, but some cells are missing");
   }
+  if (!options.init_scale) options.init_scale = default_init_scale(task.judge.evaluator().network());
   if (!options.iterations) options.iterations = options.searches() ? 2000 : 1000;
   if (!options.step) options.step = options.method == Method::Adam ? 0.05 : 0.1;
   // A sampled loss costs as much as many updates.

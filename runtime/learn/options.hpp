@@ -32,7 +32,7 @@ struct TrainOptions {
   Method method = Method::Default;
   std::optional<std::size_t> iterations;
   std::size_t restarts = 1;
-  double init_scale = 0.1;
+  std::optional<double> init_scale;
   std::optional<double> step;
   std::uint64_t seed = 0;
 

@@ -51,7 +51,7 @@ class Path {
       fits[restart] = run(task, penalty, {}, restart,
                           restart == 0 && !warm_start_.empty()
                               ? warm_start_
-                              : starting_values(network_, columns_, restart > 0, options_.init_scale,
+                              : starting_values(network_, columns_, restart > 0, options_.init_scale.value(),
                                                 derive_seed(options_.seed, ~restart)));
     });
     // A hidden unit that a stronger penalty has cut off would never come back, and validation could keep the

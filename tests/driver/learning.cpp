@@ -90,14 +90,17 @@ TEST_CASE("D5 learns the diagnosis problem, and its saved model scores the same 
   CHECK(bmc_json({"score", "out.bm", source_path("examples/asia.csv"), "--weight-column", "probability"})
             .text("/loss") == trained.text("/loss"));
 
-  const Document restarts =
-      bmc_json(kDiagnosis + Arguments{"--method", "cg", "--iterations", "40", "--restarts", "21"});
-  std::vector<double> gains(21);
-  for (std::size_t index = 0; index < gains.size(); ++index)
-    gains[index] = restarts.number(fmt::format("/restarts/{}/information_gain", index));
-  std::ranges::sort(gains);
-  CHECK(gains[10] <= 0.012);
-  CHECK(restarts.number("/information_gain") == gains[0]);
+  const auto median_gain = [](const Arguments& options, std::size_t count) {
+    const Document result = bmc_json(kDiagnosis + options + Arguments{"--restarts", std::to_string(count)});
+    std::vector<double> gains(count);
+    for (std::size_t index = 0; index < count; ++index)
+      gains[index] = result.number(fmt::format("/restarts/{}/information_gain", index));
+    std::ranges::sort(gains);
+    CHECK(result.number("/information_gain") == gains[0]);
+    return gains[count / 2];
+  };
+  CHECK(median_gain({"--method", "cg", "--iterations", "40"}, 21) <= 0.012);
+  CHECK(median_gain({}, 7) <= 0.001);
 }
 
 TEST_CASE("the scale and offset of a real input change nothing but the saved weights") {
