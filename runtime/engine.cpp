@@ -16,12 +16,12 @@ std::string_view name_of(EngineKind kind) {
 void Engine::evaluate(Quantity quantity, bmc_call call) const {
   call.parallel_context = const_cast<Engine*>(this);
   call.parallel_for = [](void* context, std::size_t count, void (*task)(void*, std::size_t), void* data) {
-    // Isolated, so that a waiting thread takes on no other call that would want a workspace of its own.
-    tbb::this_task_arena::isolate(
-        [&] { tbb::parallel_for(std::size_t{0}, count, [&](std::size_t index) { task(data, index); }); });
+    tbb::parallel_for(std::size_t{0}, count, [&](std::size_t index) { task(data, index); });
     if (const auto& tell = static_cast<const Engine*>(context)->on_tasks) tell(count);
   };
-  throw_if_failed(try_evaluate(quantity, call));
+  // A thread that waits for its own tasks must not take on another call, which could wait for this one's
+  // workspace.
+  throw_if_failed(tbb::this_task_arena::isolate([&] { return try_evaluate(quantity, call); }));
 }
 
 Workspace::Workspace(const Engine& engine) : bytes_(::operator new(engine.workspace_size())) {

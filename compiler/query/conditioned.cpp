@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kInterpreterSlowdown = 20;  // beside compiled tables, for one joint state
 constexpr double kLargestEntry = 48;         // bytes, over the interpreter's arithmetics
+constexpr double kWorkWorthShowing = 1e7;
 constexpr std::size_t kCellsInBatch = std::size_t{1} << 24U;
 
 // The interpreter gives half its memory to the tape. The other half holds the waiting results, once more for
@@ -66,14 +67,22 @@ void StateQueries::require_range(std::span<const double> clamps, double temperat
 }
 
 Query StateQueries::query(std::span<const double> clamps, double temperature) const {
-  return {network_,
-          adjacency_,
-          slicing_.value().plan,
-          clamps,
-          network_.values.data(),
-          temperature,
-          options_.memory_for_tables(network_),
-          slicing_->units};
+  Query question{network_,
+                 adjacency_,
+                 slicing_.value().plan,
+                 clamps,
+                 network_.values.data(),
+                 temperature,
+                 options_.memory_for_tables(network_),
+                 slicing_->units};
+  const double work = question.plan.work() * static_cast<double>(question.slice_count());
+  if (options_.on_progress && work > kWorkWorthShowing) {
+    // Each further pass, to recompute or for more samples, counts up again.
+    question.on_step = [this, work, done = std::make_shared<double>()](std::size_t states) {
+      options_.on_progress(std::fmod(*done += static_cast<double>(states), work) / work);
+    };
+  }
+  return question;
 }
 
 void StateQueries::sample(std::span<const double> clamps, std::size_t count,

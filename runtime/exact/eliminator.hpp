@@ -100,6 +100,7 @@ class Eliminator {
     for (; progress.next < end; ++progress.next) {
       Table result = sum_out(progress, tape != nullptr ? &tape->emplace_back() : nullptr);
       progress.waiting.erase(progress.next);
+      if (query_.on_step) query_.on_step(2 * result->size());
       if (const std::uint32_t parent = plan_.parent(progress.next); parent != kNone) {
         progress.waiting.insert({parent, {progress.next, std::move(result)}});
       } else {

@@ -1,6 +1,7 @@
 // One row's question to the interpreter.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct Query {
   double memory = 1e9;  // bytes
   std::span<const UnitId>
       sliced;  // free units that the plan leaves out, to be summed over one state at a time
+  std::function<void(std::size_t joint_states)> on_step;
 
   [[nodiscard]] std::size_t slice_count() const { return std::size_t{1} << sliced.size(); }
 
@@ -28,7 +30,7 @@ struct Query {
     std::vector<double> values(clamps.begin(), clamps.end());
     for (std::size_t bit = 0; bit < sliced.size(); ++bit)
       values[sliced[bit]] = (slice >> bit & 1U) != 0 ? 1 : network.off_value();
-    return ask(Query{network, adjacency, plan, values, params, temperature, memory});
+    return ask(Query{network, adjacency, plan, values, params, temperature, memory, {}, on_step});
   }
 
   // Whether the plan leaves the unit out.

@@ -1,4 +1,6 @@
 // score and predict, against enumeration.
+#include <fmt/format.h>
+
 #include <cmath>
 #include <iterator>
 #include <numeric>
@@ -90,6 +92,19 @@ TEST_CASE("rows of a wide network score alike with few and with many cells missi
   const Document result = bmc_json({"score", "net.bm", "data.csv"});
   CHECK_THAT(result.number("/loss"), WithinAbs(loss, 1e-11));
   CHECK_THAT(result.number("/gradient/s[0]--s[6]"), WithinAbs(derivative, 1e-11));
+}
+
+TEST_CASE("sampled and exact phases share the one workspace that a small budget allows") {
+  const Scratch scratch;
+  write_file("net.bm", "input real x; output y[45]; hidden h[14]; x -- y = 0.1; {y, h} -- {y, h} = 0.01");
+  std::string rows;
+  for (int row = 0; row < 40; ++row)
+    rows += fmt::format("{},{}\n", row / 40.0, fmt::join(std::vector(45, row % 2), ","));
+  write_file("data.csv", rows);
+  const Document result = bmc_json(
+      {"score", "net.bm", "data.csv", "--max-memory", "3M", "--schedule", "paper", "--threads", "4"});
+  CHECK(result.text("/engine") == "gibbs");
+  CHECK(result.number("/stderr/loss") < 0.05);
 }
 
 TEST_CASE("predict conditions on the inputs, or on every known cell") {
