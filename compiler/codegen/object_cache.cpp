@@ -50,7 +50,8 @@ void trim(const fs::path& directory, std::size_t most_bytes) {
   std::ranges::sort(entries, std::greater{});
   std::uintmax_t kept = 0;
   for (const auto& [time, size, path] : entries) {
-    if ((kept += size) > most_bytes) fs::remove(path, gone);
+    kept += size;
+    if (kept > most_bytes) fs::remove(path, gone);
   }
 }
 

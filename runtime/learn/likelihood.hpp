@@ -26,7 +26,6 @@ class Likelihood {
   // The rows that count, with weights that add up to 1.
   [[nodiscard]] const RowSet& rows() const { return rows_; }
 
-  [[nodiscard]] const RowSet& patterns() const { return patterns_; }
   [[nodiscard]] bool is_exact() const;
   [[nodiscard]] bool has_missing_cells() const { return !row_entropy_; }
 
