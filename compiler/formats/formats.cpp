@@ -7,6 +7,7 @@
 
 #include "compiler/formats/quadratic.hpp"
 #include "compiler/sema/full_names.hpp"
+#include "compiler/sema/located_error.hpp"
 #include "compiler/sema/settings.hpp"
 #include "runtime/network/source_text.hpp"
 #include "runtime/network/spelling.hpp"
@@ -105,7 +106,7 @@ sema::Model read_model(const syntax::Source& source, Format format, std::optiona
                     sema::identifier_from(std::filesystem::path(source.name).stem()));
   } catch (const syntax::SourceError& error) {
     if (error.span.end == 0) throw InputError(std::string(source.name), error.what());
-    throw InputError(place(source, error.span), error.what(), illustrate(source, error));
+    throw sema::located_error(source, error);
   }
 }
 

@@ -7,6 +7,7 @@
 #include "compiler/formats/formats.hpp"
 #include "compiler/formats/quadratic.hpp"
 #include "compiler/formats/words.hpp"
+#include "compiler/sema/located_error.hpp"
 #include "runtime/support/compensated.hpp"
 #include "runtime/support/error.hpp"
 
@@ -128,7 +129,7 @@ std::vector<std::string> read_evidence(const syntax::Source& source, const Netwo
     words.end_file("after as many pairs as its count says");
     return {};
   } catch (const syntax::SourceError& error) {
-    throw InputError(place(source, error.span), error.what(), illustrate(source, error));
+    throw sema::located_error(source, error);
   }
 }
 

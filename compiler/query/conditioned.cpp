@@ -23,8 +23,11 @@ bool interpreter_fits(const Plan& plan, double memory) {
     const double bytes = std::ldexp(kLargestEntry, static_cast<int>(plan.steps[step].width));
     peak = std::max(peak, waiting += bytes);
     waiting -= consumed[step];
-    (plan.parent(step) == kNone ? waiting : consumed[plan.parent(step)]) +=
-        plan.parent(step) == kNone ? -bytes : bytes;
+    if (const std::uint32_t parent = plan.parent(step); parent != kNone) {
+      consumed[parent] += bytes;
+    } else {
+      waiting -= bytes;
+    }
   }
   const double halvings = std::max(0.0, std::ceil(std::log2(plan.work() * sizeof(double) / memory)));
   return peak * (1 + (halvings / 3)) <= memory / 2;  // entries with a tape are a third of the largest

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compiler/sema/evaluate.hpp"
+#include "compiler/sema/located_error.hpp"
 #include "compiler/sema/select.hpp"
 #include "compiler/sema/survey.hpp"
 #include "grammar/parser.hpp"
@@ -20,8 +21,7 @@ void read_each(std::string_view option, const std::vector<std::string>& argument
     try {
       for (const auto& node : parse(argument)) consume(node);
     } catch (const syntax::SourceError& error) {
-      const syntax::Source source{option, argument};
-      throw InputError(place(source, error.span), error.what(), illustrate(source, error));
+      throw located_error({option, argument}, error);
     }
   }
 }

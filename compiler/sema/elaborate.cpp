@@ -7,6 +7,7 @@
 #include "compiler/sema/connections.hpp"
 #include "compiler/sema/evaluate.hpp"
 #include "compiler/sema/full_names.hpp"
+#include "compiler/sema/located_error.hpp"
 #include "compiler/sema/select.hpp"
 #include "compiler/sema/settings.hpp"
 #include "compiler/sema/survey.hpp"
@@ -201,7 +202,7 @@ Model elaborate(const Source& source, const Overrides& overrides) {
     if (model.network.unit_count() == 0)
       fail({}, "the network has no units; declare some, as in 'output a, b'");
   } catch (const SourceError& error) {
-    throw InputError(place(source, error.span), error.what(), illustrate(source, error));
+    throw located_error(source, error);
   }
   check_overrides(overrides, model.scope, source.name);
   return model;

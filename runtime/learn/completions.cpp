@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "runtime/support/compensated.hpp"
@@ -47,8 +46,7 @@ Completions::Completions(const Evaluator& evaluator, const Dataset& data, RowSet
 }
 
 Sum Completions::sum(const double* params, bool with_gradient) const {
-  RowSet all{std::vector<std::uint32_t>(filled_.size()), std::vector<double>(filled_.size())};
-  std::iota(all.rows.begin(), all.rows.end(), 0);
+  RowSet all = all_rows(filled_);
   std::vector<double> log_z(filled_.size());
   evaluator_.sum(filled_, all, params, false, log_z);
 

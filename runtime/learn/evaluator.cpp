@@ -53,6 +53,12 @@ void Sum::add(const Sum& other, double scale) {
   }
 }
 
+RowSet all_rows(const Dataset& data) {
+  RowSet all{std::vector<std::uint32_t>(data.size()), std::vector<double>(data.size())};
+  std::iota(all.rows.begin(), all.rows.end(), 0);
+  return all;
+}
+
 Clamping RowSet::clamping(const Dataset& data) const {
   if (!clamp_outputs)
     return clamp_inputs || data.format.input_count() == 0 ? Clamping::Inputs : Clamping::Nothing;

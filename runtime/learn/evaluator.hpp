@@ -37,6 +37,9 @@ struct RowSet {
   [[nodiscard]] Clamping clamping(const Dataset& data) const;
 };
 
+// Every row, with everything clamped and weights of 0.
+RowSet all_rows(const Dataset& data);
+
 // What for_each_means finds for one row of a set.
 struct RowMeans {
   std::size_t index = 0;

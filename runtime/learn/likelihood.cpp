@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "runtime/support/compensated.hpp"
 
@@ -134,10 +133,8 @@ std::vector<double> log_probabilities(const Evaluator& evaluator, const Dataset&
   std::vector<double> free_log_z(free.rows.size());
   evaluator.sum(data, free, params, false, free_log_z);
 
-  RowSet all{std::vector<std::uint32_t>(data.size()), std::vector<double>(data.size())};
-  std::iota(all.rows.begin(), all.rows.end(), 0);
   std::vector<double> values(data.size());
-  evaluator.sum(data, all, params, false, values);
+  evaluator.sum(data, all_rows(data), params, false, values);
   for (std::size_t row = 0; row < data.size(); ++row) {
     values[row] = std::min(0.0, values[row] - free_log_z[joint ? 0 : data.pattern_of_row[row]]);
   }

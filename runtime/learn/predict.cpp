@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <queue>
 
 #include "runtime/support/error.hpp"
@@ -29,8 +28,8 @@ Prediction chances_of_on(const Evaluator& evaluator, const Dataset& data) {
   const Network& network = evaluator.network();
   const std::vector<UnitId> outputs = network.outputs();
   Prediction prediction{std::vector<double>(data.size() * outputs.size())};
-  RowSet all{.rows = std::vector<std::uint32_t>(data.size()), .clamp_outputs = data.has_known_outputs()};
-  std::iota(all.rows.begin(), all.rows.end(), 0);
+  RowSet all = all_rows(data);
+  all.clamp_outputs = data.has_known_outputs();
   std::vector<double> errors(data.size());
   evaluator.for_each_means(data, all, network.values.data(), [&](const RowMeans& row) {
     double* chances = prediction.values.data() + (row.index * outputs.size());
