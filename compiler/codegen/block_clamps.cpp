@@ -1,5 +1,8 @@
 #include "compiler/codegen/block_clamps.hpp"
 
+#include <algorithm>
+#include <bit>
+
 namespace bmc::codegen {
 
 using namespace lower;
@@ -11,10 +14,17 @@ void BlockClamps::load_columns(Value array, std::size_t columns, Slot first, int
   builder_.when(array != 0, [&] {
     const std::vector<Value> starts = rows_.starts(array, columns);
     const ir::Variable all_valid = builder_.variable(frame_.constant(0) == 0);
+    const unsigned together = std::bit_floor(std::min<std::size_t>({columns, frame_.lanes(), 4}));
+    builder_.repeat(0, columns, together, [&](Value next) {
+      const Value column = min(next, columns - together);
+      std::vector<Value> parts;
+      parts.reserve(starts.size());
+      for (const Value& start : starts) parts.push_back(load(ir::reals(together), element(start, column)));
+      parts = transpose(parts);
+      for (unsigned index = 0; index < together; ++index) frame_.set(column + (first + index), parts[index]);
+    });
     builder_.repeat(columns, [&](Value column) {
-      const Value values = gather(starts, column);
-      frame_.set(column + first, values);
-      all_valid.set(all_valid.get() & valid(column, values));
+      all_valid.set(all_valid.get() & valid(column, frame_.get(column + first)));
     });
     builder_.leave_if(any(!all_valid.get()), error);
   });

@@ -99,7 +99,8 @@ class Entry {
     clear(call_[&bmc_call::input_gradient], rows * kernel_.inputs.size());
     clear(select(is_loss_, 0, call_[&bmc_call::means_stderr]), rows * network_.unit_count());
     clear(select(is_loss_, 0, call_[&bmc_call::correlations_stderr]), rows * network_.edges.size());
-    clear(select(call_.has(&bmc_call::param_stride), 0, call_[&bmc_call::gradient]), network_.values.size());
+    clear(select(call_.has(&bmc_call::param_stride) | (rows != 0), 0, call_[&bmc_call::gradient]),
+          network_.values.size());
     builder_.when(call_.has(&bmc_call::gradient_stderr), [&] {
       for_parameter_rows(call_[&bmc_call::gradient_stderr],
                          [&](Value row) { clear(row, network_.values.size()); });

@@ -30,6 +30,10 @@ Value Frame::term_address(Value term) const {
   return mode_.per_row ? address(layout_.row_terms, term, lanes()) : address(layout_.shared_terms, term, 1);
 }
 
+Value Frame::weighted_address(Value slot) const {
+  return address(layout_.weighted_clamps, slot, lanes());
+}
+
 Value Frame::get(Value slot) const {
   return load(ir::reals(lanes()), slot_address(slot));
 }

@@ -25,6 +25,7 @@ class Frame {
   Frame(Value workspace, const Layout& layout, Coding coding, Mode mode = {});
 
   [[nodiscard]] ir::Builder& builder() const { return workspace_.builder(); }
+  [[nodiscard]] Value workspace() const { return workspace_; }
   [[nodiscard]] const Mode& mode() const { return mode_; }
   [[nodiscard]] bool in_ratios() const { return mode_.domain == Domain::Ratio; }
   [[nodiscard]] Coding coding() const { return coding_; }
@@ -34,6 +35,7 @@ class Frame {
 
   [[nodiscard]] Value slot_address(Value slot) const;
   [[nodiscard]] Value term_address(Value term) const;
+  [[nodiscard]] Value weighted_address(Value slot) const;
 
   [[nodiscard]] Value get(Value slot) const;
   void set(Value slot, Value value) const;

@@ -91,8 +91,12 @@ Value max(Value a, Value b);
 Value abs(Value a);
 Value sqrt(Value a);
 Value is_nan(Value a);
-Value with_sign_of(Value magnitude, Value sign);
 Value multiply_add(Value a, Value b, Value c);  // a * b + c, fused where the CPU can
+
+// Single instructions, which only some types and instruction sets have.
+bool has_vector_tables(Value reals);
+Value look_up(std::span<const double, 16> table, Value indices);  // by their low four bits
+Value times_power_of_two(Value a, Value exponent);                // which is rounded down
 
 Value bits_of(Value real);
 Value real_from_bits(Value bits);
@@ -102,11 +106,14 @@ Value broadcast(Value a, unsigned lanes);
 Value lane(Value vector, unsigned index);
 Value from_lanes(std::span<const Value> scalars);
 Value pick_lanes(Value a, Value b, std::span<const int> picks);  // b's lanes count on from a's
+std::pair<Value, Value> halves(Value vector);
+Value joined(Value low, Value high);
 Value any(Value conditions);
 
 // Addresses need only the alignment of one lane.
 Value load(Type type, Value address);
 void store(Value address, Value value);
+void prefetch(Value address);  // into the second-level cache; any address will do
 
 // Entry `index` of a table of 32-bit unsigned integers, as an Int.
 Value table_entry(Value table, Value index);

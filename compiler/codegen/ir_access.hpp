@@ -17,6 +17,7 @@ struct Builder::State {
 
 struct Access {
   static llvm::IRBuilder<>& code(Builder& builder) { return builder.state_->code; }
+  static const std::string& features(Builder& builder) { return builder.state_->features; }
   static bool is_literal(const Value& value) { return value.value_ == nullptr; }
   static llvm::Value* raw(const Value& value) { return value.value_; }
   static llvm::Type* raw(Builder& builder, Type type);

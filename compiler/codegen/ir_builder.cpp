@@ -180,6 +180,7 @@ void Builder::repeat_while(const std::function<Value()>& condition, const Block&
 }
 
 void Builder::repeat(Value first, Value end, Value stride, const std::function<void(Value)>& body) {
+  if (end.value_ == nullptr && first.value_ == nullptr && first.whole_ >= end.whole_) return;
   const Variable index = variable(integer(first));
   repeat_while([&] { return index.get() < end; },
                [&] {

@@ -1,4 +1,7 @@
+#include <llvm/IR/IntrinsicsX86.h>
+
 #include <array>
+#include <numeric>
 
 #include "compiler/codegen/ir_access.hpp"
 
@@ -57,6 +60,15 @@ Value intrinsic(llvm::Intrinsic::ID id, std::initializer_list<Value> arguments) 
 Value reinterpret(Value a, Type::Kind kind) {
   const Operands x{a};
   return x.wrap(x.code().CreateBitCast(x.raw[0], Access::raw(*x.builder, {kind, a.type().lanes})));
+}
+
+constexpr unsigned kWidestRegister = 8;
+
+// LLVM splits long vectors into registers itself, except for the instructions of one architecture.
+Value by_registers(Value a, Value b, const std::function<llvm::Value*(const Operands&)>& emit) {
+  if (a.type().lanes == kWidestRegister) return {a.builder(), emit({a, b})};
+  const Value low = by_registers(halves(a).first, halves(b).first, emit);
+  return joined(low, by_registers(halves(a).second, halves(b).second, emit));
 }
 
 llvm::Align lane_alignment(const llvm::Type* type) {
@@ -123,7 +135,6 @@ Value min(Value a, Value b) { return select(a < b, a, b); }
 Value max(Value a, Value b) { return select(a > b, a, b); }
 Value abs(Value a) { return intrinsic(llvm::Intrinsic::fabs, {a}); }
 Value sqrt(Value a) { return intrinsic(llvm::Intrinsic::sqrt, {a}); }
-Value with_sign_of(Value magnitude, Value sign) { return intrinsic(llvm::Intrinsic::copysign, {magnitude, sign}); }
 Value multiply_add(Value a, Value b, Value c) { return intrinsic(llvm::Intrinsic::fmuladd, {a, b, c}); }
 Value bits_of(Value real) { return reinterpret(real, Type::Kind::Int); }
 Value real_from_bits(Value bits) { return reinterpret(bits, Type::Kind::Real); }
@@ -139,6 +150,30 @@ Value select(Value condition, Value a, Value b) {
   const auto widen = [&](Value value) { return Access::is_literal(value) ? value : broadcast(value, lanes); };
   const Operands x{widen(a), widen(b)};
   return x.wrap(x.code().CreateSelect(Access::raw(condition), x.raw[0], x.raw[1]));
+}
+
+bool has_vector_tables(Value reals) {
+  return reals.type().lanes % kWidestRegister == 0 &&
+         Access::features(reals.builder()).find("+avx512f") != std::string::npos;
+}
+
+Value look_up(std::span<const double, 16> table, Value indices) {
+  return by_registers(indices, indices, [&](const Operands& x) {
+    const auto half = [&](std::size_t first) {
+      return llvm::ConstantDataVector::get(x.type->getContext(), llvm::ArrayRef(&table[first], 8));
+    };
+    return x.code().CreateIntrinsic(llvm::Intrinsic::x86_avx512_vpermi2var_pd_512, {},
+                                    {half(0), x.raw[0], half(8)});
+  });
+}
+
+Value times_power_of_two(Value a, Value exponent) {
+  constexpr std::uint32_t kCurrentRounding = 4;
+  return by_registers(a, exponent, [&](const Operands& x) {
+    return x.code().CreateIntrinsic(
+        llvm::Intrinsic::x86_avx512_mask_scalef_pd_512, {},
+        {x.raw[0], x.raw[1], x.raw[0], x.code().getInt8(0xFF), x.code().getInt32(kCurrentRounding)});
+  });
 }
 
 Value convert(Value a, Type::Kind kind) {
@@ -175,6 +210,19 @@ Value pick_lanes(Value a, Value b, std::span<const int> picks) {
   return x.wrap(x.code().CreateShuffleVector(x.raw[0], x.raw[1], llvm::ArrayRef(picks.data(), picks.size())));
 }
 
+std::pair<Value, Value> halves(Value vector) {
+  std::vector<int> picks(vector.type().lanes);
+  std::iota(picks.begin(), picks.end(), 0);
+  const Value low = pick_lanes(vector, vector, std::span(picks).first(picks.size() / 2));
+  return {low, pick_lanes(vector, vector, std::span(picks).last(picks.size() / 2))};
+}
+
+Value joined(Value low, Value high) {
+  std::vector<int> picks(2UL * low.type().lanes);
+  std::iota(picks.begin(), picks.end(), 0);
+  return pick_lanes(low, high, picks);
+}
+
 Value any(Value conditions) {
   const Operands x{conditions};
   return lanes_of(x.type) == 1 ? conditions : x.wrap(x.code().CreateOrReduce(x.raw[0]));
@@ -189,6 +237,12 @@ Value load(Type type, Value address) {
 void store(Value address, Value value) {
   const Operands x{value};
   x.code().CreateAlignedStore(x.raw[0], Access::raw(address), lane_alignment(x.type));
+}
+
+void prefetch(Value address) {
+  const Operands x{address};
+  x.code().CreateIntrinsic(llvm::Intrinsic::prefetch, {x.type},
+                           {x.raw[0], x.code().getInt32(0), x.code().getInt32(2), x.code().getInt32(1)});
 }
 
 Value table_entry(Value table, Value index) {

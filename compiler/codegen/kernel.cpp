@@ -12,12 +12,15 @@ namespace {
 // Straight-line code costs LLVM time for every operation, and loops cost it none.
 constexpr std::size_t kMostStraightLineOperations = 220;
 
+// Two vectors of rows at once hide latency and halve the sums over lanes, until their slots outgrow the
+// caches.
+constexpr std::size_t kMostSlotsPaired = 1 << 15;
+
 std::size_t count_operations(const std::vector<lower::Program>& programs) {
   std::size_t count = 0;
   for (const lower::Program& program : programs) {
-    for (const lower::Sweep* sweep : {&program.seed, &program.forward, &program.reverse}) {
-      for (const lower::Run& run : sweep->runs) count += run.count;
-    }
+    count += program.seed.operation_count() + program.forward.operation_count() +
+             program.reverse.operation_count();
   }
   return count;
 }
@@ -58,6 +61,12 @@ std::array<bool, 4> Kernel::coverage() const {
   return covered;
 }
 
+unsigned Kernel::block_rows(const Variant& variant) const {
+  const bool small =
+      std::ranges::max_element(programs, {}, &lower::Program::slot_count)->slot_count <= kMostSlotsPaired;
+  return variant.lanes * (variant.lanes > 2 && small && !straight_line ? 2 : 1);
+}
+
 bool Kernel::has_wide_tables() const {
   return std::ranges::any_of(programs,
                              [](const lower::Program& program) { return program.wide.has_value(); });
@@ -72,10 +81,13 @@ Layout Kernel::layout(unsigned lanes) const {
     return std::exchange(layout.size, layout.size + (lines * kWorkspaceAlignment));
   };
   layout.seeded_program = reserve(1);
+  layout.fetch_cursors = reserve(2);
   layout.shared_terms = reserve(terms.count_with_constants());
   layout.shared_seeds = reserve(seeds);
   layout.slots = reserve(slots * lanes);
   layout.slot_errors = reserve(slots * lanes);
+  layout.weighted_clamps = reserve(
+      std::size_t{std::ranges::max_element(programs, {}, &lower::Program::clamped_end)->clamped_end} * lanes);
   layout.row_terms = reserve(options.per_row_params ? terms.count_with_constants() * lanes : 0);
   std::size_t scratch = 0;
   std::size_t arena = 0;
@@ -91,7 +103,7 @@ Layout Kernel::layout(unsigned lanes) const {
 
 std::size_t Kernel::workspace_size() const {
   if (programs.empty()) return 1;
-  return std::max(across_rows ? layout(options.variants.back().lanes).size : 0,
+  return std::max(across_rows ? layout(block_rows(options.variants.back())).size : 0,
                   row_by_row ? layout(1).size : 0) +
          kWorkspaceAlignment;
 }

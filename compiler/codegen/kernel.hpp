@@ -29,10 +29,12 @@ struct KernelOptions {
 struct Layout {
   unsigned lanes = 1;
   std::size_t seeded_program = 0;  // which program the shared seeds are for
+  std::size_t fetch_cursors = 0;   // see fetch_ahead.hpp
   std::size_t shared_terms = 0;    // one number each, divided by T
   std::size_t shared_seeds = 0;    // one number for each slot
   std::size_t slots = 0;
-  std::size_t slot_errors = 0;  // the rounding errors of the slots, in the log domain
+  std::size_t slot_errors = 0;      // the rounding errors of the slots, in the log domain
+  std::size_t weighted_clamps = 0;  // the slots of clamped values, times the row weights over T
   std::size_t row_terms = 0;
   std::size_t table_scratch = 0;  // for wide tables, like the arena
   std::size_t arena = 0;
@@ -42,12 +44,13 @@ struct Layout {
 inline constexpr std::size_t kWorkspaceAlignment = 64;
 
 // Below this, one row is quick even with its spare lanes, and a second pass would only slow compilation.
-inline constexpr std::size_t kLeastUnitsRowByRow = 2000;
+inline constexpr std::size_t kLeastUnitsRowByRow = 300;
 
 struct Kernel {
   // Phases with no plan are left out.
   Kernel(const Network& machine, const std::vector<plan::Phase>& phases, KernelOptions wanted);
 
+  [[nodiscard]] unsigned block_rows(const Variant& variant) const;
   [[nodiscard]] Layout layout(unsigned lanes) const;
   [[nodiscard]] std::size_t workspace_size() const;
   [[nodiscard]] std::uint32_t program_for(Clamping clamping) const {

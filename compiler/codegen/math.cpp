@@ -1,10 +1,10 @@
 #include "compiler/codegen/math.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <limits>
 #include <numbers>
-#include <numeric>
 
 namespace bmc::codegen {
 namespace {
@@ -14,6 +14,15 @@ constexpr std::array kExpSeries{0.5000000000000001,    0.16666666666666669,   0.
                                 0.008333333333330062,  0.0013888888917213717, 0.00019841269863053618,
                                 2.4801521295954376e-5, 2.7557268459997064e-6, 2.7620088445409746e-7,
                                 2.510038549551032e-8};
+
+// The same for |r| <= ln(2) / 32, and 2^(j / 16).
+constexpr std::array kShortExpSeries{0.5, 0.1666666666530169, 0.04166666666496045, 0.008333449701253456,
+                                     0.0013889034348599464};
+constexpr std::array kSixteenthPowers{
+    0x1.0000000000000p+0, 0x1.0b5586cf9890fp+0, 0x1.172b83c7d517bp+0, 0x1.2387a6e756238p+0,
+    0x1.306fe0a31b715p+0, 0x1.3dea64c123422p+0, 0x1.4bfdad5362a27p+0, 0x1.5ab07dd485429p+0,
+    0x1.6a09e667f3bcdp+0, 0x1.7a11473eb0187p+0, 0x1.8ace5422aa0dbp+0, 0x1.9c49182a3f090p+0,
+    0x1.ae89f995ad3adp+0, 0x1.c199bdd85529cp+0, 0x1.d5818dcfba487p+0, 0x1.ea4afa2a490dap+0};
 
 // Chebyshev fit, in s^2, of (2 atanh(s) - 2s) / s^3 for |s| <= 3 - 2 sqrt(2).
 constexpr std::array kAtanhSeries{0.666666666666667,   0.39999999999899444, 0.2857142862600327,
@@ -39,10 +48,16 @@ Value polynomial(std::span<const double> coefficients, Value x, Value square) {
 }
 
 Value exp_within_limits(Value x) {
-  const Value shifted = multiply_add(x, std::numbers::log2e, kRounder);
-  const Value whole = shifted - kRounder;
-  const Value r = multiply_add(whole, -kLn2Low, multiply_add(whole, -kLn2High, x));
+  const double rounder = has_vector_tables(x) ? kRounder / kSixteenthPowers.size() : kRounder;
+  const Value shifted = multiply_add(x, std::numbers::log2e, rounder);
+  const Value exponent = shifted - rounder;
+  const Value r = multiply_add(exponent, -kLn2Low, multiply_add(exponent, -kLn2High, x));
   const Value square = r * r;
+  if (has_vector_tables(x)) {
+    const Value power = look_up(kSixteenthPowers, bits_of(shifted));
+    const Value excess = multiply_add(polynomial(kShortExpSeries, r, square), square, r);
+    return times_power_of_two(multiply_add(power, excess, power), exponent);
+  }
   const Value mantissa = multiply_add(polynomial(kExpSeries, r, square), square, r) + 1;
   return real_from_bits(bits_of(mantissa) + (bits_of(shifted) << 52));
 }
@@ -62,7 +77,7 @@ std::pair<Value, Value> exchange(Value a, Value b, int size) {
 }  // namespace
 
 Value exp(Value x) {
-  return exp_within_limits(max(min(x, kExpLimit), -kExpLimit));
+  return exp_within_limits(has_vector_tables(x) ? x : max(min(x, kExpLimit), -kExpLimit));
 }
 
 Value exp_of_minus(Value x) {
@@ -133,16 +148,28 @@ Value sum_of(std::vector<Value> terms) {
 }
 
 Value sum_of_lanes(Value vector) {
-  for (unsigned half = vector.type().lanes / 2; half > 0; half /= 2) {
-    std::vector<int> picks(2UL * half);
-    std::iota(picks.begin(), picks.end(), 0);
-    vector = pick_lanes(vector, vector, std::span(picks).first(half)) +
-             pick_lanes(vector, vector, std::span(picks).last(half));
+  while (vector.type().lanes > 1) {
+    const auto [low, high] = halves(vector);
+    vector = low + high;
   }
   return vector;
 }
 
 std::vector<Value> transpose(std::vector<Value> vectors) {
+  if (vectors[0].type().lanes == 1) return {from_lanes(vectors)};
+  if (vectors.size() > vectors[0].type().lanes) {
+    const auto middle = vectors.begin() + (std::ssize(vectors) / 2);
+    std::vector<Value> columns = transpose({vectors.begin(), middle});
+    std::ranges::transform(columns, transpose({middle, vectors.end()}), columns.begin(), ir::joined);
+    return columns;
+  }
+  if (vectors.size() < vectors[0].type().lanes) {
+    std::vector<Value> highs;
+    for (Value& vector : vectors) std::tie(vector, highs.emplace_back()) = halves(vector);
+    vectors = transpose(vectors);
+    std::ranges::copy(transpose(highs), std::back_inserter(vectors));
+    return vectors;
+  }
   for (std::size_t size = 1; size < vectors.size(); size *= 2) {
     for (std::size_t index = 0; index < vectors.size(); ++index) {
       if ((index & size) != 0) continue;

@@ -9,7 +9,7 @@ using ir::Value;
 
 inline constexpr double kExpLimit = 700;
 
-// e^x, with x first limited to +-kExpLimit.
+// e^x for |x| <= kExpLimit. Beyond that it gives NaN, or a number that is at least as far from 1.
 Value exp(Value x);
 
 // e^-x for x >= 0; exactly 0 beyond kExpLimit.
@@ -54,7 +54,7 @@ Precise add(Precise sum, Value term);
 Value sum_of(std::vector<Value> terms);
 Value sum_of_lanes(Value vector);
 
-// For as many vectors as each has lanes: the transpose, and the vector of their sums.
+// Counts of vectors and lanes are powers of two. The sums need them equal.
 std::vector<Value> transpose(std::vector<Value> vectors);
 Value sums_of_lanes(std::vector<Value> vectors);
 

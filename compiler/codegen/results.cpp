@@ -2,13 +2,41 @@
 
 namespace bmc::codegen {
 
+namespace {
+
+// The slot of a term's factor has TermDerivatives::alike_factors in its low bits.
+constexpr unsigned kCountBits = 4;
+
+}  // namespace
+
+Value TermDerivatives::moment(Value term) const {
+  return frame_.get(table_entry(slots_ + (term * 8), 0));
+}
+
+Value TermDerivatives::factor(Value term) const {
+  return load(ir::reals(frame_.lanes()),
+              frame_.weighted_address(table_entry(slots_ + (term * 8), 1) >> kCountBits));
+}
+
+Value TermDerivatives::alike_factors(Value term) const {
+  return table_entry(slots_ + (term * 8), 1) & ((1U << kCountBits) - 1);
+}
+
 Results::Results(ir::Builder& builder, const Kernel& kernel) : builder_(builder), kernel_(kernel) {
   std::vector<std::uint32_t> means;
   std::vector<std::uint32_t> moments;
+  std::vector<std::uint32_t> clamped_ends;
   for (const lower::Program& program : kernel.programs) {
     means.insert(means.end(), program.means.begin(), program.means.end());
     means.push_back(lower::kOneSlot);
+    clamped_ends.push_back(program.clamped_end);
     moments.insert(moments.end(), program.moments.begin(), program.moments.end());
+  }
+  std::uint32_t alike = 0;
+  for (std::size_t end = moments.size(); end > 0; end -= 2) {
+    const bool as_next = end < moments.size() && moments[end - 1] == moments[end + 1] >> kCountBits;
+    alike = as_next ? std::min(alike + 1, lower::kGroupTerms) : 1;
+    moments[end - 1] = moments[end - 1] << kCountBits | alike;
   }
   std::vector<std::uint32_t> links;
   std::vector<std::uint32_t> first_links{0};
@@ -22,6 +50,7 @@ Results::Results(ir::Builder& builder, const Kernel& kernel) : builder_(builder)
   }
   mean_slots_ = builder.data("results.means", means);
   moment_slots_ = builder.data("results.moments", moments);
+  clamped_ends_ = builder.data("results.clamped_ends", clamped_ends);
   input_links_ = builder.data("results.input_links", links);
   first_input_links_ = builder.data("results.first_input_links", first_links);
 }
@@ -31,11 +60,16 @@ Value Results::mean_slot(Value program, Value unit) const {
 }
 
 Value Results::moment_slot(Value program, Value term, int factor) const {
-  return table_entry(moment_slots_ + (program * (8UL * kernel_.terms.count)) + (term * 8), factor);
+  return table_entry(moment_slots_ + (program * (8UL * kernel_.terms.count)) + (term * 8), factor) >>
+         (factor * kCountBits);
 }
 
-Value Results::moment(const Frame& frame, Value program, Value term) const {
-  return frame.get(moment_slot(program, term, 0)) * frame.get(moment_slot(program, term, 1));
+TermDerivatives Results::term_derivatives(const Frame& frame, Value program, Value temperature) const {
+  const Value weight = frame.get(lower::kRowWeightSlot) / temperature;
+  store(frame.weighted_address(lower::kOneSlot), weight);
+  builder_.repeat(lower::kFirstVisibleSlot, table_entry(clamped_ends_, program), 1,
+                  [&](Value slot) { store(frame.weighted_address(slot), frame.get(slot) * weight); });
+  return {frame, moment_slots_ + (program * (8UL * kernel_.terms.count))};
 }
 
 void Results::write_moments(const Frame& frame, const Call& call, const Rows& rows, Value program,

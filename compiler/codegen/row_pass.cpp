@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compiler/codegen/block_clamps.hpp"
+#include "compiler/codegen/fetch_ahead.hpp"
 
 namespace bmc::codegen {
 namespace {
@@ -30,6 +31,7 @@ class RowPass {
         per_row_(call_.has(&bmc_call::param_stride)),
         with_gradient_(call_.has(&bmc_call::gradient)),
         frame_(frame({})),
+        gradient_unwritten_(builder.variable(is_first_pass_)),
         term_size_(builder.variable(frame_.constant(0))),
         total_(builder.variable(frame_.constant(0))),
         total_error_(builder.variable(frame_.constant(0))) {}
@@ -40,6 +42,8 @@ class RowPass {
     builder_.repeat(kFirstVisibleSlot, kernel_.terms.visible_end, 1,
                     [&](Value slot) { frame_.set(slot, NAN); });
     store(workspace_ + layout_.seeded_program, builder_.integer(-1));
+    start_fetching(workspace_, layout_, builder_.constant(ir::kPointer, 0),
+                   builder_.constant(ir::kPointer, 0));
     builder_.when(!per_row_, [&] { load_terms(frame_, {call_[&bmc_call::params]}); });
 
     builder_.repeat(0, call_[&bmc_call::rows], layout_.lanes,
@@ -99,14 +103,13 @@ class RowPass {
     }
   }
 
-  // The rows' gradients are cleared only now, so that they are still in the cache when they are added to.
   void begin_own_parameters(const Rows& rows) {
     load_terms(frame({.per_row = true}), starts_in(call_[&bmc_call::params], rows, true));
-    builder_.repeat(select(with_gradient_ & is_first_pass_, rows.count(), 0), [&](Value lane) {
-      builder_.zero_bytes(
-          element(call_[&bmc_call::gradient], (rows.first() + lane) * call_[&bmc_call::param_stride]),
-          kernel_.network.values.size() * sizeof(double));
-    });
+    gradient_unwritten_.set(is_first_pass_);
+    const Value next =
+        element(call_[&bmc_call::params], (rows.first() + layout_.lanes) * call_[&bmc_call::param_stride]);
+    const Value gradient = element(call_[&bmc_call::gradient], rows.first() * call_[&bmc_call::param_stride]);
+    start_fetching(workspace_, layout_, next, select(with_gradient_, gradient, next));
   }
 
   [[nodiscard]] Value with_input_gradient() const {
@@ -121,12 +124,14 @@ class RowPass {
   void sweep_back(const Rows& rows, Value program, std::optional<Value> share) {
     sweeps_.run(Stage::Reverse, {}, workspace_, program);
     data_.results.write_moments(frame_, call_, rows, program, share);
-    const auto moment = [&](Value term) { return data_.results.moment(frame_, program, term); };
+    const TermDerivatives derivatives = data_.results.term_derivatives(frame_, program, temperature_);
     either_way([&](bool per_row) {
       builder_.when(with_gradient_, [&] {
         const std::vector<Value> starts = starts_in(call_[&bmc_call::gradient], rows, per_row);
-        builder_.leave_if(data_.parameters.add_gradient(frame_, starts, temperature_, vector_lanes_, moment),
+        builder_.leave_if(data_.parameters.add_gradient(frame_, starts, vector_lanes_,
+                                                        gradient_unwritten_.get(), derivatives),
                           BMC_ERROR_RANGE);
+        gradient_unwritten_.set(false);
       });
       if (kernel_.inputs.empty()) return;
       builder_.when(with_input_gradient(), [&] {
@@ -197,8 +202,8 @@ class RowPass {
 
   // Tries the ratio domain, and takes the log domain if the guard fails for any row of the block.
   void sweep_forward(bool per_row, Value program) {
-    if (per_row) {
-      seed({.per_row = true}, program);
+    if (!sweeps_.shares_seeds({.per_row = per_row})) {
+      seed({.per_row = per_row}, program);
     } else {
       const Value seeded = workspace_ + layout_.seeded_program;
       builder_.when(load(ir::kInt, seeded) != program, [&] { seed({.shared_seeds = true}, program); });
@@ -227,6 +232,7 @@ class RowPass {
   Value per_row_;
   Value with_gradient_;
   Frame frame_;
+  ir::Variable gradient_unwritten_;
   ir::Variable term_size_;
   ir::Variable total_;
   ir::Variable total_error_;
@@ -236,7 +242,7 @@ class RowPass {
 
 ir::Function define_row_pass(ir::Builder& builder, const Kernel& kernel, const KernelData& data,
                              const Variant& variant, bool row_by_row) {
-  const Layout layout = kernel.layout(row_by_row ? 1 : variant.lanes);
+  const Layout layout = kernel.layout(row_by_row ? 1 : kernel.block_rows(variant));
   const std::string prefix = std::string(variant.name) + (row_by_row ? ".row" : "");
   builder.set_features(std::string(variant.features));
   Sweeps sweeps(builder, kernel, data.step_tables, layout, variant.lanes, prefix);

@@ -10,7 +10,7 @@ inline const std::vector<ir::Type> kPassParameters{ir::kPointer, ir::kReal, ir::
 
 // Defines `int pass(const bmc_call*, double sign, double weight_sum, bool is_first)`, for a checked call
 // whose workspace is aligned. It adds sign * log Z to the values, and sign / weight_sum times the weighted
-// sums to the total and the gradients. A first pass clears each row's own gradient before that.
+// sums to the total and the gradients. A first pass overwrites the gradient by parameter.
 ir::Function define_row_pass(ir::Builder& builder, const Kernel& kernel, const KernelData& data,
                              const Variant& variant, bool row_by_row);
 

@@ -34,10 +34,9 @@ class Evaluator {
   Value emit(const formula::Node& node) {
     if (node.operation == Operation::Constant) return frame_.constant(node.constant);
     if (node.operation == Operation::Input) return inputs_.at(node.left);
+    if (node.operation == Operation::Add || node.operation == Operation::Subtract) return sum(node);
     const Value a = (*this)(node.left);
     switch (node.operation) {
-      case Operation::Add: return a + (*this)(node.right);
-      case Operation::Subtract: return a - (*this)(node.right);
       case Operation::Multiply: return a * (*this)(node.right);
       case Operation::SquareRoot: return sqrt(a);
       case Operation::Reciprocal: return reciprocal(a);
@@ -46,6 +45,23 @@ class Evaluator {
       case Operation::Mass: return mass(a);
       default: return unless_clamped(mean_from_odds(a, (*this)(node.right)));
     }
+  }
+
+  // Fuses a product that nothing has needed yet.
+  Value sum(const formula::Node& node) {
+    const auto with_sign = [&](Value value) { return node.operation == Operation::Add ? value : -value; };
+    const auto is_new_product = [&](NodeId id) {
+      return formula_[id].operation == Operation::Multiply && !values_.contains(id);
+    };
+    if (is_new_product(node.right)) {
+      const Value rest = (*this)(node.left);
+      const Value factor = with_sign((*this)(formula_[node.right].left));
+      return multiply_add(factor, (*this)(formula_[node.right].right), rest);
+    }
+    const Value right = with_sign((*this)(node.right));
+    if (!is_new_product(node.left)) return (*this)(node.left) + right;
+    const Value factor = (*this)(formula_[node.left].left);
+    return multiply_add(factor, (*this)(formula_[node.left].right), right);
   }
 
   // The odds of the less likely state.
@@ -59,9 +75,10 @@ class Evaluator {
     return clamp_ ? select(is_nan(*clamp_), summed, *clamp_ * field) : summed;
   }
 
+  // Means come out as the tape holds them.
   Value mean(Value field, NodeId id) {
     const Value odds = lesser_odds(field, id);
-    return (frame_.bipolar() ? with_sign_of(1 - odds, field) : select(field < 0, odds, 1)) / (1 + odds);
+    return select(frame_.bipolar() ? field > 0 : field < 0, odds, 1) / (1 + odds);
   }
 
   [[nodiscard]] Value mass(Value odds) const {
@@ -74,11 +91,12 @@ class Evaluator {
   }
 
   [[nodiscard]] Value mean_from_odds(Value odds, Value inverse_mass) const {
-    return frame_.bipolar() ? multiply_add(inverse_mass, -2, 1) : odds * inverse_mass;
+    return frame_.bipolar() ? inverse_mass : odds * inverse_mass;
   }
 
   [[nodiscard]] Value unless_clamped(Value mean) const {
-    return clamp_ ? select(is_nan(*clamp_), mean, *clamp_) : mean;
+    if (!clamp_) return mean;
+    return select(is_nan(*clamp_), mean, frame_.bipolar() ? multiply_add(*clamp_, -0.5, 0.5) : *clamp_);
   }
 
   Frame& frame_;
@@ -89,13 +107,16 @@ class Evaluator {
   std::map<NodeId, Value> lesser_odds_;
 };
 
-// The rule reads `arms` couplings from `first_input` on, and leaves its conditional means from `own` on.
-void apply(Frame& frame, const formula::Rule& rule, Value own, unsigned first_input, unsigned arms,
+std::vector<Value> couplings(const Frame& frame, Value first, unsigned count) {
+  std::vector<Value> values;
+  values.reserve(count);
+  for (unsigned index = 0; index < count; ++index) values.push_back(frame.coupling(first + index));
+  return values;
+}
+
+// Leaves the tape from `own` on.
+void apply(Frame& frame, const formula::Rule& rule, Value own, const std::vector<Value>& inputs,
            Operands targets, std::optional<Value> clamp = {}) {
-  std::vector<Value> inputs;
-  inputs.reserve(arms);
-  for (unsigned index = 0; index < arms; ++index)
-    inputs.push_back(frame.coupling(own + (first_input + index)));
   Evaluator evaluate(frame, rule.formula, inputs, clamp);
   const std::vector<Value> gains = evaluate(rule.gains);
   if (frame.in_ratios()) {
@@ -110,7 +131,8 @@ void apply(Frame& frame, const formula::Rule& rule, Value own, unsigned first_in
 }
 
 void apply_back(Frame& frame, unsigned neighbours, Value own, unsigned first_moment, Operands targets) {
-  const formula::ReverseRule rule = differentiate(formula::decimation_rule(frame.coding(), neighbours));
+  const formula::ReverseRule rule =
+      differentiate(formula::decimation_rule(frame.coding(), neighbours), frame.coding());
   std::vector<Value> inputs;
   for (unsigned state = 0; state < 1U << neighbours; ++state) inputs.push_back(frame.get(own + state));
   for (const Value& target : targets) inputs.push_back(frame.get(target));
@@ -128,7 +150,7 @@ void emit_rule_operation(Frame& frame, lower::Shape shape, Operands operands) {
     apply(frame,
           frame.in_ratios() ? formula::ratio_rule(shape.size)
                             : formula::decimation_rule(frame.coding(), shape.size),
-          own, 0, shape.size + 1, targets,
+          own, couplings(frame, own, shape.size + 1), targets,
           shape.masked ? std::optional(frame.get(operands.back())) : std::nullopt);
   } else if (shape.opcode == Opcode::PairwiseBack) {
     apply_back(frame, shape.size, own, 0, targets);
@@ -136,11 +158,11 @@ void emit_rule_operation(Frame& frame, lower::Shape shape, Operands operands) {
     apply_back(frame, 2, own, 1, targets);
     frame.set(own, 0);
   } else if (frame.in_ratios()) {
-    apply(frame, formula::ratio_star_rule(), own, 0, 4, targets);
+    apply(frame, formula::ratio_star_rule(), own, couplings(frame, own, 4), targets);
   } else {
     // The first neighbour stands in for the bias, so all three gains go to pairs.
     const std::array pairs{targets[2], targets[4], targets[5]};
-    apply(frame, formula::decimation_rule(frame.coding(), 2), own, 1, 3, pairs);
+    apply(frame, formula::decimation_rule(frame.coding(), 2), own, couplings(frame, own + 1, 3), pairs);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/codegen/fetch_ahead.hpp"
 #include "compiler/codegen/operations.hpp"
 
 namespace bmc::codegen {
@@ -21,11 +22,11 @@ struct OpcodeTraits {
 
 // In the order of Opcode.
 constexpr auto kTraits = std::to_array<OpcodeTraits>({
-    {"reset", emit_term_operation},
-    {"seed_bias", emit_term_operation, true},
-    {"seed_edge", emit_term_operation, true},
-    {"broadcast", emit_term_operation},
     {"dot", emit_term_operation, true},
+    {"seed_field", emit_term_operation, true},
+    {"seed_edge", emit_term_operation, true},
+    {"reset", emit_term_operation},
+    {"broadcast", emit_term_operation},
     {"clamp", emit_term_operation, true},
     {"energy", emit_term_operation, true},
     {"pairwise", emit_rule_operation},
@@ -48,10 +49,6 @@ const OpcodeTraits& traits(Shape shape) {
 const lower::Sweep& sweep_of(const lower::Program& program, Stage stage) {
   if (stage == Stage::Seed) return program.seed;
   return stage == Stage::Forward ? program.forward : program.reverse;
-}
-
-bool applies(Shape shape, Mode mode) {
-  return shape.opcode != Opcode::Broadcast || (mode.domain == Domain::Ratio && !mode.per_row);
 }
 
 std::string suffix(Mode mode) {
@@ -92,6 +89,15 @@ Sweeps::Sweeps(ir::Builder& builder, const Kernel& kernel, const std::vector<Ste
       vector_lanes_(vector_lanes),
       prefix_(std::move(prefix)) {}
 
+bool Sweeps::shares_seeds(Mode mode) const {
+  return mode.domain == Domain::Ratio && !mode.per_row && layout_.lanes > 1;
+}
+
+bool Sweeps::applies(Stage stage, Shape shape, Mode mode) const {
+  if (stage == Stage::Seed) return shape.opcode != Opcode::Dot || !mode.shared_seeds;
+  return shares_seeds(mode) || shape.opcode >= Opcode::Energy;
+}
+
 void Sweeps::run(Stage stage, Mode mode, Value workspace, Value program) {
   if (!sweeps_.contains({stage, mode})) sweeps_[{stage, mode}] = define(stage, mode);
   builder_.call(sweeps_[{stage, mode}], {workspace, program});
@@ -106,8 +112,9 @@ ir::Function Sweeps::define(Stage stage, Mode mode) {
       return;
     }
     builder_.choose(arguments[1], kernel_.programs.size(), [&](std::size_t program) {
-      const bool hot = mode == Mode{} && program != kernel_.program_for(Clamping::Any);
-      emit_straight_line(sweep_of(kernel_.programs[program], stage), mode, hot, arguments);
+      const bool hot =
+          mode == Mode{} && stage != Stage::Seed && program != kernel_.program_for(Clamping::Any);
+      emit_straight_line(kernel_.programs[program], stage, mode, hot, arguments);
     });
   });
 }
@@ -126,17 +133,19 @@ void Sweeps::emit_from_tables(Stage stage, Mode mode, ir::Builder::Arguments arg
         const Value end = tables.operands + (table_entry(tables.runs, run + 2) * 4);
         builder_.choose(table_entry(tables.runs, run), tables.shapes.size(), [&](std::size_t index) {
           const Shape shape = tables.shapes[index];
-          if (applies(shape, mode)) builder_.call(operation_function(shape, mode), {workspace, first, end});
+          if (applies(stage, shape, mode))
+            builder_.call(operation_function(shape, mode), {workspace, first, end});
         });
       });
 }
 
 // The common case is inlined. The others call one function for each shape, which compiles much sooner.
-void Sweeps::emit_straight_line(const lower::Sweep& sweep, Mode mode, bool hot,
+void Sweeps::emit_straight_line(const lower::Program& program, Stage stage, Mode mode, bool hot,
                                 ir::Builder::Arguments arguments) {
+  const lower::Sweep& sweep = sweep_of(program, stage);
   Frame frame(arguments[0], layout_, kernel_.network.coding, mode);
   for (const lower::Run& run : sweep.runs) {
-    if (!applies(run.shape, mode)) continue;
+    if (!applies(stage, run.shape, mode)) continue;
     const std::size_t count = run.shape.operand_count();
     for (std::size_t first = run.first_operand; first < run.first_operand + (run.count * count);
          first += count) {
@@ -171,7 +180,13 @@ void Sweeps::emit_run(Frame& frame, Shape shape, Value first, Value end) {
       kernel_.network.unit_count() >= kLeastUnitsRowByRow) {
     loop(vector_lanes_, [&](const auto& batch) { emit_exponentials(frame, shape, batch); });
   }
-  loop(1, [&](const auto& batch) { traits(shape).emit(frame, shape, batch[0]); });
+  const FetchAhead ahead(kernel_, frame.workspace(), layout_);
+  loop(1, [&](const auto& batch) {
+    traits(shape).emit(frame, shape, batch[0]);
+    if (frame.in_ratios() && !frame.mode().shared_seeds && shape.opcode != Opcode::Clamp)
+      ahead.after_operation();
+  });
+  ahead.finish();
 }
 
 // For step tables it runs a whole run, given as a range of operands; otherwise one operation.

@@ -31,10 +31,15 @@ class Sweeps {
   // In the ratio domain, a sweep may stop early once the guard has failed.
   void run(Stage stage, Mode mode, Value workspace, Value program);
 
+  // Whether the forward sweep starts from seeds that all rows share, or from seeds made for its own rows.
+  [[nodiscard]] bool shares_seeds(Mode mode) const;
+
  private:
+  [[nodiscard]] bool applies(Stage stage, lower::Shape shape, Mode mode) const;
   ir::Function define(Stage stage, Mode mode);
   void emit_from_tables(Stage stage, Mode mode, ir::Builder::Arguments arguments);
-  void emit_straight_line(const lower::Sweep& sweep, Mode mode, bool hot, ir::Builder::Arguments arguments);
+  void emit_straight_line(const lower::Program& program, Stage stage, Mode mode, bool hot,
+                          ir::Builder::Arguments arguments);
   void emit_run(Frame& frame, lower::Shape shape, Value first, Value end);
   ir::Function operation_function(lower::Shape shape, Mode mode);
 

@@ -4,7 +4,7 @@
 
 namespace bmc::formula {
 
-ReverseRule differentiate(const Rule& rule) {
+ReverseRule differentiate(const Rule& rule, Coding coding) {
   const Formula& forward = rule.formula;
   const auto states = static_cast<std::uint32_t>(rule.gains.size());
   ReverseRule reverse;
@@ -16,6 +16,7 @@ ReverseRule differentiate(const Rule& rule) {
   }
   const auto add_to = [&](NodeId id, NodeId amount) { adjoints[id] = f.add(adjoints[id], amount); };
 
+  double scale = 1;
   for (NodeId id = forward.size(); id-- > 0;) {
     const Node node = forward[id];
     const NodeId adjoint = adjoints[id];
@@ -26,10 +27,10 @@ ReverseRule differentiate(const Rule& rule) {
       add_to(node.left, adjoint);
       adjoints[node.right] = f.subtract(adjoints[node.right], adjoint);
     } else if (node.operation == Operation::Multiply) {
-      // A rule is linear outside its LogSums, so one factor is a constant.
+      // The only product in a rule is one constant on all its gains. It is applied last.
       const bool left_constant = forward[node.left].operation == Operation::Constant;
-      const double scale = forward[left_constant ? node.left : node.right].constant;
-      add_to(left_constant ? node.right : node.left, f.multiply(f.constant(scale), adjoint));
+      scale = forward[left_constant ? node.left : node.right].constant;
+      add_to(left_constant ? node.right : node.left, adjoint);
     } else if (node.operation == Operation::LogSum) {
       // Its adjoint is the probability of its state, and its derivative the conditional mean.
       const auto state = std::ranges::find(rule.conditional_means, node.left,
@@ -39,6 +40,11 @@ ReverseRule differentiate(const Rule& rule) {
       reverse.moments.resize(std::max<std::size_t>(reverse.moments.size(), node.left + 1));
       reverse.moments[node.left] = adjoint;
     }
+  }
+  for (std::uint32_t index = 0; index < reverse.moments.size() && coding == Coding::Bipolar; ++index) {
+    // A mean is 1 - 2 P(off), and the 1 gives the moment of a unit that is always on.
+    const NodeId if_on = index == 0 ? f.constant(1) : f.input(states + (1U << (index - 1)) - 1);
+    reverse.moments[index] = f.add(if_on, f.multiply(f.constant(-2 * scale), reverse.moments[index]));
   }
   return reverse;
 }

@@ -27,7 +27,8 @@ Rule decimation_rule(Coding coding, unsigned neighbours);
 
 // The reverse sweep through one step.
 struct ReverseRule {
-  // Inputs: the conditional means by state, then the moments of the non-empty sets of neighbours.
+  // Inputs: the tape by state, then the moments of the non-empty sets of neighbours. The tape holds the
+  // conditional means of a 0/1 unit. Of a +-1 unit it holds the chances of off, which a step has at hand.
   Formula formula;
 
   // The unit's mean, then its correlation with each neighbour.
@@ -35,7 +36,7 @@ struct ReverseRule {
 };
 
 // A moment is the derivative of log Z by its term, so this differentiates the rule.
-ReverseRule differentiate(const Rule& rule);
+ReverseRule differentiate(const Rule& rule, Coding coding);
 
 // The rule for exponentials of 0/1 terms. Gains become factors, and no exp or log remains.
 Rule ratio_rule(unsigned neighbours);

@@ -15,9 +15,11 @@ using Operands = std::vector<std::uint32_t>;
 
 constexpr std::size_t kMostLinks = 8;  // in one operation
 
-// Levels within a tile. Steps take the levels from 0 up; parts of long sums those below kClampLevel.
-constexpr std::int64_t kBroadcastLevel = -100;
-constexpr std::int64_t kClampLevel = -1;
+// Levels within a tile. Steps take the levels from 0 up; parts of long sums those below kStartLevel.
+constexpr std::int64_t kFirstDotLevel = -100;
+constexpr std::int64_t kStartLevel = -1;
+
+constexpr UnitId kUnitsSeededTogether = 128;
 
 class Lowering {
  public:
@@ -34,14 +36,15 @@ class Lowering {
         tiles_(schedule(plan_, children_)),
         own_(plan_.steps.size()),
         table_(plan_.steps.size()),
-        broadcast_(plan_.steps.size()) {}
+        started_(plan_.steps.size()),
+        arms_(static_cast<std::uint8_t>(std::min(2U, plan_.width()))) {}
 
   Program run() && {
     allocate_slots();
+    lower_seeds();
     for (const Tile& tile : tiles_) {
       next_scratch_ = scratch_begin_;
       for (const ScheduledStep& at : tile) lower_forward(at.step, at.level);
-      seed_.flush();
       forward_.flush();
     }
     std::ranges::reverse(tiles_);
@@ -67,22 +70,20 @@ class Lowering {
     if (wide_) {
       for (const UnitId unit : wide_->slicing.units) clamp_slot_[unit] = next++;
     }
-    const auto first_own = static_cast<Slot>(next);
     for (const Tile& tile : tiles_) {
       for (const ScheduledStep& at : tile) {
         const Step& step = plan_.steps[at.step];
         own_[at.step] = next;
-        next += step.kind == Step::Kind::Pairwise ? 1U << step.width : 1 + step.width;
+        next += std::max(1U + arms_, step.kind == Step::Kind::Pairwise ? 1U << step.width : 1 + step.width);
       }
     }
     program_.seeded_end = next;
-    seed_.add(0, {Opcode::Reset}, {first_own, program_.seeded_end});
     for (std::uint32_t step = 0; step < plan_.steps.size(); ++step) {
       table_[step] = next;
       if (is_table(step) && !wide_) next += std::uint64_t{2} << plan_.steps[step].width;
     }
     if (next > kNone / 2) throw NoAnswer("the tables of this network have more than 2^31 entries in all");
-    scratch_begin_ = program_.slot_count = next;
+    next_scratch_ = scratch_begin_ = program_.slot_count = next;
   }
 
   [[nodiscard]] bool is_table(std::uint32_t step) const {
@@ -118,14 +119,6 @@ class Lowering {
     return links;
   }
 
-  // Visits the edges that the step's own slots start from, as (term, later step).
-  void for_own_edges(std::uint32_t step, const auto& visit) const {
-    for (const Adjacency::Link& link : adjacency_[plan_.steps[step].unit]) {
-      if (!is_clamped(link.unit) && plan_.step_of[link.unit] > step)
-        visit(link.edge, plan_.step_of[link.unit]);
-    }
-  }
-
   // Sizes are powers of two, so that few shapes need code.
   void add_energy(Slot slot, std::span<const std::uint32_t> links) {
     while (!links.empty()) {
@@ -137,52 +130,73 @@ class Lowering {
     }
   }
 
-  void add_padded(std::int64_t level, Opcode opcode, Slot slot, std::span<const std::uint32_t> links) {
-    const std::size_t size = opcode == Opcode::Dot ? kMostLinks : std::bit_ceil(links.size() / 2);
-    Operands operands{slot};
+  void add_padded(SweepBuilder& sweep, std::int64_t level, Shape shape, Operands operands,
+                  std::span<const std::uint32_t> links) const {
+    if (shape.size == 0 && !links.empty()) shape.size = std::bit_ceil(links.size() / 2);
     std::ranges::copy(links, std::back_inserter(operands));
-    while (operands.size() < 1 + (2 * size)) operands.insert(operands.end(), {terms_.zero(), kZeroSlot});
-    forward_.add(level, {opcode, static_cast<std::uint8_t>(size)}, operands);
+    while (operands.size() < shape.operand_count())
+      operands.insert(operands.end(), {terms_.zero(), kZeroSlot});
+    sweep.add(level, shape, operands);
   }
 
   // A long sum becomes a tree of short ones, so its rounding error grows only with the depth.
-  void lower_clamping(std::uint32_t step) {
-    Operands links = clamped_links(plan_.steps[step].unit);
-    for (std::int64_t level = kBroadcastLevel + 1; links.size() > 2 * kMostLinks; ++level) {
+  Operands shortened(SweepBuilder& sweep, Operands links) {
+    for (std::int64_t level = kFirstDotLevel; links.size() > 2 * kMostLinks; ++level) {
       Operands parts;
       for (std::size_t first = 0; first < links.size(); first += 2 * kMostLinks) {
-        add_padded(level, Opcode::Dot, next_scratch_,
+        add_padded(sweep, level, {Opcode::Dot, kMostLinks}, {next_scratch_},
                    std::span(links).subspan(first, std::min(2 * kMostLinks, links.size() - first)));
         parts.insert(parts.end(), {terms_.one(), next_scratch_++});
       }
       links = std::move(parts);
     }
     program_.slot_count = std::max(program_.slot_count, next_scratch_);
-    if (!links.empty()) add_padded(kClampLevel, Opcode::Clamp, own_[step], links);
+    return links;
+  }
+
+  // In the order of the units, which reads the terms nearly as they lie.
+  void lower_seeds() {
+    std::vector<bool> seeded(program_.seeded_end);
+    for (UnitId unit = network_.unit_count(); unit-- > 0;) {
+      if (const std::uint32_t step = plan_.step_of[unit]; step != kNone) {
+        const std::uint32_t bias = terms_.bias_of[unit] != kNone ? terms_.bias_of[unit] : terms_.zero();
+        add_padded(seed_, kStartLevel, {Opcode::SeedField}, {own_[step], bias},
+                   shortened(seed_, clamped_links(unit)));
+        for (const Adjacency::Link& link : adjacency_[unit]) {
+          if (link.unit < unit || is_clamped(link.unit)) continue;
+          const std::uint32_t other = plan_.step_of[link.unit];
+          seed_.add(0, {Opcode::SeedEdge}, {link.edge, weight_slot(step, other), own_[step], own_[other]});
+          seeded[weight_slot(step, other)] = true;
+        }
+      }
+      if (unit % kUnitsSeededTogether != 0) continue;
+      seed_.flush();
+      next_scratch_ = scratch_begin_;
+    }
+    for (std::uint32_t step = 0; step < plan_.steps.size(); ++step) {
+      for (Slot weight = own_[step] + 1; weight <= own_[step] + plan_.steps[step].width; ++weight) {
+        if (!seeded[weight]) seed_.add(0, {Opcode::Reset}, {weight});
+      }
+    }
   }
 
   // Slots are filled just before their first use, while they can stay in the cache.
-  void broadcast_once(std::uint32_t step) {
-    if (broadcast_[step]) return;
-    broadcast_[step] = true;
-    for (std::uint32_t first = 0; first <= plan_.steps[step].width; first += 4) {
+  void start_once(std::uint32_t step) {
+    if (started_[step]) return;
+    started_[step] = true;
+    const Operands links = shortened(forward_, clamped_links(plan_.steps[step].unit));
+    if (!links.empty())
+      add_padded(forward_, kStartLevel, {.opcode = Opcode::Clamp, .arms = arms_}, {own_[step]}, links);
+    for (std::uint32_t first = links.empty() ? 0 : 1 + arms_; first <= plan_.steps[step].width; first += 4) {
       const auto size = static_cast<std::uint8_t>(std::min(4U, plan_.steps[step].width + 1 - first));
-      forward_.add(kBroadcastLevel, {Opcode::Broadcast, size}, {own_[step] + first});
+      forward_.add(kStartLevel, {Opcode::Broadcast, size}, {own_[step] + first});
     }
   }
 
   void lower_forward(std::uint32_t index, std::int64_t level) {
     const Step& step = plan_.steps[index];
-    if (const std::uint32_t bias = terms_.bias_of[step.unit]; bias != kNone) {
-      seed_.add(1, {Opcode::SeedBias}, {bias, own_[index]});
-    }
-    for_own_edges(index, [&](std::uint32_t term, std::uint32_t other) {
-      seed_.add(1, {Opcode::SeedEdge}, {term, weight_slot(index, other), own_[index], own_[other]});
-    });
-
-    broadcast_once(index);
-    for (const std::uint32_t neighbour : plan_.neighbours(index)) broadcast_once(neighbour);
-    lower_clamping(index);
+    start_once(index);
+    for (const std::uint32_t neighbour : plan_.neighbours(index)) start_once(neighbour);
     if (wide_ && is_table(index)) return;
 
     // Opcodes are in the order that a table step needs, so all its operations can share a level.
@@ -235,6 +249,7 @@ class Lowering {
 
   void locate_results() {
     program_.means = clamp_slot_;
+    program_.clamped_end = kOneSlot + 1;
     // Where a whole component of +-1 units has no field, symmetry makes every mean exactly 0.
     std::vector<bool> symmetric(plan_.steps.size());
     for (std::size_t index = plan_.steps.size(); index-- > 0;) {
@@ -246,10 +261,12 @@ class Lowering {
       if (step.kind == Step::Kind::Star && !symmetric[index]) program_.has_all_means = false;
     }
     for (const Edge& edge : network_.edges) {
-      const bool both_free = !is_clamped(edge.a) && !is_clamped(edge.b);
-      program_.moments.push_back(both_free ? weight_slot(plan_.step_of[edge.a], plan_.step_of[edge.b])
-                                           : program_.means[edge.a]);
-      program_.moments.push_back(both_free ? kOneSlot : program_.means[edge.b]);
+      const auto [first, second] = is_clamped(edge.a) ? std::pair(edge.b, edge.a) : std::pair(edge.a, edge.b);
+      const bool both_free = !is_clamped(second);
+      program_.moments.push_back(both_free ? weight_slot(plan_.step_of[first], plan_.step_of[second])
+                                           : program_.means[first]);
+      program_.moments.push_back(both_free ? kOneSlot : program_.means[second]);
+      program_.clamped_end = std::max(program_.clamped_end, program_.moments.back() + 1);
     }
     for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
       if (terms_.bias_of[unit] != kNone)
@@ -268,7 +285,8 @@ class Lowering {
   std::vector<Tile> tiles_;
   std::vector<Slot> own_;
   std::vector<Slot> table_;
-  std::vector<bool> broadcast_;
+  std::vector<bool> started_;
+  std::uint8_t arms_;  // weights that every step has room for
   Slot scratch_begin_ = 0;
   Slot next_scratch_ = 0;
   SweepBuilder seed_;

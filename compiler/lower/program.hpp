@@ -29,14 +29,14 @@ enum ReservedSlot : Slot {
 // A "link" is two operands: a term, and the slot of the value that multiplies it.
 enum class Opcode : std::uint8_t {
   // Seeding: from terms to the starting values of slots.
-  Reset,     // first slot, end slot
-  SeedBias,  // term, field
-  SeedEdge,  // term, weight, the fields of both ends
+  Dot,        // destination, `size` links: part of a long sum
+  SeedField,  // field, bias term, `size` links to clamped neighbours, which seeds that rows share leave out
+  SeedEdge,   // term, weight, the fields of both ends
+  Reset,      // a weight that no edge starts
 
-  // The forward sweep.
-  Broadcast,    // first of `size` slots to copy from the seeds that all rows share
-  Dot,          // destination, `size` links: part of a long sum
-  Clamp,        // field, `size` links: clamped neighbours join the bias
+  // The forward sweep. The first two, and its Dots, run only where rows share their seeds.
+  Broadcast,    // first of `size` slots to copy from the seeds
+  Clamp,        // field, `size` links: copies the field and `arms` weights, and adds the clamped neighbours
   Energy,       // a clamped value, `size` links: terms among clamped units
   Pairwise,     // own slots, the slot of each non-empty set of `size` neighbours, and the clamp if masked
   Star,         // own slots, the slots of the six sets of one or two neighbours
@@ -56,6 +56,7 @@ struct Shape {
   Opcode opcode = Opcode::Reset;
   std::uint8_t size = 0;
   bool masked = false;  // whether a row may clamp the unit
+  std::uint8_t arms = 0;
 
   auto operator<=>(const Shape&) const = default;
   [[nodiscard]] unsigned operand_count() const;
@@ -71,6 +72,8 @@ struct Run {
 struct Sweep {
   std::vector<Run> runs;
   std::vector<std::uint32_t> operands;
+
+  [[nodiscard]] std::size_t operation_count() const;
 };
 
 // Wide table steps, as records of these words. Places are lines of the arena. A table's index has the step's
@@ -108,10 +111,11 @@ struct Program {
   double work = 0;      // joint states and terms, for one row
   Slot seeded_end = 0;  // the slots of fields and weights end here
   Slot slot_count = 0;
+  Slot clamped_end = 0;  // the slots of clamped values end here
 
   // Where results lie after the reverse sweep.
   std::vector<Slot> means;    // for each unit
-  std::vector<Slot> moments;  // two factors for each term
+  std::vector<Slot> moments;  // two factors for each term; the second is 1 or a clamped value
 
   // The mean of a unit removed by the star-triangle rule can depend on a triple moment, which pairwise
   // steps do not carry. No gradient or correlation does.

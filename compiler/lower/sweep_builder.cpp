@@ -13,9 +13,9 @@ constexpr std::uint32_t kLongestRun = 1024;
 unsigned Shape::operand_count() const {
   const unsigned clamp = masked ? 1 : 0;
   switch (opcode) {
-    case Opcode::Broadcast: return 1;
-    case Opcode::Reset:
-    case Opcode::SeedBias: return 2;
+    case Opcode::Broadcast:
+    case Opcode::Reset: return 1;
+    case Opcode::SeedField: return 2 + (2U * size);
     case Opcode::TableSum: return 2 + clamp;
     case Opcode::TableBuild:
     case Opcode::TableBack: return 3;
@@ -28,6 +28,12 @@ unsigned Shape::operand_count() const {
     case Opcode::PairwiseBack: return (1U << size) + clamp;
     default: return 1 + (2U * size);
   }
+}
+
+std::size_t Sweep::operation_count() const {
+  std::size_t count = 0;
+  for (const Run& run : runs) count += run.count;
+  return count;
 }
 
 void SweepBuilder::add(std::int64_t level, Shape shape, std::span<const std::uint32_t> operands) {

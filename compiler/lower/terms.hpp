@@ -8,6 +8,8 @@
 
 namespace bmc::lower {
 
+inline constexpr std::uint32_t kGroupTerms = 8;
+
 // Edges come first, then the biases that are present, then two constants that pad and extend sums.
 struct Terms {
   explicit Terms(const Network& network);
@@ -19,8 +21,11 @@ struct Terms {
   std::uint32_t count = 0;
   std::vector<std::uint32_t> bias_of;  // for each unit, its term or kNone
 
-  // Terms with parameters of their own, as (first term, first parameter, length).
-  std::vector<std::uint32_t> own_runs;
+  // Terms with parameters of their own, as (term, parameter): the first of each group of consecutive ones,
+  // and those left over. The second order has the groups that share units together.
+  std::vector<std::uint32_t> own_groups;
+  std::vector<std::uint32_t> own_groups_by_unit;
+  std::vector<std::uint32_t> own_singles;
 
   // The terms of tied parameter p are tied[first_tied[p]] up to tied[first_tied[p + 1]].
   std::vector<std::uint32_t> first_tied{0};

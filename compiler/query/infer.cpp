@@ -31,12 +31,17 @@ class Inferrer {
     plan::PlanOptions planning = options_.planning(network_);
     planning.widest_across_rows = kWidestForOneRow;
     std::vector<plan::Phase> phases = plan_network(network_, options_, planning);
+    const auto both_free = [&](UnitPair pair) { return is_free(pair.first) && is_free(pair.second); };
+    if (std::ranges::any_of(pairs, both_free) && options_.may_sample() &&
+        !plan::plan_for_any_clamps(network_, phases.front(), options_.planning(network_))) {
+      phases.front().plan.reset();
+    }
     const bool exact = phases.front().plan.has_value();
     // A sampler sees any pair as an edge of weight 0. An exact engine would be widened by that, so it turns
     // each pair's first unit on instead.
     for (const auto& [a, b] : pairs) {
       if (!exact) network_.edges.push_back({a, b});
-      if (exact && is_free(a) && is_free(b)) network_.roles[a] = Role::Output;
+      if (exact && both_free({a, b})) network_.roles[a] = Role::Output;
     }
     phases.resize(1);
     const BuiltEngine built = build_engine(network_, phases, options_,
@@ -91,7 +96,13 @@ class Inferrer {
       }
       result.correlations.push_back(((result.means[a] - off) * means_if_on[b]) + (off * result.means[b]));
     }
-    if (result.errors) result.errors->correlations.resize(result.correlations.size());
+    // Only a pair with a clamped unit gets here from a sampler.
+    for (std::size_t index = 0; result.errors && index < result.other_pairs.size(); ++index) {
+      const auto [a, b] = result.other_pairs[index];
+      const std::vector<double>& errors = result.errors->means;
+      result.errors->correlations.push_back(std::abs(result.means[a] * errors[b]) +
+                                            std::abs(errors[a] * result.means[b]));
+    }
   }
 
   Network network_;
