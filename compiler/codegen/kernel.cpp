@@ -14,7 +14,7 @@ constexpr std::size_t kMostStraightLineOperations = 220;
 
 // Two vectors of rows at once hide latency and halve the sums over lanes, until their slots outgrow the
 // caches.
-constexpr std::size_t kMostSlotsPaired = 1 << 15;
+constexpr std::size_t kMostSlotsPaired = 1 << 17;
 
 std::size_t count_operations(const std::vector<lower::Program>& programs) {
   std::size_t count = 0;

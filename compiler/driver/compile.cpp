@@ -23,14 +23,15 @@ std::vector<codegen::Variant> variants_for(const std::string& cpu) {
 
 void compile(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
-  const std::vector<plan::Phase> phases = plan_network(network, options.engine);
-  admit_sampling(network, phases, options.engine);
-  codegen::Kernel kernel =
-      make_kernel(network, phases, options.engine, {.variants = variants_for(options.cpu)});
+  EngineOptions engine = options.engine;
+  engine.per_row_params = true;
+  const std::vector<plan::Phase> phases = plan_network(network, engine);
+  admit_sampling(network, phases, engine);
+  codegen::Kernel kernel = make_kernel(network, phases, engine, {.variants = variants_for(options.cpu)});
   const bool sampled = engine_of(phases) == EngineKind::Gibbs || kernel.lacks_any_clamps;
-  if (sampled && !options.engine.may_sample())
+  if (sampled && !engine.may_sample())
     throw NoAnswer("the tables for missing outputs do not fit in memory; raise --max-memory");
-  if (sampled) kernel.options.sampling = options.engine.method();
+  if (sampled) kernel.options.sampling = engine.method();
   const std::vector<std::string> link_flags =
       sampled ? codegen::gibbs_link_flags() : std::vector<std::string>{};
   if (!options.emit.empty()) {

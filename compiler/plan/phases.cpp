@@ -8,6 +8,8 @@
 namespace bmc::plan {
 namespace {
 
+constexpr double kWorkWorthWideCode = 1e4;  // joint states; less is done before LLVM would be
+
 bool clamps(Clamping clamping, Role role) {
   return clamping == Clamping::Visible ? role != Role::Hidden
                                        : clamping == Clamping::Inputs && is_input(role);
@@ -78,7 +80,7 @@ std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanO
 }
 
 Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping clamping, const Phase* freer,
-                 const PlanOptions& options) {
+                 PlanOptions options) {
   PhaseGraph free = graph_of(network, adjacency, clamping);
   Decimation decimation = decimate(std::move(free.graph));
   Phase phase{.clamping = clamping};
@@ -98,6 +100,9 @@ Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping cl
   Plan plan = make_plan(adjacency, phase.order, free.has_field);
   phase.width = plan.width();
   phase.work = plan.work();
+  if (!options.per_row_params && phase.order.size() == network.unit_count() &&
+      phase.work > kWorkWorthWideCode)
+    options.widest_across_rows = std::min(options.widest_across_rows, kWidestForOneRow);
   phase.plan = fit(adjacency, std::move(plan), options);
   return phase;
 }

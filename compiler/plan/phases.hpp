@@ -11,6 +11,9 @@
 
 namespace bmc::plan {
 
+// A lone row leaves the other lanes of narrow tables empty, so it takes wide ones sooner.
+inline constexpr std::uint32_t kWidestForOneRow = 5;
+
 struct PlanOptions {
   bool tables_only = false;  // take table steps even where decimation would do
   double memory = 4e9;       // bytes for tables
@@ -18,6 +21,7 @@ struct PlanOptions {
 
   // Tables up to this width take one row in each vector lane. Wider ones take a row at a time.
   std::uint32_t widest_across_rows = 10;
+  bool per_row_params = true;  // without them, a phase that clamps nothing has only one row
 };
 
 // A plan, and how a kernel runs its tables.

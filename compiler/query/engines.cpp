@@ -45,8 +45,10 @@ double EngineOptions::memory_for_tables(const Network& network) const {
 }
 
 plan::PlanOptions EngineOptions::planning(const Network& network) const {
-  return {choice == EngineChoice::Table, memory_for_tables(network),
-          may_sample() ? kMostWorkUnasked : kMostWorkAsked};
+  return {.tables_only = choice == EngineChoice::Table,
+          .memory = memory_for_tables(network),
+          .most_work = may_sample() ? kMostWorkUnasked : kMostWorkAsked,
+          .per_row_params = per_row_params};
 }
 
 std::vector<plan::Phase> plan_network(const Network& network, const EngineOptions& options) {
@@ -103,6 +105,7 @@ codegen::Kernel make_kernel(const Network& network, const std::vector<plan::Phas
                             const EngineOptions& options, codegen::KernelOptions wanted) {
   const double budget = memory_for_workspaces(network, options);
   wanted.planning = options.planning(network);
+  wanted.per_row_params = options.per_row_params;
   codegen::Kernel kernel(network, phases, std::move(wanted));
   if (static_cast<double>(kernel.workspace_size()) > budget) {
     kernel.across_rows = false;
@@ -120,7 +123,6 @@ BuiltEngine build_engine(const Network& network, const std::vector<plan::Phase>&
                          const EngineOptions& options, Needs needs) {
   admit_sampling(network, phases, options);
   codegen::KernelOptions wanted = codegen::jit_options();
-  wanted.per_row_params = false;
   wanted.missing_outputs = needs.missing_outputs;
   wanted.means = needs.means;
   wanted.single_row = needs.single_row;

@@ -15,6 +15,7 @@ struct EngineOptions {
   std::uint64_t seed = 0;
   std::size_t samples = 0;
   gibbs::Schedule schedule = gibbs::Schedule::Adaptive;
+  bool per_row_params = false;  // whether calls may give each row its own
 
   std::function<void(const std::string&)> on_note;   // told when a phase falls to sampling
   std::function<void(double fraction)> on_progress;  // of one row's wide tables

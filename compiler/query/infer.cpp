@@ -9,9 +9,6 @@
 namespace bmc {
 namespace {
 
-// A lone row leaves the other lanes of narrow tables empty, so it takes wide ones sooner.
-constexpr std::uint32_t kWidestForOneRow = 5;
-
 Quantities room_for(const Network& network) {
   return {0, std::vector<double>(network.unit_count()), std::vector<double>(network.edges.size()),
           std::vector<double>(network.values.size())};
@@ -29,7 +26,7 @@ class Inferrer {
 
   Inference run(std::vector<UnitPair> pairs) {
     plan::PlanOptions planning = options_.planning(network_);
-    planning.widest_across_rows = kWidestForOneRow;
+    planning.widest_across_rows = plan::kWidestForOneRow;
     std::vector<plan::Phase> phases = plan_network(network_, options_, planning);
     const auto both_free = [&](UnitPair pair) { return is_free(pair.first) && is_free(pair.second); };
     if (std::ranges::any_of(pairs, both_free) && options_.may_sample() &&

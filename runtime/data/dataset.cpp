@@ -61,7 +61,8 @@ void RowFormat::unpack_outputs(const char* row, double* outputs) const {
     return &byte_values_[4UL * static_cast<unsigned char>(row[input_bytes_ + (column / 4)])];
   };
   std::size_t column = 0;
-  for (; column + 4 <= output_count(); column += 4) std::copy_n(values(column), 4, outputs + column);
+  for (; column + 4 <= output_count(); column += 4)
+    std::memcpy(outputs + column, values(column), 4 * sizeof(double));
   if (column < output_count()) std::copy_n(values(column), output_count() - column, outputs + column);
 }
 

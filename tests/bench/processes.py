@@ -58,7 +58,7 @@ def threads(scratch: Path) -> list[Ratio]:
             "-o",
             os.devnull,
             "--iterations",
-            100,
+            400,
         ],
         "wide tables": torus,
         "Gibbs": [*torus, "-D", "L=24", "--engine", "gibbs"],
