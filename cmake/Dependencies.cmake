@@ -2,7 +2,7 @@
 
 macro(bmc_require found package)
   if(NOT ${found})
-    message(FATAL_ERROR "bmc needs the package ${package}. On Debian 12, ./dev build installs it.")
+    message(FATAL_ERROR "bmc needs the package ${package}. On Debian 12: apt install ${package}")
   endif()
 endmacro()
 
@@ -34,6 +34,10 @@ bmc_find_library(liblbfgs-dev lbfgs lbfgs.h)
 bmc_find_library(libhwy-dev hwy hwy/highway.h)
 find_path(Random123_INCLUDE_DIR Random123/philox.h)
 bmc_require(Random123_INCLUDE_DIR librandom123-dev)
+
+if(BMC_MPI)
+  find_package(MPI COMPONENTS C QUIET)
+endif()
 
 # LLVM's package accepts only an exact version, so ask llvm-config where a recent one is.
 if(NOT LLVM_DIR)

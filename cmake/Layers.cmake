@@ -4,6 +4,10 @@ add_library(bmc_settings INTERFACE)
 target_compile_options(bmc_settings INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
                        # Fused multiply-adds would break compensated sums and differ between machines.
                        -ffp-contract=off)
+if(CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  # libstdc++ 12 uses a deprecated function inside std::stable_sort, and clang blames the caller.
+  target_compile_options(bmc_settings INTERFACE -Wno-deprecated-declarations)
+endif()
 if(BMC_WERROR)
   target_compile_options(bmc_settings INTERFACE -Werror)
 endif()

@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <cctype>
+#include <functional>
 #include <vector>
 
 namespace bmc::syntax {
@@ -48,6 +51,15 @@ bool is_word_character(char character) {
 
 bool is_identifier(std::string_view word) {
   return !word.empty() && (word[0] < '0' || word[0] > '9') && std::ranges::all_of(word, is_word_character);
+}
+
+std::string identifier_from(std::string stem) {
+  std::ranges::replace_if(stem, std::not_fn(is_word_character), '_');
+  return is_identifier(stem) ? stem : "net_" + stem;
+}
+
+bool is_utf8(std::string_view text) {
+  return utf8::is_valid(text.begin(), text.end());
 }
 
 std::string quote(std::string_view text) {

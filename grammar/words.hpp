@@ -19,6 +19,11 @@ bool is_word_character(char character);
 // Letters, digits and underscores, not starting with a digit: a bare name, and a C identifier.
 bool is_identifier(std::string_view word);
 
+// A file's stem, made into one.
+std::string identifier_from(std::string stem);
+
+bool is_utf8(std::string_view text);
+
 std::string quote(std::string_view text);
 
 // The name as source text: bare where it can be, quoted otherwise.

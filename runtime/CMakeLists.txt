@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/linked_kernel\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(linked_kernel|mpi_ranks)\\.cpp$")
 bmc_add_layer(runtime ${sources})
 target_link_libraries(bmc_runtime PRIVATE bmc_grammar Boost::headers csv::csv TBB::tbb lbfgs::lbfgs Eigen3::Eigen hwy::hwy)
 target_include_directories(bmc_runtime SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
@@ -9,4 +9,12 @@ set_source_files_properties(gibbs/sweep.cpp PROPERTIES COMPILE_OPTIONS -fno-stri
 # What the libraries that bmc compiles for sampled networks link with. It exports one C function.
 add_library(bmc_gibbs SHARED abi/linked_kernel.cpp)
 target_link_libraries(bmc_gibbs PRIVATE bmc_runtime)
-set_target_properties(bmc_gibbs PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(bmc_gibbs PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} EXPORT_NAME runtime)
+add_library(bmc::runtime ALIAS bmc_gibbs)
+
+if(MPI_C_FOUND)
+  add_library(bmc_mpi MODULE parallel/mpi_ranks.cpp)
+  target_link_libraries(bmc_mpi PRIVATE bmc_runtime MPI::MPI_C)
+  target_compile_definitions(bmc_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  set_target_properties(bmc_mpi PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

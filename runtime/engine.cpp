@@ -13,15 +13,22 @@ std::string_view name_of(EngineKind kind) {
   return kind == EngineKind::Table ? "table" : "gibbs";
 }
 
-void Engine::evaluate(Quantity quantity, bmc_call call) const {
-  call.parallel_context = const_cast<Engine*>(this);
-  call.parallel_for = [](void* context, std::size_t count, void (*task)(void*, std::size_t), void* data) {
+void Engine::evaluate(Quantity quantity, bmc_call call, const Job& cancellable) const {
+  std::pair context(this, &cancellable);
+  call.parallel_context = &context;
+  // No exception may pass through a kernel, so a cancelled one runs to its end without its tasks.
+  call.parallel_for = [](void* given, std::size_t count, void (*task)(void*, std::size_t), void* data) {
+    const auto [engine, watched] = *static_cast<decltype(context)*>(given);
+    if (watched->is_cancelled()) return;
     tbb::parallel_for(std::size_t{0}, count, [&](std::size_t index) { task(data, index); });
-    if (const auto& tell = static_cast<const Engine*>(context)->on_tasks) tell(count);
+    if (engine->on_tasks) engine->on_tasks(count);
   };
+  cancellable.throw_if_cancelled();
   // A thread that waits for its own tasks must not take on another call, which could wait for this one's
   // workspace.
-  throw_if_failed(tbb::this_task_arena::isolate([&] { return try_evaluate(quantity, call); }));
+  const int code = tbb::this_task_arena::isolate([&] { return try_evaluate(quantity, call); });
+  cancellable.throw_if_cancelled();
+  throw_if_failed(code);
 }
 
 Workspace::Workspace(const Engine& engine) : bytes_(::operator new(engine.workspace_size())) {
@@ -35,7 +42,7 @@ Workspace::Workspace(const Engine& engine) : bytes_(::operator new(engine.worksp
 }
 
 void throw_if_failed(int code) {
-  if (code == BMC_ERROR_RANGE) throw InputError(bmc_error_text(code));
+  if (code <= BMC_ERROR_PARAMS && code >= BMC_ERROR_RANGE) throw InputError(bmc_error_text(code));
   if (code == BMC_ERROR_DISAGREEMENT) {
     throw NoAnswer(
         "independent sampling runs disagree, so no estimate can be trusted; raise --samples, or the "

@@ -9,6 +9,7 @@
 
 #include "runtime/abi/bmc_call.h"
 #include "runtime/network/network.hpp"
+#include "runtime/parallel/job.hpp"
 
 namespace bmc {
 
@@ -40,9 +41,14 @@ class Engine {
   // Returns BMC_OK or an error code.
   [[nodiscard]] virtual int try_evaluate(Quantity quantity, const bmc_call& call) const = 0;
 
-  // Lends the engine this process's threads. Throws InputError for a job out of range, and NoAnswer if
-  // sampling fails; any other code is the caller's bug.
-  void evaluate(Quantity quantity, bmc_call call) const;
+  // Lends the engine this process's threads. Throws InputError for a call that is wrong or out of range, and
+  // NoAnswer if sampling fails.
+  void evaluate(Quantity quantity, const bmc_call& call) const { evaluate(quantity, call, job); }
+  void evaluate(Quantity quantity, bmc_call call, const Job& cancellable) const;
+
+  // With several ranks, a call is collective if it is sampled in more than one run, or is the only row that
+  // its phase can have.
+  Job job;
 
   std::size_t most_workspaces = SIZE_MAX;     // at once, within the memory budget
   std::function<void(std::size_t)> on_tasks;  // told of each batch of wide-table tasks that is done

@@ -5,6 +5,7 @@
 #include "compiler/codegen/entry_points.hpp"
 #include "compiler/codegen/jit.hpp"
 #include "compiler/codegen/metadata.hpp"
+#include "runtime/parallel/slices.hpp"
 
 namespace bmc::codegen {
 namespace {
@@ -15,7 +16,11 @@ class JitEngine final : public Engine {
       : object_(compile(kernel, Output::Object)),
         log_z_(object_.function<EntryPoint>(kernel.prefix() + "_log_z")),
         loss_(object_.function<EntryPoint>(kernel.prefix() + "_loss")),
-        workspace_size_(kernel.workspace_size()) {
+        workspace_size_(kernel.workspace_size()),
+        network_(kernel.network),
+        shares_slices_(kernel.shares_slices()),
+        has_all_means_(kernel.programs[0].has_all_means),
+        inputs_are_first_(kernel.program_for(Clamping::Inputs) == 0) {
     std::ranges::transform(kernel.program_indices, costs_.begin(), [&](std::uint32_t index) {
       return index == kNone ? 1 : kernel.programs[index].work;
     });
@@ -28,6 +33,9 @@ class JitEngine final : public Engine {
   [[nodiscard]] std::size_t workspace_size() const override { return workspace_size_; }
 
   [[nodiscard]] int try_evaluate(Quantity quantity, const bmc_call& call) const override {
+    const bool in_first_program = call.outputs == nullptr && (call.inputs == nullptr || inputs_are_first_) &&
+                                  (call.means == nullptr || has_all_means_);
+    if (shares_slices_ && in_first_program) return join_slices(*job.ranks, network_, log_z_, call);
     return (quantity == Quantity::LogZ ? log_z_ : loss_)(&call);
   }
 
@@ -38,6 +46,10 @@ class JitEngine final : public Engine {
   EntryPoint* log_z_;
   EntryPoint* loss_;
   std::size_t workspace_size_;
+  const Network& network_;
+  bool shares_slices_;
+  bool has_all_means_;
+  bool inputs_are_first_;
   std::array<double, 4> costs_{};
 };
 

@@ -19,6 +19,7 @@ struct KernelOptions {
   bool means = true;
   bool single_row = false;  // give up taking rows in vector lanes, which saves memory
   plan::PlanOptions planning;
+  std::size_t rank = 0;                   // among those of the planning
   std::optional<gibbs::Method> sampling;  // for a library: how libbmc_gibbs samples the phases left out
   // A library has the network's names and default values. Without them, one object serves it at any values,
   // and every call must have its full size.
@@ -58,6 +59,7 @@ struct Kernel {
   }
   [[nodiscard]] std::string prefix() const { return options.library ? network.name : "kernel"; }
   [[nodiscard]] bool has_wide_tables() const;
+  [[nodiscard]] bool shares_slices() const { return programs[0].wide && programs[0].wide->across_ranks; }
   [[nodiscard]] std::array<bool, 4> coverage() const;  // by Clamping, whether there is a program
 
   const Network& network;

@@ -40,15 +40,20 @@ std::string static_library(const std::string& object, const std::string& name) {
       .str();
 }
 
-std::vector<std::string> gibbs_link_flags() {
+std::optional<std::filesystem::path> find_own_library(const std::string& name) {
   const std::filesystem::path program = llvm::sys::fs::getMainExecutable(nullptr, nullptr);
-  for (const char* relative : {".", "..", "../lib"}) {
-    const std::filesystem::path directory =
-        std::filesystem::weakly_canonical(program.parent_path() / relative);
-    if (exists(directory / "libbmc_gibbs.so"))
-      return {"-L" + directory.string(), "-lbmc_gibbs", "-Wl,-rpath," + directory.string()};
+  for (const char* relative : {".", "..", BMC_LIBRARIES_FROM_PROGRAMS}) {
+    if (const auto path = program.parent_path() / relative / name; exists(path))
+      return weakly_canonical(path.parent_path()) / name;
   }
-  return {"-lbmc_gibbs"};
+  return std::nullopt;
+}
+
+std::vector<std::string> gibbs_link_flags() {
+  const std::optional<std::filesystem::path> library = find_own_library("libbmc_gibbs.so");
+  if (!library) return {"-lbmc_gibbs"};
+  const std::string directory = library->parent_path();
+  return {"-L" + directory, "-lbmc_gibbs", "-Wl,-rpath," + directory};
 }
 
 std::string shared_library(const std::string& object, const std::string& name,

@@ -1,6 +1,8 @@
 // From one object file to the bytes of a library.
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,5 +16,8 @@ std::vector<std::string> gibbs_link_flags();
 // Runs the system's C compiler, $CC or cc, as the linker. Throws InputError if that fails.
 std::string shared_library(const std::string& object, const std::string& name,
                            const std::vector<std::string>& link_flags);
+
+// One that was built or installed with the running program.
+std::optional<std::filesystem::path> find_own_library(const std::string& name);
 
 }  // namespace bmc::codegen

@@ -54,25 +54,37 @@ void WideSweeps::run(bool reverse, const Call& call, Value program) const {
   builder_.call(run_records_, {call.address(), (program * 3) + (reverse ? 1 : 0)});
 }
 
+Value WideSweeps::sliced_units(Value program) const {
+  return table_entry(data_.starts, (program * 3) + 3) - table_entry(data_.starts, (program * 3) + 2);
+}
+
+Value WideSweeps::sharing_ranks(Value program) const {
+  return select(program == 0, builder_.integer(kernel_.shares_slices() ? kernel_.options.planning.ranks : 1),
+                1);
+}
+
 Value WideSweeps::is_sliced(Value program) const {
-  return table_entry(data_.starts, (program * 3) + 3) != table_entry(data_.starts, (program * 3) + 2);
+  return (1 << sliced_units(program)) > sharing_ranks(program);
 }
 
 void WideSweeps::for_slices(const Frame& frame, Value program, const ir::Builder::Block& body) const {
   const Value first = table_entry(data_.starts, (program * 3) + 2);
-  const Value count = table_entry(data_.starts, (program * 3) + 3) - first;
-  builder_.repeat(1 << count, [&](Value slice) {
-    const ir::Variable allowed = builder_.variable(builder_.constant(ir::kBool, 1));
-    builder_.repeat(count, [&](Value index) {
-      const Value value = select(((slice >> index) & 1) != 0, frame.constant(1), kernel_.network.off_value());
-      frame.set(index + kernel_.terms.visible_end, value);
-      const Value clamp = table_entry(data_.words, first + index);
-      builder_.when(clamp != kNone, [&] {
-        allowed.set(allowed.get() & (is_nan(frame.get(clamp)) | (frame.get(clamp) == value)));
-      });
-    });
-    builder_.when(allowed.get(), body);
-  });
+  const Value count = sliced_units(program);
+  const Value ranks = sharing_ranks(program);
+  builder_.repeat(select(ranks > 1, builder_.integer(kernel_.options.rank), 0), 1 << count, ranks,
+                  [&](Value slice) {
+                    const ir::Variable allowed = builder_.variable(builder_.constant(ir::kBool, 1));
+                    builder_.repeat(count, [&](Value index) {
+                      const Value value =
+                          select(((slice >> index) & 1) != 0, frame.constant(1), kernel_.network.off_value());
+                      frame.set(index + kernel_.terms.visible_end, value);
+                      const Value clamp = table_entry(data_.words, first + index);
+                      builder_.when(clamp != kNone, [&] {
+                        allowed.set(allowed.get() & (is_nan(frame.get(clamp)) | (frame.get(clamp) == value)));
+                      });
+                    });
+                    builder_.when(allowed.get(), body);
+                  });
 }
 
 }  // namespace bmc::codegen

@@ -32,6 +32,9 @@ class WideSweeps {
   [[nodiscard]] Value is_sliced(Value program) const;
 
  private:
+  [[nodiscard]] Value sliced_units(Value program) const;
+  [[nodiscard]] Value sharing_ranks(Value program) const;
+
   ir::Builder& builder_;
   const Kernel& kernel_;
   const WideData& data_;

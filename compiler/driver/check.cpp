@@ -12,7 +12,7 @@ using plan::Phase;
 constexpr std::size_t kCoreUnitsShown = 20;
 
 std::size_t slices_of(const Phase& phase) {
-  return std::size_t{1} << (phase.plan && phase.plan->wide ? phase.plan->wide->slicing.units.size() : 0);
+  return phase.plan && phase.plan->wide ? phase.plan->wide->slices() : 1;
 }
 
 double work_of(const Phase& phase) {

@@ -19,20 +19,32 @@ class CommandLine {
     add_solver("explain", "Show the elimination order and each step's formulas", explain)
         .add_flag("--dot", options_.dot, "Draw the network and its order for Graphviz instead");
     define_compile(add_solver("compile", "Write NAME.h and libNAME.a", compile));
-    define_infer(add_solver("infer", "Give log Z, the means, the correlations and the gradient", infer));
-    add_file(add_json(add_data(add_solver("score", "Say how well a network fits data", score))), "--per-row",
-             options_.per_row, "Write each row's log p as CSV");
-    define_train(add_json(add_data(add_solver("train", "Learn the parameters from data", train))));
+    define_infer(
+        add_mpi(add_solver("infer", "Give log Z, the means, the correlations and the gradient", infer)));
+    add_file(add_json(add_data(add_spread(add_solver("score", "Say how well a network fits data", score)))),
+             "--per-row", options_.per_row, "Write each row's log p as CSV");
+    define_train(
+        add_json(add_data(add_spread(add_solver("train", "Learn the parameters from data", train)))));
     define_predict(
         add_data(add_solver("predict", "Give each output's P(on) for rows of inputs, as CSV", predict)));
-    define_sample(add_clamps(add_solver("sample", "Draw states, as CSV", sample)));
-    add_json(add_clamps(add_solver("map", "Find a state of least energy", map)));
+    define_sample(add_clamps(add_mpi(add_solver("sample", "Draw states, as CSV", sample))));
+    add_json(add_clamps(add_mpi(add_solver("map", "Find a state of least energy", map))));
+
+    define_search(add_json(
+        add_data(add_subcommand("search", "Find an architecture for a table, and train it", search))));
 
     CLI::App& converting = add_command("convert", "Convert between .bm and other model formats", convert,
                                        "IN", "--from,--format");
     add_file(converting, "OUT", options_.output, "The file to write")->required()->type_name("");
     add_choice<formats::Format>(converting, "--to", options_.target_format, formats::kFormatNames,
                                 "OUT's format, if its extension does not say");
+
+    CLI::App& describing =
+        add_subcommand("manual", "Print the man page, or completions for a shell", print_manual);
+    describing.add_option("KIND", options_.manual_kind, "What to print")
+        ->check(CLI::IsMember(kManualKinds))
+        ->type_name("")
+        ->required();
   }
 
   std::optional<Invocation> parse(std::vector<std::string> arguments, const Console& console) {
@@ -55,6 +67,10 @@ class CommandLine {
   }
 
  private:
+  static void print_manual(const Options& options, const Console& console) {
+    console.out << manual(options.manual_kind, BMC_VERSION, describe(CommandLine().app_));
+  }
+
   static CLI::Option* add_file(CLI::App& app, const std::string& name, std::string& file,
                                const std::string& help) {
     return add_text(app, name, "FILE", help, [name, &file](const std::string& text) {
@@ -68,14 +84,19 @@ class CommandLine {
     return app.add_option(name, values, help)->type_name(kind)->allow_extra_args(false);
   }
 
-  CLI::App& add_command(std::string_view name, const std::string& help, Command command,
-                        const std::string& file, const std::string& format) {
+  CLI::App& add_subcommand(std::string_view name, const std::string& help, Command command) {
     commands_.push_back(name);
     CLI::App& app = *app_.add_subcommand(std::string(name), help);
     app.callback([this, command] {
       invocation_.command = command;
       options_.saves_model = command == train;
     });
+    return app;
+  }
+
+  CLI::App& add_command(std::string_view name, const std::string& help, Command command,
+                        const std::string& file, const std::string& format) {
+    CLI::App& app = add_subcommand(name, help, command);
     add_file(app, file, options_.network, "The network: a .bm, .uai, .coo, .json or .mc file")
         ->required()
         ->type_name("");
@@ -97,9 +118,7 @@ class CommandLine {
     add_text(app, "--max-memory", "SIZE",
              "The memory to stay within, such as 3G (default: half of the machine's)",
              [&engine](const std::string& text) { engine.max_memory = bytes_for("--max-memory", text); });
-    add_count(app, "--threads", options_.threads, "How many threads to use; results do not depend on it", 1,
-              4096);
-    add_count(app, "--seed", engine.seed, "The seed of all random choices (default: 0)", 0, UINT64_MAX);
+    add_threads_and_seed(app, engine.seed);
     add_count(app, "--samples", engine.samples,
               command == train ? "Gibbs chains for each phase and update (default: 1024)"
                                : "Gibbs chains for each row",
@@ -107,6 +126,25 @@ class CommandLine {
     add_choice<gibbs::Schedule>(app, "--schedule", engine.schedule, {"adaptive", "paper"},
                                 "How chains cool; the paper's has 22 steps from 10 T");
     app.option_defaults()->group("Options");
+    return app;
+  }
+
+  void add_threads_and_seed(CLI::App& app, std::uint64_t& seed) {
+    add_count(app, "--threads", options_.threads, "How many threads to use; results do not depend on it", 1,
+              4096);
+    add_count(app, "--seed", seed, "The seed of all random choices (default: 0)", 0, UINT64_MAX);
+  }
+
+  CLI::App& add_mpi(CLI::App& app) {
+    app.add_flag("--mpi", options_.mpi, "Share the job among the ranks that mpirun started")
+        ->group("Engine")
+        ->disable_flag_override();
+    return app;
+  }
+
+  CLI::App& add_spread(CLI::App& app) {
+    add_choice<Sharing>(add_mpi(app), "--spread", options_.sharing, {"rows", "chunks", "restarts"},
+                        "What ranks divide: the rows, the work on rows that all keep, or the restarts");
     return app;
   }
 
@@ -135,6 +173,12 @@ class CommandLine {
   void define_compile(CLI::App& app) {
     auto* directory =
         add_file(app, "-o,--output", options_.output, "The directory to write to")->type_name("DIR");
+    add_text(app, "--name", "NAME", "The prefix of the files and functions (default: the network's name)",
+             [this](const std::string& name) {
+               if (!syntax::is_identifier(name))
+                 throw UsageError(fmt::format("--name needs a C identifier, not '{}'", name));
+               options_.name = name;
+             });
     auto* shared = app.add_flag("--shared", options_.shared, "Also write libNAME.so");
     std::vector<std::string> cpus{"any", "native"};
     for (const codegen::Variant& variant : codegen::all_variants()) cpus.emplace_back(variant.name);
@@ -168,12 +212,40 @@ class CommandLine {
     app.add_flag("--energy", options_.energy, "Add a column with H");
   }
 
+  void define_search(CLI::App& app) {
+    search::SearchOptions& searching = options_.searching;
+    add_file(app, "-o,--output", options_.output, "The .bm file to write")->required();
+    add_repeated(app, "--inputs", options_.roles.inputs, "NAME,...", "Columns to condition on")
+        ->delimiter(',');
+    add_repeated(app, "--outputs", options_.roles.outputs, "NAME,...",
+                 "Columns to model; alone, it makes the rest inputs")
+        ->delimiter(',');
+    add_file(app, "--validation", options_.validation, "Judge by this table, instead of by a fifth of DATA");
+    add_file(app, "--plot", options_.plot, "Draw the network, and the validation loss against size, as SVG");
+
+    app.option_defaults()->group("Limits");
+    auto* width = add_count(app, "--max-width", searching.max_width, "The greatest width (default: 8)", 0,
+                            search::kWidest);
+    app.add_flag_callback(
+           "--decimatable", [&searching] { searching.max_width = search::kDecimatableWidth; },
+           "Keep the network decimatable")
+        ->excludes(width);
+    add_count(app, "--max-hidden", searching.max_hidden, "The most hidden units", 0);
+    add_text(
+        app, "--time-limit", "TIME", "Stop after so many seconds, or a time such as 10m or 2h",
+        [&searching](const std::string& text) { searching.seconds = seconds_for("--time-limit", text); });
+    add_number(app, "--effort", searching.effort, "Search this many times as long (default: 1)");
+    add_threads_and_seed(app, searching.seed);
+  }
+
   void define_train(CLI::App& app) {
     learn::TrainOptions& training = options_.training;
     add_file(app, "-o,--output", options_.output, "The trained .bm file")->required();
     add_file(app, "--table", options_.table, "Write the parameters as CSV");
     add_file(app, "--trace", options_.trace, "Write each iteration's loss and gain as CSV");
     add_file(app, "--plot", options_.plot, "Draw the learning curves as SVG");
+    add_count(app, "--checkpoint-every", training.checkpoint_every,
+              "Save the best model so far after this many iterations");
 
     app.option_defaults()->group("Optimiser");
     add_choice<learn::Method>(app, "--method", training.method, {"lbfgs", "cg", "gd", "sign", "adam"},

@@ -6,13 +6,19 @@
 #include <vector>
 
 #include "compiler/driver/console.hpp"
+#include "compiler/driver/json.hpp"
 #include "compiler/formats/formats.hpp"
 #include "compiler/query/engines.hpp"
+#include "compiler/search/search.hpp"
 #include "runtime/data/reader.hpp"
+#include "runtime/data/survey.hpp"
 #include "runtime/learn/options.hpp"
 #include "runtime/support/files.hpp"
 
 namespace bmc::driver {
+
+// What the ranks of `train` and `score` divide among themselves.
+enum class Sharing : std::uint8_t { Rows, Chunks, Restarts };
 
 struct Options {
   std::string network;
@@ -23,6 +29,8 @@ struct Options {
   EngineOptions engine;
   unsigned threads = 0;  // 0 for all
   bool json = false;
+  bool mpi = false;
+  std::optional<Sharing> sharing;
 
   std::string data;
   ReadOptions reading;
@@ -33,6 +41,7 @@ struct Options {
   bool dot = false;  // explain
 
   bool shared = false;  // compile
+  std::string name;
   std::string cpu = "any";
   std::string emit;
 
@@ -50,6 +59,9 @@ struct Options {
   std::string trace;
   std::string plot;
 
+  search::SearchOptions searching;  // search
+  ColumnRoles roles;
+
   bool impute = false;  // predict
   bool map = false;
 
@@ -57,6 +69,8 @@ struct Options {
   bool energy = false;
 
   std::optional<formats::Format> target_format;  // convert
+
+  std::string manual_kind;  // manual
 };
 
 void check(const Options& options, const Console& console);
@@ -68,12 +82,17 @@ void train(const Options& options, const Console& console);
 void predict(const Options& options, const Console& console);
 void sample(const Options& options, const Console& console);
 void map(const Options& options, const Console& console);
+void search(const Options& options, const Console& console);
 void convert(const Options& options, const Console& console);
 
 formats::Format format_of_network(const Options& options);
 
 // Reads NET, with -D and --temperature applied.
 sema::Model load_model(const Options& options);
+sema::Model read_model(const Options& options, std::string_view text);
+
+// Throws UsageError if the extension of -o names another format.
+void require_bm_output(const Options& options);
 
 // From --clamp and --evidence: a value for each unit, NaN where it is free.
 std::vector<double> load_clamps(const Options& options, const sema::Model& model, const Console& console);
@@ -82,8 +101,11 @@ std::vector<double> load_clamps(const Options& options, const sema::Model& model
 Dataset load_data(const std::string& file, const Network& network, const ReadOptions& reading,
                   const Console& console);
 
+Sharing choose_sharing(const Options& options, const Network& network);
+void write_ranks(Json& json, const Options& options);
+
 // A file to write, if the option names one. It is opened at once, so that a bad path fails before the work,
-// and it may not be one of the files that the command reads.
+// and it may not be one of the files that the command reads. What ranks other than 0 write is lost.
 std::unique_ptr<AtomicFile> open_output(const std::string& file, const Options& options);
 
 }  // namespace bmc::driver

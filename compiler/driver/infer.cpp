@@ -2,7 +2,6 @@
 
 #include "compiler/driver/commands.hpp"
 #include "compiler/driver/report.hpp"
-#include "compiler/query/conditioned.hpp"
 #include "compiler/sema/arguments.hpp"
 
 namespace bmc::driver {
@@ -10,11 +9,10 @@ namespace {
 
 class Printer {
  public:
-  Printer(const Network& network, const Inference& result,
-          const std::optional<gibbs::SampledMoments>& moments, bool exact_moments)
+  Printer(const Network& network, const Inference& result)
       : result_(result),
-        moments_(moments),
-        exact_(!result.errors && exact_moments),
+        moments_(result.moments),
+        exact_(!result.errors),
         errors_(result.errors.value_or(Quantities{})),
         unit_(std::bind_front(&Network::unit_name, &network)),
         parameter_(std::bind_front(&Network::parameter_name, &network)),
@@ -25,7 +23,7 @@ class Printer {
         }) {}
 
   void write(Json& json) const {
-    json.text("engine", name_of(exact_ ? result_.engine : EngineKind::Gibbs));
+    json.text("engine", name_of(result_.engine));
     json.flag("exact", exact_);
     write_quantities(json, result_, &gibbs::SampledMoments::value);
     if (!exact_)
@@ -87,25 +85,18 @@ void infer(const Options& options, const Console& console) {
   const auto partition_file = open_output(options.partition_file, options);
   const auto marginal_file = open_output(options.marginal_file, options);
   const Inference result =
-      bmc::infer(network, clamps, options.engine, sema::read_pairs(options.pairs, model));
-
-  std::optional<gibbs::SampledMoments> moments;
-  bool exact_moments = true;
-  if (options.moments) {
-    EngineOptions again = options.engine;
-    if (result.errors) again.on_note = nullptr;  // it has been said
-    const StateQueries queries(network, clamps, again);
-    moments = queries.moments(clamps);
-    exact_moments = queries.exact();
-  }
+      bmc::infer(network, clamps, options.engine, sema::read_pairs(options.pairs, model), options.moments);
   if (partition_file) partition_file->write(formats::partition_result(result.log_z));
   if (marginal_file) marginal_file->write(formats::marginal_result(network, result.means));
   commit_together({partition_file.get(), marginal_file.get()});
 
   console.end_progress();
-  const Printer printer(network, result, moments, exact_moments);
+  const Printer printer(network, result);
   if (options.json) {
-    Json::print(console.out, [&](Json& json) { printer.write(json); });
+    Json::print(console.out, [&](Json& json) {
+      write_ranks(json, options);
+      printer.write(json);
+    });
   } else {
     printer.print(console.out);
   }

@@ -1,7 +1,6 @@
 #include "compiler/driver/commands.hpp"
 #include "compiler/sema/arguments.hpp"
 #include "runtime/support/error.hpp"
-#include "runtime/support/text.hpp"
 
 namespace bmc::driver {
 
@@ -9,14 +8,23 @@ formats::Format format_of_network(const Options& options) {
   return options.format.value_or(formats::format_of_extension(options.network).value_or(formats::Format::Bm));
 }
 
+void require_bm_output(const Options& options) {
+  if (formats::format_of_extension(options.output).value_or(formats::Format::Bm) != formats::Format::Bm)
+    throw UsageError("a trained model is saved as a .bm file; `bmc convert` makes other formats of it");
+}
+
 sema::Model load_model(const Options& options) {
+  return read_model(options, read_file(options.network));
+}
+
+sema::Model read_model(const Options& options, std::string_view text) {
   const formats::Format format = format_of_network(options);
   if (options.units && format != formats::Format::Coo)
     throw UsageError("--units is only for COO files, since other formats state their coding");
   const sema::Overrides overrides = sema::read_overrides(options.defines);
-  sema::Model model =
-      formats::read_model({options.network, read_file(options.network)}, format, options.units, overrides);
+  sema::Model model = formats::read_model({options.network, text}, format, options.units, overrides);
   model.network.temperature = options.temperature.value_or(model.network.temperature);
+  if (!options.name.empty()) model.network.name = options.name;
   return model;
 }
 
@@ -47,16 +55,13 @@ std::unique_ptr<AtomicFile> open_output(const std::string& file, const Options& 
     if (other != &file && *other == file && !file.starts_with("/dev/"))
       throw UsageError(fmt::format("two results cannot both be written to '{}'", file));
   }
-  return std::make_unique<AtomicFile>(file);
+  return std::make_unique<AtomicFile>(options.engine.job.ranks->rank() == 0 ? file : "/dev/null");
 }
 
 Dataset load_data(const std::string& file, const Network& network, const ReadOptions& reading,
                   const Console& console) {
   DataFile read = read_data(file, network, reading);
-  if (!read.unused_columns.empty()) {
-    console.note(fmt::format("in {}, ignoring {}: {}", file, counted(read.unused_columns.size(), "column"),
-                             listed(read.unused_columns, std::identity{}, 100)));
-  }
+  if (!read.unused_columns.empty()) console.note(read.note_of_unused_columns(file));
   return std::move(read.data);
 }
 

@@ -32,6 +32,7 @@ void map(const Options& options, const Console& console) {
     Json::print(console.out, [&](Json& json) {
       json.text("engine", name_of(queries.engine()));
       json.flag("exact", queries.exact());
+      write_ranks(json, options);
       json.number("energy", least.energy);
       if (is_cut) json.number("cut", cut_of(network, found.state));
       found.count ? json.count("ground_states", *found.count) : json.number("ground_states", std::nullopt);

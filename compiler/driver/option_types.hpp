@@ -4,7 +4,9 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
+#include "compiler/driver/manual.hpp"
 #include "runtime/network/spelling.hpp"
 #include "runtime/support/error.hpp"
 
@@ -76,6 +78,31 @@ inline double bytes_for(const std::string& option, const std::string& text) {
     power += 10;
   }
   throw UsageError(fmt::format("{} needs a size such as 512M or 3G, not '{}'", option, text));
+}
+
+inline double seconds_for(const std::string& option, std::string_view text) {
+  const std::size_t unit = text.empty() ? std::string_view::npos : std::string_view("smh").find(text.back());
+  if (unit == std::string_view::npos) return number_for(option, text, false);
+  return number_for(option, text.substr(0, text.size() - 1), false) * std::pow(60, unit);
+}
+
+inline std::vector<CommandHelp> describe(const CLI::App& app) {
+  std::vector<CommandHelp> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    commands.push_back({command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options()) {
+      OptionHelp help{CLI::detail::split(option->get_name(true, true), ','),
+                      option->get_type_name(),
+                      {},
+                      option->get_description()};
+      // CLI11 shows a list of choices as ":{a,b}".
+      if (help.value.starts_with(":{"))
+        help.choices = CLI::detail::split(
+            std::exchange(help.value, "").substr(2, option->get_type_name().size() - 3), ',');
+      commands.back().options.push_back(std::move(help));
+    }
+  }
+  return commands;
 }
 
 }  // namespace bmc::driver

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 namespace bmc::driver {
 namespace {
@@ -18,16 +19,12 @@ constexpr std::size_t kMostPoints = 1000;  // drawn of one curve
 std::string escaped(std::string_view text) {
   std::string safe;
   for (const char character : text) {
+    if (static_cast<unsigned char>(character) < ' ') continue;  // XML cannot hold it
     safe += std::string_view("<>&\"").find(character) == std::string_view::npos
                 ? std::string(1, character)
                 : fmt::format("&#{};", int{character});
   }
   return safe;
-}
-
-std::string label(double x, double y, std::string_view anchor, std::string_view text) {
-  return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor,
-                     escaped(text));
 }
 
 // Runs between round numbers, with about five ticks.
@@ -68,16 +65,16 @@ std::string draw(const Panel& panel, double top, const std::string& x_label) {
   const auto place_x = [&](double x) { return kLeft + (kPlotWidth * across.fraction(x)); };
   const auto place_y = [&](double y) { return top + (kPlotHeight * (1 - up.fraction(y))); };
 
-  std::string svg = label(kLeft, top - 10, "start", panel.title) +
-                    label(kLeft + (kPlotWidth / 2), top + kPlotHeight + 36, "middle", x_label);
+  std::string svg = svg_text(kLeft, top - 10, "start", panel.title) +
+                    svg_text(kLeft + (kPlotWidth / 2), top + kPlotHeight + 36, "middle", x_label);
   for (int tick = 0; tick <= across.ticks; ++tick)
-    svg += label(place_x(across.at(tick)), top + kPlotHeight + 18, "middle",
-                 fmt::format("{:.10g}", across.at(tick)));
+    svg += svg_text(place_x(across.at(tick)), top + kPlotHeight + 18, "middle",
+                    fmt::format("{:.10g}", across.at(tick)));
   for (int tick = 0; tick <= up.ticks; ++tick) {
     const double y = place_y(up.at(tick));
     svg += fmt::format("<path d=\"M{} {:.1f}h{}\" stroke=\"#ddd\"/>\n", kLeft, y, kPlotWidth);
-    svg += label(kLeft - 8, y + 4, "end",
-                 fmt::format("{:.8g}", panel.logarithmic ? std::pow(10, up.at(tick)) : up.at(tick)));
+    svg += svg_text(kLeft - 8, y + 4, "end",
+                    fmt::format("{:.8g}", panel.logarithmic ? std::pow(10, up.at(tick)) : up.at(tick)));
   }
   for (const Curve& curve : panel.curves) {
     svg += fmt::format(R"(<polyline fill="none" stroke="#2166ac" {} points=")",
@@ -87,25 +84,34 @@ std::string draw(const Panel& panel, double top, const std::string& x_label) {
                          place_y(height(curve.points[index].second)));
     }
     svg += "\"/>\n";
+    for (const auto& [x, y] : std::span(curve.points).first(curve.marked ? curve.points.size() : 0))
+      svg += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2.5\" fill=\"#2166ac\"/>\n", place_x(x),
+                         place_y(height(y)));
   }
   return svg;
 }
 
 }  // namespace
 
-std::string plot_svg(const std::string& title, const std::string& x_label, const std::vector<Panel>& panels) {
-  std::string body;
-  double top = 60;
+std::string svg_text(double x, double y, std::string_view anchor, std::string_view text) {
+  return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor,
+                     escaped(text));
+}
+
+std::string plot_svg(const std::string& title, const std::string& x_label, const std::vector<Panel>& panels,
+                     const Drawing& drawing) {
+  std::string body = "<g transform=\"translate(0 30)\">\n" + drawing.svg + "</g>\n";
+  double top = 60 + drawing.height;
   for (const Panel& panel : panels) {
     const std::string drawn = draw(panel, top, x_label);
     body += drawn;
     top += drawn.empty() ? 0 : kPanelHeight;
   }
   return fmt::format(
-      "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 740 {}\" font-family=\"sans-serif\" "
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {} {}\" font-family=\"sans-serif\" "
       "font-size=\"13\">\n"
       "<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{}{}</svg>\n",
-      top - 20, label(kLeft + (kPlotWidth / 2), 24, "middle", title), body);
+      kPictureWidth, top - 20, svg_text(kLeft + (kPlotWidth / 2), 24, "middle", title), body);
 }
 
 }  // namespace bmc::driver

@@ -1,21 +1,19 @@
+#include "compiler/query/score.hpp"
 #include "compiler/driver/commands.hpp"
 #include "compiler/driver/csv_output.hpp"
 #include "compiler/driver/report.hpp"
-#include "runtime/learn/likelihood.hpp"
 
 namespace bmc::driver {
 namespace {
 
 using gibbs::Estimate;
 
-void write_per_row(AtomicFile& file, const Evaluator& evaluator, const Dataset& data,
-                   const Console& console) {
-  const std::vector<double> log_p = log_probabilities(evaluator, data, evaluator.network().values.data());
+void write_per_row(AtomicFile& file, const std::vector<double>& log_p, const Console& console) {
   CsvOutput csv(&file, console);
   csv.text("log_p");
   csv.end_row();
-  for (const std::uint32_t row : data.row_of_record) {
-    csv.number(log_p[row]);
+  for (const double value : log_p) {
+    csv.number(value);
     csv.end_row();
   }
   csv.flush();
@@ -39,23 +37,23 @@ void score(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
   const std::vector<plan::Phase> phases = plan_network(network, options.engine);
   const auto per_row = open_output(options.per_row, options);
-  const Dataset data = load_data(options.data, network, options.reading, console);
-  const BuiltEngine built =
-      build_engine(network, phases, options.engine, {.missing_outputs = data.complete_rows < data.size()});
-  const Evaluator evaluator(*built.engine, network, options.engine.effort());
-  const Likelihood likelihood(evaluator, data);
-  const Score result = likelihood.score(network.values.data());
-  if (per_row) write_per_row(*per_row, evaluator, data, console);
+  ReadOptions reading = options.reading;
+  if (choose_sharing(options, network) == Sharing::Rows) reading.job = options.engine.job;
+  const Dataset data = load_data(options.data, network, reading, console);
+  const Scoring result = bmc::score(network, phases, data, per_row != nullptr, options.engine);
+  const bool exact = result.engine != EngineKind::Gibbs;
+  if (per_row) write_per_row(*per_row, result.log_p, console);
 
   console.end_progress();
   if (options.json) {
     Json::print(console.out, [&](Json& json) {
-      json.text("engine", name_of(built.kind));
-      json.flag("exact", built.exact());
-      json.count("rows", data.row_of_record.size());
-      json.number("total_weight", likelihood.total_weight());
+      json.text("engine", name_of(result.engine));
+      json.flag("exact", exact);
+      write_ranks(json, options);
+      json.count("rows", data.record_count);
+      json.number("total_weight", result.total_weight);
       write_score(json, network, result, false);
-      if (!built.exact()) json.object("stderr", [&] { write_score(json, network, result, true); });
+      if (!exact) json.object("stderr", [&] { write_score(json, network, result, true); });
     });
     return;
   }
@@ -64,10 +62,9 @@ void score(const Options& options, const Console& console) {
               {"information gain",
                result.information_gain ? show(*result.information_gain) : "not defined: cells are missing"}};
   if (result.divergence) table.push_back({"divergence", show(*result.divergence)});
-  table.push_back({"rows", std::to_string(data.row_of_record.size())});
-  if (options.reading.weight_column) table.push_back({"total weight", shown(likelihood.total_weight())});
-  table.push_back(
-      {"engine", fmt::format("{} ({})", name_of(built.kind), built.exact() ? "exact" : "sampled")});
+  table.push_back({"rows", std::to_string(data.record_count)});
+  if (options.reading.weight_column) table.push_back({"total weight", shown(result.total_weight)});
+  table.push_back({"engine", fmt::format("{} ({})", name_of(result.engine), exact ? "exact" : "sampled")});
   print_table(console.out, table);
 }
 

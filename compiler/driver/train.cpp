@@ -1,5 +1,4 @@
-#include <csignal>
-
+#include "compiler/driver/interruption.hpp"
 #include "compiler/driver/report.hpp"
 #include "compiler/driver/training_report.hpp"
 #include "runtime/network/source_text.hpp"
@@ -7,30 +6,11 @@
 namespace bmc::driver {
 namespace {
 
-// While this lives, a first Ctrl-C or termination request only raises a flag. A second ends the process.
-class Interruption {
- public:
-  Interruption() {
-    raised = false;
-    struct sigaction action{};
-    action.sa_handler = [](int /*signal*/) { raised = true; };
-    action.sa_flags = SA_RESETHAND | SA_RESTART;
-    for (std::size_t index = 0; index < kSignals.size(); ++index)
-      sigaction(kSignals.at(index), &action, &previous_.at(index));
-  }
-  Interruption(const Interruption&) = delete;
-  Interruption& operator=(const Interruption&) = delete;
-  ~Interruption() {
-    for (std::size_t index = 0; index < kSignals.size(); ++index)
-      sigaction(kSignals.at(index), &previous_.at(index), nullptr);
-  }
-
-  static inline std::atomic<bool> raised;
-
- private:
-  static constexpr std::array kSignals{SIGINT, SIGTERM};
-  std::array<struct sigaction, 2> previous_{};
-};
+void save(const Network& network, std::string_view how, double loss, const Options& options) {
+  const auto file = open_output(options.output, options);
+  file->write(network_source(network, fmt::format("{} by bmc to a loss of {}.", how, shown(loss))));
+  file->commit();
+}
 
 }  // namespace
 
@@ -39,20 +19,27 @@ void train(const Options& options, const Console& console) {
   const std::array paths{&options.output, &options.table, &options.trace, &options.plot};
   // Tried now and opened again later, so that a killed run leaves no drafts behind.
   for (const std::string* path : paths) open_output(*path, options);
-  if (formats::format_of_extension(options.output).value_or(formats::Format::Bm) != formats::Format::Bm) {
-    throw UsageError("a trained model is saved as a .bm file; `bmc convert` makes other formats of it");
-  }
-  const Dataset data = load_data(options.data, network, options.reading, console);
+  require_bm_output(options);
+  learn::TrainOptions training = options.training;
+  EngineOptions engine = options.engine;
+  ReadOptions reading = options.reading;
+  const Sharing sharing = choose_sharing(options, network);
+  if (sharing == Sharing::Rows) reading.job = engine.job;
+  if (sharing == Sharing::Restarts) std::swap(training.restart_ranks, engine.job.ranks);
+  const Dataset data = load_data(options.data, network, reading, console);
   std::optional<Dataset> validation;
   if (!options.validation.empty()) {
-    ReadOptions reading = options.reading;
     reading.named_columns_optional = true;
     validation = load_data(options.validation, network, reading, console);
   }
 
   const Interruption interruption;
-  learn::TrainOptions training = options.training;
-  training.interrupted = &Interruption::raised;
+  training.interrupted = [] { return Interruption::raised.load(); };
+  training.on_checkpoint = [&](const learn::Fit& fit) {
+    Network so_far = network;
+    so_far.set_values(fit.params);
+    save(so_far, "A checkpoint, partly trained", fit.best.loss, options);
+  };
   training.keep_trace = !options.trace.empty() || !options.plot.empty();
   training.on_progress = [&](std::size_t restart, const learn::TracePoint& point) {
     console.progress([&] {
@@ -60,14 +47,10 @@ void train(const Options& options, const Console& console) {
                          point.iteration, point.loss);
     });
   };
-  const TrainedModel model =
-      bmc::train(network, data, validation ? &*validation : nullptr, training, options.engine);
+  const TrainedModel model = bmc::train(network, data, validation ? &*validation : nullptr, training, engine);
   console.end_progress();
 
-  const auto saved = open_output(options.output, options);
-  saved->write(network_source(
-      model.network, fmt::format("Trained by bmc to a loss of {}.", shown(model.training.fit().best.loss))));
-  saved->commit();
+  save(model.network, "Trained", model.training.fit().best.loss, options);
   const auto table = open_output(options.table, options);
   const auto trace = open_output(options.trace, options);
   const auto plot = open_output(options.plot, options);
@@ -82,7 +65,8 @@ void train(const Options& options, const Console& console) {
     console.note("the loss was still falling, if slowly; raise --iterations, or train the saved model again");
   }
   (options.json ? print_training_json : print_training)(console.out, model, options);
-  if (training.standard_errors && !model.training.information && !training.is_interrupted()) {
+  if (training.standard_errors && !model.training.information &&
+      model.training.fit().stop_reason != learn::StopReason::Interrupted) {
     const bool cut_short = model.training.fit().stop_reason == learn::StopReason::Iterations;
     throw NoAnswer(
         fmt::format("the model is saved, but its weights are not at a minimum of the loss, so they have no "

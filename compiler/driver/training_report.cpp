@@ -138,6 +138,7 @@ void print_training_json(std::ostream& out, const TrainedModel& model, const Opt
     json.text("method", name_of(training.method));
     json.text("engine", name_of(model.engine));
     json.flag("exact", model.exact_loss);
+    write_ranks(json, options);
     write_candidate(training.candidates[training.chosen]);
     json.array("restarts", [&] {
       for (const Fit& fit : training.restarts) json.object("", [&] { write_fit(json, fit); });

@@ -8,7 +8,7 @@
 #include "compiler/formats/quadratic.hpp"
 #include "compiler/sema/full_names.hpp"
 #include "compiler/sema/located_error.hpp"
-#include "compiler/sema/settings.hpp"
+#include "grammar/words.hpp"
 #include "runtime/network/source_text.hpp"
 #include "runtime/network/spelling.hpp"
 #include "runtime/support/error.hpp"
@@ -103,7 +103,7 @@ sema::Model read_model(const syntax::Source& source, Format format, std::optiona
     throw InputError(fmt::format("-D {}: only a .bm file has consts", overrides.begin()->first));
   try {
     return model_of(read_quadratic(source.text, format, coding),
-                    sema::identifier_from(std::filesystem::path(source.name).stem()));
+                    syntax::identifier_from(std::filesystem::path(source.name).stem()));
   } catch (const syntax::SourceError& error) {
     if (error.span.end == 0) throw InputError(std::string(source.name), error.what());
     throw sema::located_error(source, error);

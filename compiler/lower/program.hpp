@@ -94,6 +94,7 @@ struct WideProgram {
   std::vector<std::uint32_t> reverse;  // runs before the reverse sweep
   std::size_t arena_bytes = 0;
   std::uint32_t width = 0;
+  bool across_ranks = false;
   double tasks = 0;  // that a row with its gradient hands to parallel_for
 
   // The sliced units' values lie in slots from the visible ones on. For each, where a row may clamp it, or

@@ -32,6 +32,7 @@ WideProgram lower_wide_tables(const plan::WideTables& tables, const std::vector<
     }
   }
   program.tasks = std::ldexp(program.tasks, static_cast<int>(program.sliced_clamps.size()));
+  program.across_ranks = tables.across_ranks;
   return program;
 }
 

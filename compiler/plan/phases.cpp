@@ -1,6 +1,7 @@
 #include "compiler/plan/phases.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "compiler/plan/decimate.hpp"
 #include "compiler/plan/portfolio.hpp"
@@ -8,6 +9,8 @@
 namespace bmc::plan {
 namespace {
 
+// A lone row leaves the other lanes of narrow tables empty, so it takes wide ones sooner.
+constexpr std::uint32_t kWidestForOneRow = 5;
 constexpr double kWorkWorthWideCode = 1e4;  // joint states; less is done before LLVM would be
 
 bool clamps(Clamping clamping, Role role) {
@@ -66,21 +69,26 @@ std::vector<Vertex> borrow_order(const Phase& freer, const std::vector<UnitId>& 
   return order;
 }
 
-std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanOptions& options) {
+std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanOptions& options, bool lone,
+                              std::size_t ranks) {
+  const std::uint32_t widest =
+      lone && plan.work() > kWorkWorthWideCode ? kWidestForOneRow : options.widest_across_rows;
   if (options.tables_only) {
     for (Step& step : plan.steps) step.kind = Step::Kind::Table;
   }
   FittedPlan fitted{std::move(plan)};
-  if (!fitted.uses(Step::Kind::Table) ||
-      (fitted.width() <= options.widest_across_rows && fitted.table_bytes() <= options.memory))
+  if (!fitted.uses(Step::Kind::Table) || (fitted.width() <= widest && fitted.table_bytes() <= options.memory))
     return fitted;
-  fitted.wide = fit_wide_tables(adjacency, fitted, options.memory, options.most_work);
+  // Slices come in powers of two, so other numbers of ranks need more of them to share them evenly.
+  const std::size_t least_slices = std::has_single_bit(ranks) ? ranks : 2 * ranks;
+  fitted.wide = fit_wide_tables(adjacency, fitted, options.memory, options.most_work, least_slices);
   if (!fitted.wide) return std::nullopt;
+  fitted.wide->across_ranks = ranks > 1 && fitted.wide->slices() > 1;
   return fitted;
 }
 
 Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping clamping, const Phase* freer,
-                 PlanOptions options) {
+                 const PlanOptions& options) {
   PhaseGraph free = graph_of(network, adjacency, clamping);
   Decimation decimation = decimate(std::move(free.graph));
   Phase phase{.clamping = clamping};
@@ -100,10 +108,9 @@ Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping cl
   Plan plan = make_plan(adjacency, phase.order, free.has_field);
   phase.width = plan.width();
   phase.work = plan.work();
-  if (!options.per_row_params && phase.order.size() == network.unit_count() &&
-      phase.work > kWorkWorthWideCode)
-    options.widest_across_rows = std::min(options.widest_across_rows, kWidestForOneRow);
-  phase.plan = fit(adjacency, std::move(plan), options);
+  const bool lone =
+      options.one_row || (!options.per_row_params && phase.order.size() == network.unit_count());
+  phase.plan = fit(adjacency, std::move(plan), options, lone, lone && freer == nullptr ? options.ranks : 1);
   return phase;
 }
 
@@ -146,7 +153,7 @@ std::optional<FittedPlan> plan_for_any_clamps(const Network& network, const Phas
   if (!freest.plan) return std::nullopt;
   const Adjacency adjacency(network);
   return fit(adjacency, make_plan(adjacency, freest.order, std::vector<bool>(network.unit_count(), true)),
-             options);
+             options, options.one_row, 1);
 }
 
 bool repeats_previous(const std::vector<Phase>& phases, std::size_t index) {

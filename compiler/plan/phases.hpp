@@ -11,9 +11,6 @@
 
 namespace bmc::plan {
 
-// A lone row leaves the other lanes of narrow tables empty, so it takes wide ones sooner.
-inline constexpr std::uint32_t kWidestForOneRow = 5;
-
 struct PlanOptions {
   bool tables_only = false;  // take table steps even where decimation would do
   double memory = 4e9;       // bytes for tables
@@ -22,6 +19,8 @@ struct PlanOptions {
   // Tables up to this width take one row in each vector lane. Wider ones take a row at a time.
   std::uint32_t widest_across_rows = 10;
   bool per_row_params = true;  // without them, a phase that clamps nothing has only one row
+  bool one_row = false;        // in every phase
+  std::size_t ranks = 1;       // that can share the slices of the first phase, if it has one row
 };
 
 // A plan, and how a kernel runs its tables.

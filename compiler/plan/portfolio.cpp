@@ -58,6 +58,7 @@ Order best_order(const Graph& graph, std::optional<std::vector<Vertex>> known) {
   double effort = 0;
   for (std::uint64_t round = 0; round < kMostRounds; ++round) {
     consider(min_fill(graph, widest_useful(), round, effort));
+    if (best.width <= kWidestSearched) consider(min_fill(graph, best.width - 1, round, effort));
     for (std::uint64_t tie_rule = 1; tie_rule <= 3; ++tie_rule)
       consider(sweep(graph, (3 * round) + tie_rule));
     effort += 20 * links;

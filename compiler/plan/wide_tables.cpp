@@ -11,6 +11,7 @@
 namespace bmc::plan {
 namespace {
 
+constexpr double kWorkWorthSharing = 1e6;  // joint states, about a millisecond
 constexpr std::size_t kMostSlicedUnits = 40;
 
 // Touching fresh memory costs page faults: about as much for this many bytes as the work on one joint state.
@@ -189,9 +190,12 @@ std::optional<Slicing> slice_until(const Adjacency& adjacency, const Plan& plan,
 }
 
 std::optional<WideTables> fit_wide_tables(const Adjacency& adjacency, const Plan& plan, double memory,
-                                          double most_work) {
+                                          double most_work, std::size_t least_slices) {
   std::optional<TableSchedule> schedule;
   std::optional<Slicing> slicing = slice_until(adjacency, plan, most_work, [&](const Plan& sliced) {
+    const std::size_t slices = std::size_t{1} << (plan.steps.size() - sliced.steps.size());
+    if (slices < least_slices && sliced.work() > kWorkWorthSharing && sliced.width() > kBlockBits)
+      return false;
     return (schedule = best_schedule(sliced, memory)).has_value();
   });
   if (!slicing) return std::nullopt;

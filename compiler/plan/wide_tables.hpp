@@ -38,6 +38,9 @@ struct WideTables {
   Slicing slicing;
   TableSchedule schedule;
 
+  bool across_ranks = false;  // whether each rank takes only its own slices
+
+  [[nodiscard]] std::size_t slices() const { return std::size_t{1} << slicing.units.size(); }
   [[nodiscard]] double work() const;
 };
 
@@ -46,6 +49,6 @@ std::optional<Slicing> slice_until(const Adjacency& adjacency, const Plan& plan,
                                    const std::function<bool(const Plan&)>& fits);
 
 std::optional<WideTables> fit_wide_tables(const Adjacency& adjacency, const Plan& plan, double memory,
-                                          double most_work);
+                                          double most_work, std::size_t least_slices = 1);
 
 }  // namespace bmc::plan

@@ -54,6 +54,7 @@ StateQueries::StateQueries(const Network& network, std::span<const double> clamp
       adjacency_(network_),
       options_(after_conditioning(options)) {
   plan::PlanOptions planning = options_.planning(network_);
+  planning.ranks = 1;  // the interpreter does its own slicing
   std::vector<plan::Phase> phases = plan_network(network_, options_, planning);
   if (const std::optional<plan::FittedPlan>& plan = phases.front().plan) {
     slicing_ =
@@ -79,12 +80,12 @@ Query StateQueries::query(std::span<const double> clamps, double temperature) co
                  options_.memory_for_tables(network_),
                  slicing_->units};
   const double work = question.plan.work() * static_cast<double>(question.slice_count());
-  if (options_.on_progress && work > kWorkWorthShowing) {
-    // Each further pass, to recompute or for more samples, counts up again.
-    question.on_step = [this, work, done = std::make_shared<double>()](std::size_t states) {
+  // Each further pass, to recompute or for more samples, counts up again.
+  question.on_step = [this, work, done = std::make_shared<double>()](std::size_t states) {
+    options_.job.throw_if_cancelled();
+    if (options_.on_progress && work > kWorkWorthShowing)
       options_.on_progress(std::fmod(*done += static_cast<double>(states), work) / work);
-    };
-  }
+  };
   return question;
 }
 

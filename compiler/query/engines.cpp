@@ -22,12 +22,6 @@ constexpr double kMostWorkAsked = 1e15;
 constexpr double kProcessBytes = 1e8;
 constexpr double kBytesForTerm = 400;
 
-double machine_memory() {
-  double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (double limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) bytes = std::min(bytes, limit);
-  return bytes;
-}
-
 // A budget too small for bmc itself still bounds the workspace.
 double memory_for_workspaces(const Network& network, const EngineOptions& options) {
   const double budget = options.max_memory.value_or(machine_memory() / 2);
@@ -37,6 +31,12 @@ double memory_for_workspaces(const Network& network, const EngineOptions& option
 }
 
 }  // namespace
+
+double machine_memory() {
+  double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (double limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) bytes = std::min(bytes, limit);
+  return bytes;
+}
 
 double EngineOptions::memory_for_tables(const Network& network) const {
   // The rest is for one row's terms and slots, and for the tables' scratch space.
@@ -48,7 +48,8 @@ plan::PlanOptions EngineOptions::planning(const Network& network) const {
   return {.tables_only = choice == EngineChoice::Table,
           .memory = memory_for_tables(network),
           .most_work = may_sample() ? kMostWorkUnasked : kMostWorkAsked,
-          .per_row_params = per_row_params};
+          .per_row_params = per_row_params,
+          .ranks = job.ranks->size()};
 }
 
 std::vector<plan::Phase> plan_network(const Network& network, const EngineOptions& options) {
@@ -106,6 +107,7 @@ codegen::Kernel make_kernel(const Network& network, const std::vector<plan::Phas
   const double budget = memory_for_workspaces(network, options);
   wanted.planning = options.planning(network);
   wanted.per_row_params = options.per_row_params;
+  wanted.rank = options.job.ranks->rank();
   codegen::Kernel kernel(network, phases, std::move(wanted));
   if (static_cast<double>(kernel.workspace_size()) > budget) {
     kernel.across_rows = false;
@@ -128,6 +130,7 @@ BuiltEngine build_engine(const Network& network, const std::vector<plan::Phase>&
   wanted.single_row = needs.single_row;
   const codegen::Kernel kernel = make_kernel(network, phases, options, wanted);
   BuiltEngine built{kernel.programs.empty() ? nullptr : codegen::jit_compile(kernel), engine_of(phases)};
+  if (built.engine) built.engine->job = options.job;
   if (kernel.lacks_any_clamps) built.kind = EngineKind::Gibbs;
   if (!built.exact() && !options.may_sample())
     throw NoAnswer("the tables for missing cells do not fit in memory; raise --max-memory");
@@ -137,6 +140,7 @@ BuiltEngine build_engine(const Network& network, const std::vector<plan::Phase>&
     };
     built.engine = std::make_shared<gibbs::SamplingEngine>(
         network, options.method(), gibbs::ExactPart{log_z, kernel.coverage(), kernel.workspace_size()});
+    built.engine->job = options.job;
   }
   built.engine->most_workspaces =
       static_cast<std::size_t>(memory_for_workspaces(network, options)) / kernel.workspace_size();

@@ -17,17 +17,20 @@ struct EngineOptions {
   gibbs::Schedule schedule = gibbs::Schedule::Adaptive;
   bool per_row_params = false;  // whether calls may give each row its own
 
+  Job job;
   std::function<void(const std::string&)> on_note;   // told when a phase falls to sampling
   std::function<void(double fraction)> on_progress;  // of one row's wide tables
 
   [[nodiscard]] double memory_for_tables(const Network& network) const;
   [[nodiscard]] plan::PlanOptions planning(const Network& network) const;
-  [[nodiscard]] gibbs::Effort effort() const { return {seed, samples}; }
+  [[nodiscard]] gibbs::Effort effort() const { return {seed, samples, 0, job}; }
   [[nodiscard]] gibbs::Method method() const { return {choice != EngineChoice::Gibbs, schedule}; }
   [[nodiscard]] bool may_sample() const {
     return choice == EngineChoice::Auto || choice == EngineChoice::Gibbs;
   }
 };
+
+double machine_memory();
 
 // A phase with no plan is to be sampled. Throws InputError if decimation was asked for and the network is
 // not decimatable.

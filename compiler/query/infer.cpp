@@ -26,7 +26,7 @@ class Inferrer {
 
   Inference run(std::vector<UnitPair> pairs) {
     plan::PlanOptions planning = options_.planning(network_);
-    planning.widest_across_rows = plan::kWidestForOneRow;
+    planning.one_row = true;
     std::vector<plan::Phase> phases = plan_network(network_, options_, planning);
     const auto both_free = [&](UnitPair pair) { return is_free(pair.first) && is_free(pair.second); };
     if (std::ranges::any_of(pairs, both_free) && options_.may_sample() &&
@@ -111,13 +111,24 @@ class Inferrer {
 }  // namespace
 
 Inference infer(const Network& network, std::span<const double> clamps, const EngineOptions& options,
-                std::span<const UnitPair> pairs) {
+                std::span<const UnitPair> pairs, bool with_moments) {
   std::vector<UnitPair> others;
   std::ranges::copy_if(pairs, std::back_inserter(others), [&](UnitPair pair) {
     return !std::ranges::binary_search(network.edges, pair, {},
                                        [](const Edge& edge) { return UnitPair(edge.a, edge.b); });
   });
-  return Inferrer(network, clamps, options).run(std::move(others));
+  Inference result = Inferrer(network, clamps, options).run(std::move(others));
+  if (!with_moments) return result;
+  EngineOptions again = options;
+  if (result.errors) again.on_note = nullptr;  // it has been said
+  const StateQueries queries(network, clamps, again);
+  result.moments = queries.moments(clamps);
+  if (!queries.exact() && !result.errors) {
+    result.engine = EngineKind::Gibbs;
+    result.errors = room_for(network);
+    result.errors->correlations.resize(result.correlations.size());
+  }
+  return result;
 }
 
 }  // namespace bmc

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "compiler/query/engines.hpp"
+#include "runtime/gibbs/states.hpp"
 
 namespace bmc {
 
@@ -19,11 +20,12 @@ struct Quantities {
 struct Inference : Quantities {
   EngineKind engine = EngineKind::Decimation;
   std::vector<UnitPair> other_pairs;
-  std::optional<Quantities> errors;  // if sampled
+  std::optional<Quantities> errors;  // if anything was sampled
+  std::optional<gibbs::SampledMoments> moments;
 };
 
 // `clamps` has a value for each unit, NaN where it is free. `pairs` is ascending, and so is each pair.
 Inference infer(const Network& network, std::span<const double> clamps, const EngineOptions& options,
-                std::span<const UnitPair> pairs = {});
+                std::span<const UnitPair> pairs = {}, bool with_moments = false);
 
 }  // namespace bmc

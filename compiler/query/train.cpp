@@ -1,5 +1,7 @@
 #include "compiler/query/train.hpp"
 
+#include "compiler/query/score.hpp"
+
 namespace bmc {
 namespace {
 
@@ -10,13 +12,13 @@ constexpr double kMostWorkToJudge = 1e8;
 
 TrainedModel train(const Network& network, const Dataset& data, const Dataset* validation,
                    learn::TrainOptions training, const EngineOptions& options) {
-  const Needs needs{.missing_outputs =
-                        data.complete_rows < data.size() ||
-                        (validation != nullptr && validation->complete_rows < validation->size())};
+  const Needs needs{.missing_outputs = data.has_missing_cells() ||
+                                       (validation != nullptr && validation->has_missing_cells())};
   const BuiltEngine teacher = build_engine(network, plan_network(network, options), options, needs);
+  require_rows_for(teacher, data);
   BuiltEngine judge = teacher;
   if (options.choice == EngineChoice::Gibbs) {
-    const EngineOptions automatic{.max_memory = options.max_memory};
+    const EngineOptions automatic{.max_memory = options.max_memory, .job = options.job};
     plan::PlanOptions planning = automatic.planning(network);
     planning.most_work = kMostWorkToJudge;
     judge = build_engine(network, plan_network(network, automatic, planning), automatic, needs);
@@ -36,8 +38,7 @@ TrainedModel train(const Network& network, const Dataset& data, const Dataset* v
   TrainedModel result{
       network, teacher.kind, judged.is_exact(),
       learn::train({judged, taught ? *taught : judged, validated ? &*validated : nullptr}, training)};
-  result.network.values = result.training.fit().params;
-  for (Parameter& parameter : result.network.parameters) parameter.given = true;
+  result.network.set_values(result.training.fit().params);
   return result;
 }
 

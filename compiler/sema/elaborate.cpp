@@ -194,7 +194,7 @@ void check_overrides(const Overrides& overrides, const Scope& scope, std::string
 
 Model elaborate(const Source& source, const Overrides& overrides) {
   Model model;
-  model.network.name = identifier_from(std::filesystem::path(source.name).stem());
+  model.network.name = syntax::identifier_from(std::filesystem::path(source.name).stem());
   try {
     Elaborator elaborator(model, overrides);
     parse_file(source.text, [&](const Statement& statement) { elaborator.run_top_level(statement); });

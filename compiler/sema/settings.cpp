@@ -1,8 +1,5 @@
 #include "compiler/sema/settings.hpp"
 
-#include <algorithm>
-#include <functional>
-
 #include "compiler/sema/evaluate.hpp"
 #include "grammar/words.hpp"
 #include "runtime/network/source_text.hpp"
@@ -32,7 +29,7 @@ void apply_setting(const syntax::Setting& setting, Network& network) {
     if (!syntax::is_identifier(setting.word.text)) {
       fail(setting.word.span,
            "a network's name prefixes C functions, so it must be a C identifier, such as '{}'",
-           identifier_from(setting.word.text));
+           syntax::identifier_from(setting.word.text));
     }
     network.name = setting.word.text;
   } else if (keyword == "units") {
@@ -46,11 +43,6 @@ void apply_setting(const syntax::Setting& setting, Network& network) {
   } else {
     network.offset = number();
   }
-}
-
-std::string identifier_from(std::string stem) {
-  std::ranges::replace_if(stem, std::not_fn(syntax::is_word_character), '_');
-  return syntax::is_identifier(stem) ? stem : "net_" + stem;
 }
 
 }  // namespace bmc::sema

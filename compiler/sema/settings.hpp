@@ -9,7 +9,4 @@ namespace bmc::sema {
 
 void apply_setting(const syntax::Setting& setting, Network& network);
 
-// The default name of a network: the stem of its file, made into a C identifier.
-std::string identifier_from(std::string stem);
-
 }  // namespace bmc::sema

@@ -102,6 +102,28 @@ void CsvSplitter::fail(std::string_view cause) const {
   throw InputError(fmt::format("{}:{}:{}", file_, delivered_ + 1, cell_ends_.size() + 1), std::string(cause));
 }
 
+std::vector<TopRecord> split_top(const std::string& file, std::string_view text, char separator) {
+  constexpr std::size_t kTopRecords = 50;
+  std::vector<TopRecord> rows;
+  CsvSplitter splitter(file, separator, SIZE_MAX, [&](const Record& record) {
+    if (rows.size() < kTopRecords && !std::ranges::all_of(record.cells, &std::string_view::empty))
+      rows.push_back({record.number, {record.cells.begin(), record.cells.end()}});
+  });
+  for (std::size_t at = 0; at < text.size() && rows.size() < kTopRecords; at += 4096)
+    splitter.feed(text.substr(at, 4096));
+  splitter.finish();
+  return rows;
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+void require_text(const std::string& file, std::string_view top) {
+  if (top.find('\0') != std::string_view::npos)
+    throw InputError(file, "this is not UTF-8 text; save it as CSV in UTF-8");
+}
+
 std::string csv_text(std::string_view text) {
   std::string plain = (starts_like_formula(text) ? "'" : "") + std::string(text);
   if (plain.find_first_of(",;\"\t\r\n") == std::string::npos && trimmed(plain) == plain) return plain;

@@ -54,6 +54,19 @@ class CsvSplitter {
   int last_terminator_ = 0;
 };
 
+struct TopRecord {
+  std::size_t number = 0;
+  std::vector<std::string> cells;
+};
+
+// The first 50 records that are not empty.
+std::vector<TopRecord> split_top(const std::string& file, std::string_view text, char separator);
+
+std::string_view without_byte_order_mark(std::string_view text);
+
+// Throws InputError for what cannot be UTF-8 text, such as UTF-16.
+void require_text(const std::string& file, std::string_view top);
+
 // A cell that a spreadsheet shows as this text and never runs as a formula.
 std::string csv_text(std::string_view text);
 

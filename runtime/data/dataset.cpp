@@ -78,6 +78,10 @@ std::vector<double> Dataset::cells(std::size_t index) const {
   return values;
 }
 
+bool Dataset::has_missing_cells() const {
+  return sum_over(*holders, static_cast<double>(size() - complete_rows)) > 0;
+}
+
 bool Dataset::has_known_outputs() const {
   std::vector<double> outputs(format.output_count());
   for (std::size_t index = 0; index < size(); ++index) {
@@ -116,23 +120,29 @@ class DatasetBuilder::Index {
   boost::unordered_flat_set<std::uint32_t, Key, Key> rows_;
 };
 
-DatasetBuilder::DatasetBuilder(const Network& network)
-    : data_{.format = RowFormat(network)}, index_(std::make_unique<Index>(data_, data_.format.row_bytes())) {}
+DatasetBuilder::DatasetBuilder(const Network& network, const Ranks& holders)
+    : data_{RowFormat(network), &holders}, index_(std::make_unique<Index>(data_, data_.format.row_bytes())) {}
 
 DatasetBuilder::~DatasetBuilder() = default;
 
 char* DatasetBuilder::begin_row() {
-  if (data_.row_of_record.size() == kNone) throw InputError("the data pass the limit of 4x10^9 rows");
+  if (data_.record_count == kNone) throw InputError("the data pass the limit of 4x10^9 rows");
   data_.packed.resize(data_.packed.size() + format().row_bytes());
   return data_.packed.data() + (data_.size() * format().row_bytes());
 }
 
 void DatasetBuilder::finish_row(double weight) {
+  const std::size_t record = data_.record_count++;
+  data_.whole_weights = data_.whole_weights && weight == std::floor(weight);
+  if (data_.holders->size() > 1) {
+    if (!data_.holders->owns(std::hash<std::string_view>{}({data_.row(data_.size()), format().row_bytes()})))
+      return data_.packed.resize(data_.size() * format().row_bytes());
+    data_.kept_records.push_back(record);
+  }
   const std::uint32_t row = index_->add(data_.size());
   if (row == data_.size()) data_.weights.push_back(0);
   data_.packed.resize(data_.size() * format().row_bytes());
   data_.weights[row] += weight;
-  data_.whole_weights = data_.whole_weights && weight == std::floor(weight);
   data_.row_of_record.push_back(row);
 }
 

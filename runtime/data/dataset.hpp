@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/network/network.hpp"
+#include "runtime/parallel/ranks.hpp"
 
 namespace bmc {
 
@@ -51,10 +52,14 @@ class RowFormat {
 // Rows are distinct, and the complete ones come first.
 struct Dataset {
   RowFormat format;
+  const Ranks* holders =
+      &one_process();  // each keeps its own share of the rows, and equal rows stay together
   std::vector<char> packed;
   std::vector<double> weights;
   std::size_t complete_rows = 0;
-  std::vector<std::uint32_t> row_of_record;  // for each data row of the file
+  std::vector<std::uint32_t> row_of_record;  // for each data row of the file that is kept
+  std::size_t record_count = 0;              // kept or not
+  std::vector<std::uint32_t> kept_records;   // their numbers, where some are not kept
 
   // The distinct patterns of inputs.
   std::vector<std::uint32_t> pattern_of_row;
@@ -65,6 +70,7 @@ struct Dataset {
   [[nodiscard]] std::size_t size() const { return weights.size(); }
   [[nodiscard]] std::vector<double> cells(std::size_t index) const;  // the inputs and then the outputs
   [[nodiscard]] bool has_known_outputs() const;
+  [[nodiscard]] bool has_missing_cells() const;  // on any rank
   [[nodiscard]] const char* row(std::size_t index) const {
     return packed.data() + (index * format.row_bytes());
   }
@@ -76,7 +82,7 @@ std::vector<double> clamps_of_row(const Network& network, const Dataset& data, s
 
 class DatasetBuilder {
  public:
-  explicit DatasetBuilder(const Network& network);
+  explicit DatasetBuilder(const Network& network, const Ranks& holders = one_process());
   DatasetBuilder(const DatasetBuilder&) = delete;
   DatasetBuilder& operator=(const DatasetBuilder&) = delete;
   ~DatasetBuilder();

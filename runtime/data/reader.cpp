@@ -41,12 +41,13 @@ struct Column {
 
 class Reader {
  public:
-  Reader(const std::string& file, const Network& network, TableLayout layout)
+  Reader(const std::string& file, const Network& network, TableLayout layout, const Job& job)
       : file_(file),
         network_(network),
         layout_(std::move(layout)),
         units_(network.visible_units()),
-        builder_(network) {
+        builder_(network, *job.ranks),
+        job_(job) {
     for (const UnitId unit : units_) columns_.push_back({own_spelling(network, unit)});
   }
 
@@ -55,6 +56,11 @@ class Reader {
   void add(const Record& record) {
     if (record.number < layout_.first_record || std::ranges::all_of(record.cells, &std::string_view::empty))
       return;
+    add_row(record);
+  }
+
+  void add_row(const Record& record) {
+    job_.throw_if_cancelled();
     record_ = record.number;
     if (first_fault_ != 0 && record_ > first_fault_ + kRecordsPastFault) fail_spellings();
     if (record.cells.size() < layout_.cell_count ||
@@ -82,8 +88,9 @@ class Reader {
   DataFile finish() && {
     if (first_fault_ != 0) fail_spellings();
     DataFile result{std::move(builder_).finish(), layout_.unused_columns};
-    if (result.data.size() == 0) throw InputError(file_, "there are no rows of data");
-    const double total = std::accumulate(result.data.weights.begin(), result.data.weights.end(), 0.0);
+    if (result.data.record_count == 0) throw InputError(file_, "there are no rows of data");
+    const double total = sum_over(
+        *result.data.holders, std::accumulate(result.data.weights.begin(), result.data.weights.end(), 0.0));
     if (total == 0 || !std::isfinite(total))
       throw InputError(file_, fmt::format("the row weights add up to {}", total));
     return result;
@@ -195,26 +202,28 @@ class Reader {
   std::vector<UnitId> units_;
   std::vector<Column> columns_;
   DatasetBuilder builder_;
+  Job job_;
   std::size_t record_ = 0;
   std::size_t first_fault_ = 0;
   char decimal_mark_ = 0;
 };
 
-}  // namespace
+using Consume = std::function<void(std::string_view)>;
 
-DataFile read_data(const std::string& file, const Network& network, const ReadOptions& options) {
+DataFile read_text(const std::string& file, const std::function<void(const Consume&)>& for_pieces,
+                   const Network& network, const ReadOptions& options) {
   std::string top;
   std::size_t top_lines = 0;
   std::optional<Reader> reader;
   std::optional<CsvSplitter> splitter;
   const auto start = [&] {
-    if (top.starts_with("\xEF\xBB\xBF")) top.erase(0, 3);
-    reader.emplace(file, network, find_layout(file, top, network, options));
+    top = std::string(without_byte_order_mark(top));
+    reader.emplace(file, network, find_layout(file, top, network, options), options.job);
     splitter.emplace(file, reader->layout().separator, reader->layout().first_record,
                      [&](const Record& record) { reader->add(record); });
     splitter->feed(top);
   };
-  read_pieces(file, [&](std::string_view piece) {
+  for_pieces([&](std::string_view piece) {
     if (splitter) return splitter->feed(piece);
     top += piece;
     top_lines += std::ranges::count_if(piece, [](char byte) { return byte == '\n' || byte == '\r'; });
@@ -223,6 +232,27 @@ DataFile read_data(const std::string& file, const Network& network, const ReadOp
   if (!splitter) start();
   splitter->finish();
   return std::move(*reader).finish();
+}
+
+}  // namespace
+
+std::string DataFile::note_of_unused_columns(const std::string& file) const {
+  return fmt::format("in {}, ignoring {}: {}", file, counted(unused_columns.size(), "column"),
+                     listed(unused_columns, std::identity{}, 100));
+}
+
+DataFile read_data(const std::string& file, const Network& network, const ReadOptions& options) {
+  return read_text(file, [&](const Consume& consume) { read_pieces(file, consume); }, network, options);
+}
+
+DataFile read_data(const Table& table, const Network& network, const ReadOptions& options) {
+  if (const auto* text = std::get_if<std::string>(&table.content))
+    return read_text(
+        table.name, [&](const Consume& consume) { for_each_piece(*text, consume); }, network, options);
+  const auto& frame = std::get<Frame>(table.content);
+  Reader reader(table.name, network, find_layout(table.name, frame, network, options), options.job);
+  frame.for_each_record([&](const Record& record) { reader.add_row(record); });
+  return std::move(reader).finish();
 }
 
 }  // namespace bmc

@@ -11,8 +11,12 @@ namespace bmc {
 struct DataFile {
   Dataset data;
   std::vector<std::string> unused_columns;
+
+  [[nodiscard]] std::string note_of_unused_columns(const std::string& file) const;
 };
 
 DataFile read_data(const std::string& file, const Network& network, const ReadOptions& options = {});
+
+DataFile read_data(const Table& table, const Network& network, const ReadOptions& options = {});
 
 }  // namespace bmc

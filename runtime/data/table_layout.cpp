@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <limits>
 #include <unordered_map>
 #include <utility>
 
@@ -13,8 +12,6 @@
 
 namespace bmc {
 namespace {
-
-constexpr std::size_t kTopRecords = 50;  // searched for the header
 
 std::string folded(std::string_view text) {
   std::string result(trimmed(text));
@@ -83,6 +80,21 @@ class LayoutFinder {
     return by_position(*first_data);
   }
 
+  [[nodiscard]] TableLayout run(const Frame& frame) const {
+    Candidate row{.cells = frame.header, .names = 1};
+    row.cells.resize(frame.columns.size(), "NA");
+    TableLayout layout = frame.header.empty() ? by_position(row) : by_name(row);
+    if (frame.header.empty()) layout.header = network_.unit_names(units_);
+    layout.header.resize(frame.columns.size());
+    layout.first_record = 1;
+    if (frame.weights != nullptr) {
+      layout.weight_cell = layout.header.size();
+      layout.header.emplace_back("weights");
+    }
+    layout.cell_count = layout.header.size();
+    return layout;
+  }
+
  private:
   [[nodiscard]] std::string name_of(std::size_t column) const { return network_.unit_name(units_[column]); }
   [[nodiscard]] bool fits(std::size_t cells) const { return cells == needed_ || cells == units_.size(); }
@@ -110,32 +122,25 @@ class LayoutFinder {
 
   [[nodiscard]] std::vector<Candidate> split(std::string_view top, char separator) const {
     std::vector<Candidate> rows;
-    CsvSplitter splitter(
-        file_, separator, std::numeric_limits<std::size_t>::max(), [&](const Record& record) {
-          if (rows.size() == kTopRecords) return;
-          Candidate row{separator, record.number, {record.cells.begin(), record.cells.end()}};
-          std::vector<std::size_t> named;
-          for (std::size_t index = 0; index < row.cells.size(); ++index) {
-            const std::string& cell = row.cells[index];
-            if (cell.empty()) continue;
-            const Spelling* own = index < units_.size() ? own_spelling(network_, units_[index]) : nullptr;
-            ++row.filled;
-            if (read_number(cell, separator == ';') || read_state(cell, own) != Reading::Unknown)
-              ++row.values;
-            if (const auto column = column_named(cell)) named.push_back(*column);
-          }
-          std::ranges::sort(named);
-          row.names = std::unique(named.begin(), named.end()) - named.begin();
-          if (row.filled > 0) rows.push_back(std::move(row));
-        });
-    for (std::size_t at = 0; at < top.size() && rows.size() < kTopRecords; at += 4096)
-      splitter.feed(top.substr(at, 4096));
-    splitter.finish();
+    for (TopRecord& record : split_top(file_, top, separator)) {
+      Candidate& row = rows.emplace_back(Candidate{separator, record.number, std::move(record.cells)});
+      std::vector<std::size_t> named;
+      for (std::size_t index = 0; index < row.cells.size(); ++index) {
+        const std::string& cell = row.cells[index];
+        if (cell.empty()) continue;
+        const Spelling* own = index < units_.size() ? own_spelling(network_, units_[index]) : nullptr;
+        ++row.filled;
+        if (read_number(cell, separator == ';') || read_state(cell, own) != Reading::Unknown) ++row.values;
+        if (const auto column = column_named(cell)) named.push_back(*column);
+      }
+      std::ranges::sort(named);
+      row.names = std::unique(named.begin(), named.end()) - named.begin();
+    }
     return rows;
   }
 
   [[noreturn]] void fail(const Candidate& row, std::size_t cell, const std::string& cause) const {
-    throw InputError(fmt::format("{}:{}:{}", file_, row.number, cell + 1), cause);
+    throw InputError(row.number == 0 ? file_ : fmt::format("{}:{}:{}", file_, row.number, cell + 1), cause);
   }
 
   [[nodiscard]] TableLayout by_position(const Candidate& row) const {
@@ -170,7 +175,7 @@ class LayoutFinder {
 
   [[nodiscard]] TableLayout by_name(const Candidate& header) const {
     TableLayout layout{header.separator, header.number + 1, header.cells.size(), header.cells};
-    while (layout.header[layout.cell_count - 1].empty()) --layout.cell_count;
+    while (layout.cell_count > 0 && layout.header[layout.cell_count - 1].empty()) --layout.cell_count;
     layout.cell_of.resize(units_.size());
     std::vector<bool> set_aside(header.cells.size());
     for (const std::string& name : options_.ignored_columns) take_cell(header, name, "--ignore", set_aside);
@@ -206,8 +211,7 @@ class LayoutFinder {
 
   void note_unused(const Candidate& header, std::size_t cell, TableLayout& layout) const {
     const std::string& name = header.cells[cell];
-    const auto count_names = {"freq", "frequency", "count", "counts", "weight", "weights"};
-    if (options_.weighted && std::ranges::find(count_names, folded(name)) != count_names.end()) {
+    if (options_.weighted && is_named_like_a_count(name)) {
       fail(
           header, cell,
           fmt::format("the column '{0}' may hold row counts; say --weight-column {0} or --ignore {0}", name));
@@ -227,11 +231,20 @@ class LayoutFinder {
 
 }  // namespace
 
+bool is_named_like_a_count(std::string_view column) {
+  const auto names = {"freq", "frequency", "count", "counts", "weight", "weights"};
+  return std::ranges::find(names, folded(column)) != names.end();
+}
+
 TableLayout find_layout(const std::string& file, std::string_view top, const Network& network,
                         const ReadOptions& options) {
-  if (top.find('\0') != std::string_view::npos)
-    throw InputError(file, "this is not UTF-8 text; save it as CSV in UTF-8");
+  require_text(file, top);
   return LayoutFinder(file, network, options).run(top);
+}
+
+TableLayout find_layout(const std::string& name, const Frame& frame, const Network& network,
+                        const ReadOptions& options) {
+  return LayoutFinder(name, network, options).run(frame);
 }
 
 }  // namespace bmc

@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "runtime/data/table.hpp"
 #include "runtime/network/network.hpp"
+#include "runtime/parallel/job.hpp"
 
 namespace bmc {
 
@@ -16,6 +18,7 @@ struct ReadOptions {
       false;                 // for a second file, which may have single rows where the first has counts
   bool weighted = true;      // false where weights would not matter, so that a count column is no ambiguity
   bool with_outputs = true;  // false to need only the inputs, and read every output as missing
+  Job job;                   // each of its ranks keeps only its share of the rows
 };
 
 struct TableLayout {
@@ -28,7 +31,12 @@ struct TableLayout {
   std::vector<std::string> unused_columns;  // that the options do not mention
 };
 
+bool is_named_like_a_count(std::string_view column);
+
 TableLayout find_layout(const std::string& file, std::string_view top, const Network& network,
+                        const ReadOptions& options);
+
+TableLayout find_layout(const std::string& name, const Frame& frame, const Network& network,
                         const ReadOptions& options);
 
 }  // namespace bmc

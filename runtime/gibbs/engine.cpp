@@ -94,7 +94,7 @@ Clamping SamplingEngine::clamping_of(const bmc_call& call) const {
 int SamplingEngine::log_z(const bmc_call& call) const {
   // The exact part declines the means of some networks, which need the plan of a phase that it lacks.
   const int code = is_exact(clamping_of(call)) ? exact_.log_z(call) : BMC_ERROR_CALL;
-  return code == BMC_ERROR_CALL ? sample_rows(network_, method_, call) : code;
+  return code == BMC_ERROR_CALL ? sample_rows(network_, method_, call, job) : code;
 }
 
 int SamplingEngine::loss(const bmc_call& call) const {

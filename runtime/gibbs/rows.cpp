@@ -14,8 +14,9 @@ constexpr int kMeasurements = 8;  // sweeps at the final temperature, in a check
 
 class RowSampler {
  public:
-  RowSampler(const Network& network, Method method, const bmc_call& call)
+  RowSampler(const Network& network, Method method, const bmc_call& call, const Job& job)
       : network_(network),
+        job_(job),
         method_(method),
         call_(call),
         inputs_(network.inputs()),
@@ -115,7 +116,7 @@ class RowSampler {
       return with_derivatives(reduction.recover(moments), params);
     };
     const std::optional<Runs> runs =
-        Runs::anneal(core, {derive_seed(call_.seed, row), call_.samples, call_.runs}, method_.schedule,
+        Runs::anneal(core, {derive_seed(call_.seed, row), call_.samples, call_.runs, job_}, method_.schedule,
                      observe, std::max(kLeastDefaultSamples, kDefaultSamples / call_.rows));
     if (!runs) return BMC_ERROR_DISAGREEMENT;
     const std::vector<double> unseen = call_.runs == 1 ? std::vector<double>(runs->observed(0).size())
@@ -158,6 +159,7 @@ class RowSampler {
   }
 
   const Network& network_;
+  const Job& job_;
   Method method_;
   const bmc_call& call_;
   std::vector<UnitId> inputs_;
@@ -173,8 +175,8 @@ class RowSampler {
 
 }  // namespace
 
-int sample_rows(const Network& network, Method method, const bmc_call& call) {
-  return RowSampler(network, method, call).run();
+int sample_rows(const Network& network, Method method, const bmc_call& call, const Job& job) {
+  return RowSampler(network, method, call, job).run();
 }
 
 }  // namespace bmc::gibbs

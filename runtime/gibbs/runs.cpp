@@ -1,7 +1,5 @@
 #include "runtime/gibbs/runs.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -32,10 +30,11 @@ std::vector<double> paper_betas() {
 }
 
 // Cools a population at the pace that its own spread allows, and returns the steps taken.
-std::vector<double> cool_adaptively(Population& population, double spread, std::size_t sweeps) {
+std::vector<double> cool_adaptively(Population& population, double pace, std::size_t sweeps, const Job& job) {
   std::vector<double> betas;
   while (population.beta() < 1) {
-    betas.push_back(population.next_beta(spread));
+    job.throw_if_cancelled();
+    betas.push_back(population.next_beta(pace));
     population.cool_to(betas.back(), true);
     population.sweep(sweeps);
   }
@@ -53,7 +52,7 @@ double jackknife_error(const std::vector<double>& without_each) {
 }  // namespace
 
 Runs::Runs(const SpinSystem& system, const Effort& effort, Schedule schedule, const Observe& observe)
-    : shares_(effort.runs), observed_(effort.runs) {
+    : shares_(effort.runs) {
   const bool quick = effort.runs == 1;
   const std::size_t chains =
       quick ? effort.samples : std::max(kChainsInWord, (effort.samples + effort.runs - 1) / effort.runs);
@@ -65,23 +64,26 @@ Runs::Runs(const SpinSystem& system, const Effort& effort, Schedule schedule, co
     betas = paper_betas();
   } else if (!quick) {
     Population pilot(system, std::min<std::size_t>(chains, 256), derive_seed(effort.seed, effort.runs));
-    betas = cool_adaptively(pilot, kSpread, sweeps_in_step(0));
+    betas = cool_adaptively(pilot, kSpread, sweeps_in_step(0), effort.job);
   }
   std::vector<double> logs(effort.runs);
   const auto run_one = [&](std::size_t run) {
     Population population(system, chains, derive_seed(effort.seed, run));
     for (const double beta : betas) {
+      effort.job.throw_if_cancelled();
       population.cool_to(beta, !quick);
       population.sweep(schedule == Schedule::Paper ? 1 : sweeps_in_step(effort.samples));
     }
-    if (betas.empty()) cool_adaptively(population, kQuickSpread, kQuickSweepsInStep);
-    logs[run] = population.log_z();
-    observed_[run] = observe(population);
+    if (betas.empty()) cool_adaptively(population, kQuickSpread, kQuickSweepsInStep, effort.job);
+    const double log_z = population.log_z();
+    std::vector<double> observed = observe(population);
+    observed.push_back(log_z);
+    return observed;
   };
-  if (quick) {
-    run_one(0);
-  } else {
-    tbb::parallel_for(std::size_t{0}, effort.runs, run_one);
+  observed_ = quick ? std::vector(1, run_one(0)) : spread(*effort.job.ranks, effort.runs, run_one);
+  for (std::size_t run = 0; run < effort.runs; ++run) {
+    logs[run] = observed_[run].back();
+    observed_[run].pop_back();
   }
 
   const double largest = std::ranges::max(logs);
@@ -105,7 +107,7 @@ bool Runs::agree() const {
 std::optional<Runs> Runs::anneal(const SpinSystem& system, const Effort& effort, Schedule schedule,
                                  const Observe& observe, std::size_t default_samples) {
   Effort trying{effort.seed, effort.samples == 0 ? default_samples : effort.samples,
-                effort.runs == 0 ? kDefaultRuns : effort.runs};
+                effort.runs == 0 ? kDefaultRuns : effort.runs, effort.job};
   for (int raised = 0;; ++raised, trying.samples *= trying.samples < kDefaultSamples ? 4 : 2) {
     if (Runs runs(system, trying, schedule, observe); runs.agree()) return runs;
     const double work = static_cast<double>(trying.samples * sweeps_in_step(trying.samples) * system.size());

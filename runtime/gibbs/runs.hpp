@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "runtime/gibbs/population.hpp"
+#include "runtime/parallel/job.hpp"
 
 namespace bmc::gibbs {
 
@@ -17,6 +18,7 @@ struct Effort {
   std::uint64_t seed = 0;
   std::size_t samples = 0;  // chains in all runs; with 0, the default, raised until the runs agree
   std::size_t runs = 0;     // with 0, the default; with 1, a quick run that nothing checks
+  Job job;                  // its ranks share the runs
 };
 
 inline constexpr std::size_t kDefaultSamples = 16384;

@@ -1,7 +1,5 @@
 #include "runtime/gibbs/states.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -59,8 +57,9 @@ void draw_states(const Network& network, std::span<const double> clamps, Method 
   };
   RandomStream random(effort.seed);
   for (std::uint64_t batch = 0; count > 0; ++batch) {
-    const Runs runs = anneal_or_throw(reduction.core(), {derive_seed(effort.seed, batch), effort.samples},
-                                      method.schedule, pack);
+    const Runs runs =
+        anneal_or_throw(reduction.core(), {derive_seed(effort.seed, batch), effort.samples, 0, effort.job},
+                        method.schedule, pack);
     // A quarter of the chains, so that even a run with a large share seldom has to give one twice.
     const std::size_t chains_in_run = runs.chains() / runs.shares().size();
     std::vector<std::size_t> taken(runs.shares().size());
@@ -100,13 +99,13 @@ SampledMoments sampled_moments(const Network& network, std::span<const double> c
     return observed;
   });
   SampledMoments result;
-  for (const auto& [first, spread] : {std::pair{0, &Moments::energy}, {2, &Moments::magnetization}}) {
+  for (const auto& [first, which] : {std::pair{0, &Moments::energy}, {2, &Moments::magnetization}}) {
     const std::size_t at = first;
     const Estimate mean = runs.average([&](const auto& run) { return run[at]; });
     const Estimate variance =
         runs.average([&](const auto& run) { return run[at + 1] + std::pow(run[at] - mean.value, 2); });
-    result.value.*spread = {mean.value, variance.value};
-    result.error.*spread = {mean.error, variance.error};
+    result.value.*which = {mean.value, variance.value};
+    result.error.*which = {mean.error, variance.error};
   }
   return result;
 }
@@ -119,13 +118,14 @@ std::vector<double> low_energy_state(const Network& network, std::span<const dou
   const Reduction reduction(network, fringe, clamps, network.values.data(), 1);
   const std::pair<double, double> range = freezing_range(reduction.core());
   const int steps = std::clamp(static_cast<int>(fringe.core.size()), 50, 1000);
-  std::vector<std::vector<double>> bests(kRuns);
-  tbb::parallel_for(std::size_t{0}, kRuns, [&](std::size_t run) {
+  const std::vector<std::vector<double>> bests = spread(*effort.job.ranks, kRuns, [&](std::size_t run) {
+    std::vector<double> state;
     const std::size_t chains = ((effort.samples == 0 ? kDefaultChains : effort.samples) + kRuns - 1) / kRuns;
     Population population(reduction.core(), chains, derive_seed(effort.seed, run));
     RandomStream unused(0);
     double best = -std::numeric_limits<double>::infinity();
     for (int step = 0; step <= steps + 2; ++step) {
+      effort.job.throw_if_cancelled();
       // The last steps are a quench, which settles the weakest terms.
       population.cool_to(step > steps
                              ? 1e3 * population.beta()
@@ -135,10 +135,11 @@ std::vector<double> low_energy_state(const Network& network, std::span<const dou
       std::size_t leader = 0;
       for (std::size_t chain = 1; chain < chains; ++chain)
         leader = population.exponent(chain) > population.exponent(leader) ? chain : leader;
-      if (population.exponent(leader) <= best && !bests[run].empty()) continue;
+      if (population.exponent(leader) <= best && !state.empty()) continue;
       best = population.exponent(leader);
-      bests[run] = state_of(reduction, population, leader, unused);
+      state = state_of(reduction, population, leader, unused);
     }
+    return state;
   });
   return *std::ranges::min_element(
       bests, {}, [&](const std::vector<double>& state) { return network.energy(state.data()); });

@@ -2,12 +2,22 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "runtime/support/error.hpp"
 
 namespace bmc::learn {
 
 namespace {
+
+struct Tally {
+  double weight = 0, sum = 0, least = INFINITY, most = -INFINITY;
+
+  void add(const Tally& other) {
+    *this = {weight + other.weight, sum + other.sum, std::min(least, other.least),
+             std::max(most, other.most)};
+  }
+};
 
 double median(std::vector<double>& values) {
   const auto middle = values.begin() + (std::ssize(values) / 2);
@@ -20,9 +30,10 @@ double median(std::vector<double>& values) {
 std::optional<Column::Bulk> bulk_of(const Likelihood& likelihood, std::size_t column, double deviation) {
   const std::vector<std::uint32_t>& rows = likelihood.rows().rows;
   std::vector<double> values;
-  for (std::size_t index = 0; index < rows.size(); index += 1 + (rows.size() / 4096)) {
+  for (std::size_t index = 0; index < rows.size(); index += 1 + (likelihood.distinct_rows() / 4096)) {
     values.push_back(likelihood.data().format.real(likelihood.data().row(rows[index]), column));
   }
+  values = gathered(*likelihood.data().holders, values);
   const double centre = median(values);
   for (double& value : values) value = std::abs(value - centre);
   std::erase(values, 0.0);
@@ -49,21 +60,21 @@ std::vector<Column> describe_columns(const Likelihood& likelihood) {
   };
 
   // Two passes, and squares relative to the range, so that no scale or offset of an input loses digits.
-  struct Tally {
-    double weight = 0, sum = 0, least = INFINITY, most = -INFINITY, squares = 0;
-  };
   std::vector<Tally> tallies(units.size());
   for_cells([&](std::size_t column, double value, double weight) {
-    Tally& tally = tallies[column];
-    tally = {tally.weight + weight, tally.sum + (weight * value), std::min(tally.least, value),
-             std::max(tally.most, value)};
+    tallies[column].add({weight, weight * value, value, value});
   });
+  const std::vector<Tally> parts =
+      gathered(*data.holders, std::exchange(tallies, std::vector<Tally>(units.size())));
+  for (std::size_t index = 0; index < parts.size(); ++index) tallies[index % units.size()].add(parts[index]);
+  std::vector<double> squares(units.size());
   if (std::ranges::count(network.roles, Role::RealInput) > 0) {
     for_cells([&](std::size_t column, double value, double weight) {
-      Tally& tally = tallies[column];
-      tally.squares +=
+      const Tally& tally = tallies[column];
+      squares[column] +=
           weight * std::pow((value - (tally.sum / tally.weight)) / (tally.most - tally.least), 2);
     });
+    data.holders->add_up(squares);
   }
 
   const double off = network.off_value();
@@ -80,7 +91,7 @@ std::vector<Column> describe_columns(const Likelihood& likelihood) {
     } else if (column.constant) {
       column.deviation = column.mean != 0 ? std::abs(column.mean) : 1;
     } else {
-      column.deviation = (tally.most - tally.least) * std::sqrt(tally.squares / tally.weight);
+      column.deviation = (tally.most - tally.least) * std::sqrt(squares[index] / tally.weight);
       column.bulk = bulk_of(likelihood, index, column.deviation);
     }
     if (!std::isfinite(column.deviation))

@@ -16,7 +16,7 @@ constexpr double kPasses = 3;  // for the values, for the gradient, and to unpac
 }  // namespace
 
 Completions::Completions(const Evaluator& evaluator, const Dataset& data, RowSet& rows)
-    : evaluator_(evaluator), filled_{data.format} {
+    : evaluator_(evaluator), filled_{data.format, data.holders} {
   const Engine& engine = evaluator.engine();
   const double most =
       std::min(kMostForRow, engine.row_cost(Clamping::Any) / (kPasses * engine.row_cost(Clamping::Visible)));
@@ -42,6 +42,7 @@ Completions::Completions(const Evaluator& evaluator, const Dataset& data, RowSet
     first_record_.push_back(first_record_.back() + (1U << missing));
   }
   filled_ = std::move(builder).finish();
+  filled_.holders = data.holders;
   rows = std::move(left);
 }
 
@@ -61,7 +62,7 @@ Sum Completions::sum(const double* params, bool with_gradient) const {
       all.weights[way] += weights_[row] * std::exp(log_z[way] - largest) / mass;
     total += weights_[row] * (largest + std::log(mass));
   }
-  return {total.value(),
+  return {sum_over(*filled_.holders, total.value()),
           with_gradient ? evaluator_.sum(filled_, all, params, true).gradient : std::vector<double>{}};
 }
 

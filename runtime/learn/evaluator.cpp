@@ -71,31 +71,20 @@ std::size_t Evaluator::chunk_rows(bool exact) const {
                : 16;
 }
 
-std::shared_ptr<Evaluator::Scratch> Evaluator::borrow_scratch() const {
-  std::unique_lock lock(mutex_);
-  if (idle_.empty() && made_ < engine_.most_workspaces) {
-    idle_.push_back(std::make_unique<Scratch>(Workspace(engine_)));
-    ++made_;
-  }
-  returned_.wait(lock, [&] { return !idle_.empty(); });
-  Scratch* scratch = idle_.back().release();
-  idle_.pop_back();
-  lock.unlock();
-  return {scratch, [this](Scratch* used) {
-            const std::scoped_lock returning(mutex_);
-            idle_.emplace_back(used);
-            returned_.notify_one();
-          }};
-}
+Evaluator::Evaluator(const Engine& engine, const Network& network, gibbs::Effort effort)
+    : engine_(engine),
+      network_(network),
+      effort_(effort),
+      scratch_(engine.most_workspaces, [&engine] { return Scratch{Workspace(engine)}; }) {}
 
 void Evaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t first,
                           const gibbs::Effort& effort, bmc_call call) const {
   const std::size_t count = call.rows;
-  const std::shared_ptr<Scratch> scratch = borrow_scratch();
+  const auto scratch = scratch_.borrow();
   const RowFormat& format = data.format;
   scratch->inputs.resize(count * format.input_count());
   scratch->outputs.resize(count * format.output_count());
-  for (std::size_t index = 0; index < count; ++index) {
+  for (std::size_t index = 0; index < count && (set.clamp_inputs || set.clamp_outputs); ++index) {
     const char* row = data.row(set.rows[first + index]);
     if (set.clamp_inputs) format.unpack_inputs(row, scratch->inputs.data() + (index * format.input_count()));
     if (set.clamp_outputs)
@@ -116,8 +105,9 @@ Sum Evaluator::sum(const Dataset& data, const RowSet& set, const double* params,
                    std::span<double> values, const gibbs::Effort& effort) const {
   const bool exact = engine_.is_exact(set.clamping(data));
   const std::size_t size = chunk_rows(exact);
-  const auto sum_chunk = [&](const tbb::blocked_range<std::size_t>& chunk, const Sum& /*identity*/) {
-    const std::size_t first = chunk.begin() * size;
+  const std::size_t chunks = (set.rows.size() + size - 1) / size;
+  const auto sum_chunk = [&](std::size_t chunk) {
+    const std::size_t first = chunk * size;
     Sum result{.gradient = std::vector<double>(with_gradient ? network_.values.size() : 0)};
     if (!exact && effort.runs != 1) result.gradient_errors = result.gradient;
     run_chunk(data, set, first, effort,
@@ -131,12 +121,31 @@ Sum Evaluator::sum(const Dataset& data, const RowSet& set, const double* params,
                .gradient_stderr = result.gradient_errors.empty() ? nullptr : result.gradient_errors.data()});
     return result;
   };
-  const auto join = [](Sum left, const Sum& right) {
-    left.add(right);
-    return left;
-  };
-  return tbb::parallel_deterministic_reduce(
-      tbb::blocked_range<std::size_t>(0, (set.rows.size() + size - 1) / size, 1), Sum{}, sum_chunk, join);
+  if (ranks().size() > 1 && ((!exact && effort.runs != 1) || (!set.clamp_inputs && !set.clamp_outputs))) {
+    Sum all;  // the engine itself spreads these calls
+    for (std::size_t chunk = 0; chunk < chunks; ++chunk) all.add(sum_chunk(chunk));
+    return all;
+  }
+
+  const Ranks& sharers = data.holders->size() > 1 ? one_process() : ranks();
+  std::ranges::fill(values, 0);
+  Sum sum = tbb::parallel_deterministic_reduce(
+      tbb::blocked_range<std::size_t>(0, chunks, 1), Sum{},
+      [&](const tbb::blocked_range<std::size_t>& chunk, const Sum& nothing) {
+        return sharers.owns(chunk.begin()) ? sum_chunk(chunk.begin()) : nothing;
+      },
+      [](Sum left, const Sum& right) {
+        left.add(right);
+        return left;
+      });
+  if (ranks().size() == 1) return sum;
+  sharers.add_up(values);
+  sum.gradient.resize(with_gradient ? network_.values.size() : 0);
+  sum.gradient.push_back(sum.total);
+  ranks().add_up(sum.gradient);
+  sum.total = sum.gradient.back();
+  sum.gradient.pop_back();
+  return sum;
 }
 
 std::vector<double> Evaluator::quick_gradient(const Dataset& data, const RowSet& set, const double* params,

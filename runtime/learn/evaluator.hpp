@@ -1,17 +1,15 @@
 // Runs an engine over a dataset, in parallel. Chunks and their order of summation are fixed, so the results
-// do not depend on the number of threads.
+// do not depend on the number of threads. Sums are collective, and come out whole on every rank.
 #pragma once
 
-#include <condition_variable>
 #include <functional>
-#include <memory>
-#include <mutex>
 #include <span>
 #include <vector>
 
 #include "runtime/data/dataset.hpp"
 #include "runtime/engine.hpp"
 #include "runtime/gibbs/runs.hpp"
+#include "runtime/parallel/pool.hpp"
 
 namespace bmc {
 
@@ -49,10 +47,10 @@ struct RowMeans {
 
 class Evaluator {
  public:
-  Evaluator(const Engine& engine, const Network& network, gibbs::Effort effort = {})
-      : engine_(engine), network_(network), effort_(effort) {}
+  Evaluator(const Engine& engine, const Network& network, gibbs::Effort effort = {});
 
   [[nodiscard]] const Engine& engine() const { return engine_; }
+  [[nodiscard]] const Ranks& ranks() const { return *engine_.job.ranks; }
   [[nodiscard]] const Network& network() const { return network_; }
 
   // Writes each row's log Z to `values`, unless that is empty.
@@ -79,7 +77,6 @@ class Evaluator {
 
   Sum sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,
           std::span<double> values, const gibbs::Effort& effort) const;
-  [[nodiscard]] std::shared_ptr<Scratch> borrow_scratch() const;
   [[nodiscard]] std::size_t chunk_rows(bool exact) const;
   void run_chunk(const Dataset& data, const RowSet& set, std::size_t first, const gibbs::Effort& effort,
                  bmc_call call) const;
@@ -87,10 +84,7 @@ class Evaluator {
   const Engine& engine_;
   const Network& network_;
   gibbs::Effort effort_;
-  mutable std::mutex mutex_;
-  mutable std::condition_variable returned_;
-  mutable std::vector<std::unique_ptr<Scratch>> idle_;
-  mutable std::size_t made_ = 0;
+  Pool<Scratch> scratch_;
 };
 
 }  // namespace bmc

@@ -1,7 +1,5 @@
 #include "runtime/learn/information.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <Eigen/Eigenvalues>
 
 #include "runtime/learn/monitor.hpp"
@@ -46,7 +44,8 @@ std::optional<Information> observed_information(const Likelihood& likelihood, co
   if (steepest(span_of(slope_at(point))) > kNearlyFlatSlope) return std::nullopt;
 
   Eigen::MatrixXd hessian(size, size);
-  tbb::parallel_for(Index{0}, size, [&](Index axis) {
+  in_step(likelihood.evaluator().ranks(), axes.size(), [&](std::size_t index) {
+    const auto axis = static_cast<Index>(index);
     const Eigen::VectorXd step = kStep * Eigen::VectorXd::Unit(size, axis);
     hessian.col(axis) = (slope_at(point + step) - slope_at(point - step)) / (2 * kStep);
   });

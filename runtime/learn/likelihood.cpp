@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "runtime/support/compensated.hpp"
 
@@ -12,6 +13,28 @@ double entropy(std::span<const double> chances) {
   Compensated sum;
   for (const double chance : chances) sum += -chance * std::log(chance);
   return sum.value();
+}
+
+// Rows with one pattern of inputs may lie on several ranks, so each pattern's weights meet on one.
+double entropy_of_patterns(const Dataset& data, const RowSet& patterns) {
+  const Ranks& ranks = *data.holders;
+  if (ranks.size() == 1) return entropy(patterns.weights);
+  const std::size_t bytes = data.format.input_bytes();
+  std::vector<std::string> messages(ranks.size());
+  for (std::size_t index = 0; index < patterns.rows.size(); ++index) {
+    const std::string_view pattern(data.row(patterns.rows[index]), bytes);
+    messages[std::hash<std::string_view>{}(pattern) % ranks.size()].append(pattern).append(
+        bytes_of(std::vector{patterns.weights[index]}));
+  }
+  messages = ranks.exchange(std::move(messages));
+  std::map<std::string_view, double> merged;
+  for (std::string_view rest : messages) {
+    for (; !rest.empty(); rest.remove_prefix(bytes + sizeof(double)))
+      merged[rest.substr(0, bytes)] += from_bytes<double>(rest.substr(bytes, sizeof(double)))[0];
+  }
+  std::vector<double> chances;
+  for (const auto& [pattern, chance] : merged) chances.push_back(chance);
+  return sum_over(ranks, entropy(chances));
 }
 
 RowSet with_positive_weights(std::span<const double> weights, double total, const auto& row_of) {
@@ -29,6 +52,10 @@ RowSet part_of(const RowSet& set, std::ptrdiff_t first, std::ptrdiff_t end) {
           {set.weights.begin() + first, set.weights.begin() + end}};
 }
 
+bool free_phase_clamps_nothing(const Network& network, const Dataset& data) {
+  return network.objective == Objective::Joint || data.format.input_count() == 0;
+}
+
 RowSet nothing_clamped() {
   return {.rows = {0}, .weights = {1}, .clamp_inputs = false, .clamp_outputs = false};
 }
@@ -44,7 +71,8 @@ Likelihood::Likelihood(const Evaluator& evaluator, const Dataset& data, std::spa
     total += weights[row];
     pattern_sums[data.pattern_of_row[row]] += weights[row];
   }
-  total_weight_ = total.value();
+  const Ranks& holders = *data.holders;
+  total_weight_ = sum_over(holders, total.value());
   std::vector<double> pattern_weights(pattern_sums.size());
   std::ranges::transform(pattern_sums, pattern_weights.begin(), &Compensated::value);
 
@@ -52,11 +80,14 @@ Likelihood::Likelihood(const Evaluator& evaluator, const Dataset& data, std::spa
   patterns_ = with_positive_weights(pattern_weights, total_weight_,
                                     [&](std::size_t pattern) { return data.row_of_pattern[pattern]; });
   patterns_.clamp_outputs = false;
-  free_ = network.objective == Objective::Joint ? nothing_clamped() : patterns_;
+  pattern_entropy_ = entropy_of_patterns(data, patterns_);
+  if (data.format.input_count() == 0) patterns_ = nothing_clamped();
+  free_ = free_phase_clamps_nothing(network, data) ? nothing_clamped() : patterns_;
+  distinct_rows_ = static_cast<std::size_t>(sum_over(holders, static_cast<double>(rows_.rows.size())));
 
   const auto complete = std::ranges::lower_bound(rows_.rows, data.complete_rows) - rows_.rows.begin();
-  if (complete == std::ssize(rows_.rows)) row_entropy_ = entropy(rows_.weights);
-  pattern_entropy_ = entropy(patterns_.weights);
+  if (sum_over(holders, static_cast<double>(std::ssize(rows_.rows) - complete)) == 0)
+    row_entropy_ = sum_over(holders, entropy(rows_.weights));
 
   const auto linear = std::ranges::count(network.roles, Role::Hidden) == 0 ? complete : 0;
   const std::vector<double> zeros(network.values.size());
@@ -126,17 +157,17 @@ Score Likelihood::score(const double* params) const {
 }
 
 std::vector<double> log_probabilities(const Evaluator& evaluator, const Dataset& data, const double* params) {
-  const bool joint = evaluator.network().objective == Objective::Joint;
+  const bool lone = free_phase_clamps_nothing(evaluator.network(), data);
   const RowSet free =
-      joint ? nothing_clamped()
-            : RowSet{data.row_of_pattern, std::vector<double>(data.row_of_pattern.size()), true, false};
+      lone ? nothing_clamped()
+           : RowSet{data.row_of_pattern, std::vector<double>(data.row_of_pattern.size()), true, false};
   std::vector<double> free_log_z(free.rows.size());
   evaluator.sum(data, free, params, false, free_log_z);
 
   std::vector<double> values(data.size());
   evaluator.sum(data, all_rows(data), params, false, values);
   for (std::size_t row = 0; row < data.size(); ++row) {
-    values[row] = std::min(0.0, values[row] - free_log_z[joint ? 0 : data.pattern_of_row[row]]);
+    values[row] = std::min(0.0, values[row] - free_log_z[lone ? 0 : data.pattern_of_row[row]]);
   }
   return values;
 }

@@ -23,8 +23,12 @@ class Likelihood {
   [[nodiscard]] const Dataset& data() const { return data_; }
   [[nodiscard]] double total_weight() const { return total_weight_; }
 
-  // The rows that count, with weights that add up to 1.
+  [[nodiscard]] std::size_t distinct_rows() const { return distinct_rows_; }  // on all ranks
+
+  // This rank's rows that count, with their shares of the total weight.
   [[nodiscard]] const RowSet& rows() const { return rows_; }
+
+  [[nodiscard]] const RowSet& patterns() const { return patterns_; }  // likewise, of their inputs
 
   [[nodiscard]] bool is_exact() const;
   [[nodiscard]] bool has_missing_cells() const { return !row_entropy_; }
@@ -49,6 +53,7 @@ class Likelihood {
   const Evaluator& evaluator_;
   const Dataset& data_;
   double total_weight_ = 0;
+  std::size_t distinct_rows_ = 0;
   RowSet rows_;
   RowSet patterns_;
   RowSet free_;

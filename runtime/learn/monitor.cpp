@@ -74,7 +74,10 @@ bool Monitor::advance(std::span<const double> point, std::optional<double> loss)
   loss_ = loss;
   checked_ = false;
   if (fit_.iterations % options.check_every.value() == 0) check();
-  if (!stop_ && options.is_interrupted()) stop_ = StopReason::Interrupted;
+  if (options.checkpoint_every > 0 && fit_.iterations > 0 && fit_.iterations % options.checkpoint_every == 0)
+    options.on_checkpoint(fit_);
+  if (!stop_ && sum_over(task.judge.evaluator().ranks(), options.is_interrupted() ? 1 : 0) > 0)
+    stop_ = StopReason::Interrupted;
   if (!stop_ && fit_.iterations >= options.iterations.value()) stop_ = StopReason::Iterations;
   return !stop_;
 }

@@ -1,7 +1,6 @@
 // What training is told, and what it gives back.
 #pragma once
 
-#include <atomic>
 #include <functional>
 #include <optional>
 #include <string>
@@ -26,6 +25,16 @@ struct TracePoint {
   std::optional<double> information_gain;
   std::optional<double> divergence;
   std::optional<double> validation_loss;
+};
+
+// The best weights of one run.
+struct Fit {
+  std::vector<double> params;
+  TracePoint best;
+  double merit = 0;  // the quantity that decides; less is better
+  std::size_t iterations = 0;
+  StopReason stop_reason = StopReason::Converged;
+  std::vector<TracePoint> trace;
 };
 
 struct TrainOptions {
@@ -58,9 +67,18 @@ struct TrainOptions {
 
   bool keep_trace = false;
   std::function<void(std::size_t restart, const TracePoint&)> on_progress;  // called from any thread
-  const std::atomic<bool>* interrupted = nullptr;
+  std::function<bool()> interrupted;  // ends training with the best so far
 
-  [[nodiscard]] bool is_interrupted() const { return interrupted != nullptr && *interrupted; }
+  // Told of the best weights so far, from any thread but one at a time.
+  std::function<void(const Fit&)> on_checkpoint;
+  std::size_t checkpoint_every = 0;  // iterations; 0 for never
+
+  const Ranks* restart_ranks = &one_process();  // these share the restarts, each with an engine of its own
+
+  [[nodiscard]] bool is_interrupted() const { return interrupted && interrupted(); }
+  [[nodiscard]] bool needs_all_rows() const {
+    return noisy() || stop_annealing > 0 || selection == Selection::CrossValidation;
+  }
   [[nodiscard]] bool searches() const {
     return method == Method::Lbfgs || method == Method::ConjugateGradient;
   }
@@ -78,15 +96,5 @@ struct Task {
 
 // Settles the defaults that depend on the task. Throws UsageError or InputError for options that cannot work.
 TrainOptions resolve(TrainOptions options, const Task& task);
-
-// The best weights of one run.
-struct Fit {
-  std::vector<double> params;
-  TracePoint best;
-  double merit = 0;  // the quantity that decides; less is better
-  std::size_t iterations = 0;
-  StopReason stop_reason = StopReason::Converged;
-  std::vector<TracePoint> trace;
-};
 
 }  // namespace bmc::learn

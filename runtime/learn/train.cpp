@@ -1,20 +1,26 @@
 #include "runtime/learn/train.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 #include <numeric>
 
 #include "runtime/learn/diagnose.hpp"
 #include "runtime/learn/folds.hpp"
 #include "runtime/learn/monitor.hpp"
+#include "runtime/learn/restarts.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc::learn {
 namespace {
 
 using Fits = std::vector<Fit>;
+
+// Ranks hear of an interruption at different moments, but must all act on it at the same one.
+bool all_must_stop(const Task& task, const TrainOptions& options) {
+  return sum_over(*options.restart_ranks,
+                  sum_over(task.judge.evaluator().ranks(), options.is_interrupted() ? 1 : 0)) > 0;
+}
 
 // A run that has passed the test by annealing beats any that has not.
 std::size_t best_of(const Fits& fits) {
@@ -39,31 +45,35 @@ class Path {
         options_(options),
         network_(task.judge.evaluator().network()),
         columns_(describe_columns(task.judge)),
-        of_edge_(edge_parameters(network_)) {}
+        of_edge_(edge_parameters(network_)) {
+    options_.on_checkpoint = [this, tell = options.on_checkpoint](const Fit& fit) {
+      const std::scoped_lock lock(checkpoint_mutex_);
+      if (fit.merit >= checkpoint_merit_) return;
+      checkpoint_merit_ = fit.merit;
+      tell(fit);
+    };
+  }
 
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
 
   Fits fit(Penalty penalty) {
     // Both halves of a refit run to their optimum, so validation data only judge it afterwards.
     const Task task{task_.judge, task_.teacher, options_.refit ? nullptr : task_.validation};
-    Fits fits(options_.restarts);
-    tbb::parallel_for(std::size_t{0}, fits.size(), [&](std::size_t restart) {
-      fits[restart] = run(task, penalty, {}, restart,
-                          restart == 0 && !warm_start_.empty()
-                              ? warm_start_
-                              : starting_values(network_, columns_, restart > 0, options_.init_scale.value(),
-                                                derive_seed(options_.seed, ~restart)));
+    checkpoint_merit_ = INFINITY;
+    Fits fits = run_restarts(task, options_, [&](std::size_t restart) {
+      return run(task, penalty, {}, restart,
+                 restart == 0 && !warm_start_.empty()
+                     ? warm_start_
+                     : starting_values(network_, columns_, restart > 0, options_.init_scale.value(),
+                                       derive_seed(options_.seed, ~restart)));
     });
     // A hidden unit that a stronger penalty has cut off would never come back, and validation could keep the
     // last penalty's weights as this one's.
     if (std::ranges::count(network_.roles, Role::Hidden) == 0 && task.validation == nullptr &&
         !options_.stop_gain)
       warm_start_ = fits[best_of(fits)].params;
-    if (options_.refit && !options_.is_interrupted()) {
-      tbb::parallel_for(std::size_t{0}, fits.size(),
-                        [&](std::size_t restart) { fits[restart] = refit(fits[restart], restart); });
-    }
-    return fits;
+    if (!options_.refit || all_must_stop(task, options_)) return fits;
+    return run_restarts(task, options_, [&](std::size_t restart) { return refit(fits[restart], restart); });
   }
 
   [[nodiscard]] std::vector<bool> zero_edges(const std::vector<double>& params) const {
@@ -125,11 +135,13 @@ class Path {
   }
 
   const Task& task_;
-  const TrainOptions& options_;
+  TrainOptions options_;
   const Network& network_;
   std::vector<Column> columns_;
   std::vector<bool> of_edge_;
   std::vector<double> warm_start_;
+  std::mutex checkpoint_mutex_;
+  double checkpoint_merit_ = INFINITY;
 };
 
 // Each penalty's mean loss on observations that its fit has not seen.
@@ -137,6 +149,7 @@ std::vector<double> cross_validate(const Task& task, TrainOptions options) {
   const Dataset& data = task.judge.data();
   const auto folds = deal_folds(data.weights, options.folds, derive_seed(options.seed, options.restarts));
   options.keep_trace = false;
+  options.checkpoint_every = 0;
   std::vector<double> losses(options.penalties().size());
   for (const std::vector<double>& held_out : folds) {
     std::vector<double> kept(data.size());
@@ -150,7 +163,7 @@ std::vector<double> cross_validate(const Task& task, TrainOptions options) {
     const Likelihood test(task.judge.evaluator(), data, held_out);
     const Task fold{judge, teacher};
     Path path(fold, options);
-    for (std::size_t index = 0; index < losses.size() && !options.is_interrupted(); ++index) {
+    for (std::size_t index = 0; index < losses.size() && !all_must_stop(task, options); ++index) {
       const Fits fits = path.fit(options.penalties()[index]);
       losses[index] += test.loss(fits[best_of(fits)].params.data(), false).total * test.total_weight() /
                        task.judge.total_weight();
@@ -162,7 +175,7 @@ std::vector<double> cross_validate(const Task& task, TrainOptions options) {
 // Unasked, the curvature is found only where it costs no more than the training did, or next to nothing.
 bool information_is_cheap(const Task& task, const Fit& fit, std::size_t axes) {
   const Network& network = task.judge.evaluator().network();
-  const double work = static_cast<double>(axes * task.judge.rows().rows.size()) *
+  const double work = static_cast<double>(axes * task.judge.distinct_rows()) *
                       static_cast<double>(network.edges.size() + network.unit_count());
   return axes <= 500 && (axes <= fit.iterations || work < 2e8);
 }
@@ -176,21 +189,22 @@ Training train(const Task& task, const TrainOptions& given) {
   Path path(task, options);
   const std::vector<Penalty> penalties = options.penalties();
   std::vector<Fits> fits;
-  for (std::size_t index = 0; index < penalties.size() && (index == 0 || !options.is_interrupted());
+  for (std::size_t index = 0; index < penalties.size() && (index == 0 || !all_must_stop(task, options));
        ++index) {
     fits.push_back(path.fit(penalties[index]));
     result.candidates.push_back(path.describe(penalties[index], fits.back()[best_of(fits.back())]));
   }
   if (options.selection == Selection::CrossValidation) {
     const std::vector<double> losses = cross_validate(task, options);
-    for (std::size_t index = 0; index < fits.size() && !options.is_interrupted(); ++index)
+    for (std::size_t index = 0; index < fits.size() && !all_must_stop(task, options); ++index)
       result.candidates[index].criterion = losses[index];
   }
   result.chosen =
       std::ranges::min_element(result.candidates, {}, &Candidate::criterion) - result.candidates.begin();
   result.restarts = std::move(fits[result.chosen]);
   result.best = best_of(result.restarts);
-  if (options.is_interrupted()) result.restarts[result.best].stop_reason = StopReason::Interrupted;
+  const bool interrupted = all_must_stop(task, options);
+  if (interrupted) result.restarts[result.best].stop_reason = StopReason::Interrupted;
   for (Fit& fit : result.restarts) {
     const Sum loss = task.judge.loss(fit.params.data(), false);
     fit.best.loss = loss.total;
@@ -203,7 +217,7 @@ Training train(const Task& task, const TrainOptions& given) {
   const Penalty penalty = options.refit ? Penalty{} : penalties[result.chosen];
   const std::vector<bool> dropped = options.refit ? path.zero_edges(fit.params) : std::vector<bool>{};
   const std::size_t free = fit.params.size() - std::ranges::count(dropped, true);
-  if (!penalty.any() && task.judge.is_exact() && !options.is_interrupted() && free <= kMostInformationAxes &&
+  if (!penalty.any() && task.judge.is_exact() && !interrupted && free <= kMostInformationAxes &&
       (options.standard_errors || information_is_cheap(task, fit, free))) {
     const Coordinates axes(network, path.columns(), Coordinates::Kind::Standard, {}, dropped,
                            past_their_outliers(task.judge, path.columns(), fit.params));

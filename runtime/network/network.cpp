@@ -18,6 +18,12 @@ std::vector<UnitId> units_where(const std::vector<Role>& roles, bool (*wanted)(R
   return units;
 }
 
+std::vector<std::string> all_names(std::size_t count, const auto& name_of) {
+  std::vector<std::string> names(count);
+  for (std::size_t index = 0; index < count; ++index) names[index] = name_of(index);
+  return names;
+}
+
 }  // namespace
 
 std::size_t Declaration::size() const {
@@ -80,6 +86,27 @@ std::string Network::parameter_name(std::size_t parameter) const {
   if (entry.kind == Parameter::Kind::Tied) return tied_names[entry.index];
   if (entry.kind == Parameter::Kind::Edge) return edge_name(entry.index);
   return fmt::format("bias({})", unit_name(entry.index));
+}
+
+std::vector<std::string> Network::unit_names() const {
+  return all_names(unit_count(), [&](std::size_t unit) { return unit_name(unit); });
+}
+
+std::vector<std::string> Network::unit_names(const std::vector<UnitId>& units) const {
+  return all_names(units.size(), [&](std::size_t index) { return unit_name(units[index]); });
+}
+
+std::vector<std::string> Network::edge_names() const {
+  return all_names(edges.size(), [&](std::size_t edge) { return edge_name(edge); });
+}
+
+std::vector<std::string> Network::parameter_names() const {
+  return all_names(values.size(), [&](std::size_t index) { return parameter_name(index); });
+}
+
+void Network::set_values(std::vector<double> given) {
+  values = std::move(given);
+  for (Parameter& parameter : parameters) parameter.given = true;
 }
 
 void Network::declare(std::string unit_name, std::vector<std::uint32_t> shape, Role role) {

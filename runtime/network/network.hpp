@@ -110,9 +110,15 @@ struct Network {
   [[nodiscard]] std::string edge_name(std::size_t edge) const;
   [[nodiscard]] std::string parameter_name(std::size_t parameter) const;
 
+  [[nodiscard]] std::vector<std::string> unit_names() const;
+  [[nodiscard]] std::vector<std::string> unit_names(const std::vector<UnitId>& units) const;
+  [[nodiscard]] std::vector<std::string> edge_names() const;
+  [[nodiscard]] std::vector<std::string> parameter_names() const;
+
   // The unit's declaration, and its indices there as "[1][4]".
   [[nodiscard]] std::pair<const Declaration&, std::string> locate(UnitId unit) const;
 
+  void set_values(std::vector<double> given);
   void declare(std::string unit_name, std::vector<std::uint32_t> shape, Role role);
 
   // Gives an edge or bias a parameter of its own. Calls must come in parameter order.

@@ -13,6 +13,8 @@ namespace bmc {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t kPieceBytes = std::size_t{1} << 18U;
+
 void read_pieces(const fs::path& path, const std::function<void(std::string_view)>& consume) {
   const auto fail = [&] {
     throw InputError(
@@ -20,12 +22,16 @@ void read_pieces(const fs::path& path, const std::function<void(std::string_view
   };
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
   if (!file) fail();
-  std::vector<char> piece(std::size_t{1} << 18U);
+  std::vector<char> piece(kPieceBytes);
   while (std::feof(file.get()) == 0) {
     const std::size_t size = std::fread(piece.data(), 1, piece.size(), file.get());
     if (std::ferror(file.get()) != 0) fail();
     consume({piece.data(), size});
   }
+}
+
+void for_each_piece(std::string_view text, const std::function<void(std::string_view)>& consume) {
+  for (std::size_t at = 0; at < text.size(); at += kPieceBytes) consume(text.substr(at, kPieceBytes));
 }
 
 std::string read_file(const fs::path& path) {

@@ -12,6 +12,9 @@ namespace bmc {
 
 void read_pieces(const std::filesystem::path& path, const std::function<void(std::string_view)>& consume);
 
+// Text in memory, in the pieces that read_pieces would give.
+void for_each_piece(std::string_view text, const std::function<void(std::string_view)>& consume);
+
 std::string read_file(const std::filesystem::path& path);
 
 // Writes beside the target and renames over it on commit(). Without a commit, nothing is left behind.

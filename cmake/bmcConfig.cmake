@@ -1,0 +1,11 @@
+# find_package(bmc) gives the targets bmc::bmc, bmc::runtime and bmc::jit, and the function bmc_add_kernel.
+if(CMAKE_VERSION VERSION_LESS 3.24)
+  set(bmc_FOUND FALSE)
+  set(bmc_NOT_FOUND_MESSAGE "bmc's package needs CMake 3.24 or later")
+  return()
+endif()
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.24)
+include(${CMAKE_CURRENT_LIST_DIR}/bmcTargets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/AddKernel.cmake)
+cmake_policy(POP)

@@ -1,0 +1,52 @@
+// A network in a form that is easy to edit.
+#pragma once
+
+#include <algorithm>
+#include <map>
+
+#include "runtime/network/network.hpp"
+
+namespace bmc::search {
+
+using Pair = std::pair<UnitId, UnitId>;  // ascending
+
+inline Pair pair_of(UnitId a, UnitId b) {
+  return std::minmax(a, b);
+}
+
+// Its units are those of a base network, inputs first, and then the hidden ones.
+struct Draft {
+  explicit Draft(const Network& visible);
+
+  [[nodiscard]] UnitId unit_count() const { return biases.size(); }
+  [[nodiscard]] std::size_t hidden_count() const { return unit_count() - base->unit_count(); }
+  [[nodiscard]] std::size_t size() const { return edges.size() + hidden_count(); }  // terms that are a choice
+  [[nodiscard]] bool is_free(UnitId unit) const { return unit >= input_count; }
+  [[nodiscard]] bool is_hidden(UnitId unit) const { return unit >= base->unit_count(); }
+  [[nodiscard]] std::vector<UnitId> neighbours(UnitId unit) const;
+
+  // These keep each end's field as it was on average.
+  void add_to_edge(Pair pair, double weight);
+  void remove_edge(Pair pair);
+
+  UnitId add_hidden();
+  // Those with fewer than two edges, which can only act as a bias.
+  void drop_idle_hidden();
+
+  [[nodiscard]] Network network() const;
+  void take_values(const Network& trained);
+
+  const Network* base;
+  UnitId input_count;
+  std::map<Pair, double> edges;
+  std::vector<double> biases;
+  std::vector<double> means;  // of each unit over the data, as last seen
+
+  // From the last fit.
+  std::vector<UnitId> order;  // of the free units, but for any added since
+  double loss = 0;
+  double objective = 0;  // with the penalty
+  double validation_loss = 0;
+};
+
+}  // namespace bmc::search

@@ -1,0 +1,35 @@
+// The data as the search sees it: rows to fit, rows to judge by, and what the columns are like.
+#pragma once
+
+#include "runtime/learn/columns.hpp"
+
+namespace bmc::search {
+
+struct Problem {
+  // Throws InputError if the data are too few to split.
+  Problem(Network columns_as_units, const Dataset& all, const Dataset* held_out, std::uint64_t seed);
+
+  // For the last fit.
+  void use_all_rows();
+
+  // An edge to a unit that does not vary could only act as a bias.
+  [[nodiscard]] bool varies(UnitId unit) const {
+    return unit >= columns.size() || !(columns[unit].constant || columns[unit].unseen);
+  }
+
+  Network visible;  // outputs that do not vary have fixed biases
+  const Dataset& data;
+  const Dataset& validation;
+  std::vector<double> weights;
+  std::vector<double> validation_weights;
+  double observations = 0;
+  double validation_observations = 0;
+  double l2 = 0;
+  std::vector<learn::Column> columns;
+  std::function<bool()> must_stop;  // fits then end at once
+
+ private:
+  void describe();
+};
+
+}  // namespace bmc::search

@@ -1,0 +1,51 @@
+// Finds a network of bounded width for a table: the open problem of Rüger, Weinberger and Wittchen.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "runtime/data/dataset.hpp"
+
+namespace bmc::search {
+
+inline constexpr std::uint32_t kDecimatableWidth = 2;  // since every free unit has a bias
+inline constexpr std::uint32_t kWidest = 12;
+inline constexpr std::size_t kMostColumns = 1000;
+
+enum class StopReason : std::uint8_t { Settled, Effort, TimeLimit, Interrupted };
+std::string_view name_of(StopReason reason);
+
+// A network that the search moved to.
+struct Stage {
+  std::size_t edges = 0;
+  std::size_t hidden = 0;
+  double validation_loss = 0;
+};
+
+struct SearchOptions {
+  std::uint32_t max_width = 8;
+  std::size_t max_hidden = SIZE_MAX;
+  double effort = 1;  // scales the work and the patience, which are counted and not timed
+  std::optional<double> seconds;
+  std::uint64_t seed = 0;
+
+  std::function<bool()> interrupted;  // ends the search with the best so far
+  std::function<void(const Stage& best, std::size_t moves)> on_progress;
+};
+
+struct Found {
+  Network network;
+  std::uint32_t width = 0;
+  double loss = 0;  // on all the data
+  double validation_loss = 0;
+  std::vector<Stage> path;
+  std::size_t moves = 0;
+  StopReason stop_reason = StopReason::Settled;
+};
+
+// `visible` is a survey's network. With no `validation`, a part of the data judges the search, and the result
+// is then fitted to all of it.
+Found find_network(Network visible, const Dataset& data, const Dataset* validation,
+                   const SearchOptions& options);
+
+}  // namespace bmc::search

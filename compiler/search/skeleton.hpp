@@ -1,0 +1,45 @@
+// The edges among a draft's free units, with an order that proves their width.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "compiler/plan/heuristics.hpp"
+#include "compiler/search/draft.hpp"
+
+namespace bmc::search {
+
+class Skeleton {
+ public:
+  // With no edges, and the order of declaration.
+  Skeleton(const Draft& draft, std::uint32_t max_width);
+
+  // With all the draft's edges. Its last known order is tried first.
+  static std::optional<Skeleton> of(const Draft& draft, std::uint32_t max_width);
+
+  // Adds the edge if the width allows it in this order, or with `reorder` in a new one.
+  bool try_add(Pair pair, bool reorder);
+
+  // Of the free units.
+  [[nodiscard]] std::vector<UnitId> order() const;
+
+  // A unit with its neighbours at its turn. A new unit that joins only these adds no other edges.
+  [[nodiscard]] std::vector<UnitId> bag(UnitId unit) const;
+
+  [[nodiscard]] double effort() const { return effort_; }
+
+ private:
+  bool join(plan::Vertex a, plan::Vertex b);
+  bool adopt(std::vector<plan::Vertex> order);
+  bool find_order(std::uint64_t seed);
+
+  UnitId first_;  // the unit of vertex 0
+  std::uint32_t max_width_;
+  plan::Graph graph_;
+  std::vector<plan::Vertex> order_;
+  std::vector<std::uint32_t> step_of_;
+  std::vector<std::vector<std::uint32_t>> later_;  // for each step, those of its neighbours at its turn
+  double effort_ = 0;
+};
+
+}  // namespace bmc::search

@@ -1,0 +1,76 @@
+"""Keyword arguments, and their spelling as the command's options."""
+
+import numbers
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypedDict
+
+import numpy as np
+
+Engine = Literal["auto", "exact", "decimation", "table", "gibbs"]
+
+
+class EngineOptions(TypedDict, total=False):
+    engine: Engine
+    seed: int
+    samples: int
+    schedule: Literal["adaptive", "paper"]
+    max_memory: int | str
+    threads: int
+
+
+class TrainOptions(EngineOptions, total=False):
+    method: Literal["lbfgs", "cg", "gd", "sign", "adam"]
+    iterations: int
+    restarts: int
+    init_scale: float
+    step: float
+    noise: float | Sequence[float]
+    l1: float | Sequence[float]
+    l2: float | Sequence[float]
+    select: Literal["bic", "ebic", "cv"]
+    folds: int
+    ebic_gamma: float
+    refit: bool
+    standard_errors: bool
+    stop_gain: float
+    check_every: int
+    stop_frozen: float
+    freeze_after: int
+    stop_annealing: int
+
+
+class SearchOptions(TypedDict, total=False):
+    decimatable: bool
+    max_width: int
+    max_hidden: int
+    time_limit: float
+    effort: float
+    seed: int
+    threads: int
+
+
+def spelled(value: object) -> str:
+    if isinstance(value, numbers.Integral):
+        return str(int(value))
+    if isinstance(value, numbers.Real):
+        return repr(float(value))
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return ",".join(map(spelled, value))
+    return str(value)
+
+
+def flags(options: Mapping[str, object], known: Any = None) -> list[str]:
+    """`known` is the TypedDict that lists what a caller may give."""
+    words = []
+    for name, value in options.items():
+        if known is not None and name not in known.__optional_keys__:
+            raise TypeError(f"unknown option '{name}'; the options are {', '.join(sorted(known.__optional_keys__))}")
+        flag = "--" + name.replace("_", "-")
+        if isinstance(value, bool | np.bool_) and name in _SWITCHES:
+            words += [flag] * bool(value)
+        elif value is not None:
+            words.append(f"{flag}={spelled(value) or ' '}")
+    return words
+
+
+_SWITCHES = {"refit", "standard_errors", "decimatable", "moments", "impute", "map"}

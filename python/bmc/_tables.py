@@ -1,0 +1,100 @@
+"""Hands files, frames and arrays to the compiler's table reader."""
+
+import os
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bmc._native import Source
+from bmc.errors import InputError
+from bmc.results import Array
+
+Data = str | os.PathLike[str] | Mapping[Any, ArrayLike] | ArrayLike
+"""A file, a pandas frame, columns by name, or an array with a column for each input and then each output."""
+
+_FLOAT64 = np.dtype(np.float64)
+
+
+def is_frame(data: object) -> bool:
+    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
+
+
+def names_of(names: str | Sequence[object]) -> list[str]:
+    return [names] if isinstance(names, str) else [str(name) for name in names]
+
+
+def numbers(value: object, name: str) -> Array:
+    """A contiguous float64 array, which is `value` itself if that is one."""
+    if type(value) is np.ndarray and value.dtype is _FLOAT64 and value.flags.c_contiguous and value.flags.aligned:
+        return value
+    try:
+        array = np.asarray(value)
+    except ValueError as error:
+        raise InputError(f"{name} is not an array: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+    if np.ma.isMaskedArray(value):
+        array = np.where(np.ma.getmaskarray(value), np.nan, array)
+    return np.require(array, _FLOAT64, "CAE")
+
+
+def _column(values: Any, name: str) -> tuple[Array, list[str]]:
+    """Numbers, or indices into a list of words. NaN is missing in both."""
+    if "pandas" in sys.modules and isinstance(values, sys.modules["pandas"].Series):
+        if values.dtype.kind in "biuf":
+            return numbers(values.to_numpy(np.float64, na_value=np.nan), name), []
+        codes, words = values.factorize()
+        return np.where(codes < 0, np.nan, codes), [str(word).strip() for word in words]
+    array = np.asanyarray(values)
+    if array.ndim != 1:
+        raise InputError(f"{name} must be one-dimensional, not of shape {array.shape}")
+    if array.dtype.kind not in "OUS":
+        return numbers(array, name), []
+    words, codes = np.unique(np.where(array == None, "NA", array.astype(str)), return_inverse=True)  # noqa: E711
+    return codes.astype(np.float64), [word.strip() for word in words.tolist()]
+
+
+def _columns(data: Any, name: str, units: Collection[str]) -> tuple[list[str], int, list[Any]]:
+    if is_frame(data):
+        header = names_of(data.columns)
+        unnamed = list(data.columns) == list(range(len(header))) and not (units and set(units) <= set(header))
+        return [] if unnamed else header, len(data), [data.iloc[:, index] for index in range(len(header))]
+    if isinstance(data, Mapping):
+        return names_of(list(data)), max((np.size(column) for column in data.values()), default=0), list(data.values())
+    try:
+        array = np.asanyarray(data)
+    except ValueError as error:
+        raise InputError(f"{name} is not a table: {error}") from None
+    if array.ndim == 1 and array.dtype.names:
+        return list(array.dtype.names), len(array), [array[field] for field in array.dtype.names]
+    if array.ndim != 2:
+        shown = f"an array of shape {array.shape}" if array.ndim > 0 else type(data).__name__
+        raise InputError(f"{name} must be a file, a frame or a two-dimensional array, not {shown}")
+    return [], len(array), list(array.T)
+
+
+def source(
+    data: Data,
+    name: str = "data",
+    units: Collection[str] = (),
+    weights: str | ArrayLike | None = None,
+    ignore: str | Sequence[str] = (),
+) -> Source:
+    weight_column = weights if isinstance(weights, str) else None
+    weight_array = None if weights is None or isinstance(weights, str) else numbers(weights, "weights")
+    if isinstance(data, str | os.PathLike):
+        if weight_array is not None:
+            raise TypeError("for a file, weights must be the name of a column")
+        return Source.from_file(os.fsencode(data), weight_column, names_of(ignore))
+    header, rows, raw = _columns(data, name, units)
+    labels = header or [str(index) for index in range(len(raw))]
+    columns = [_column(values, f"the column '{label}'") for label, values in zip(labels, raw, strict=True)]
+    for label, (values, _) in zip(labels, columns, strict=True):
+        if len(values) != rows:
+            raise InputError(f"the column '{label}' has {len(values)} rows, but another has {rows}")
+    if weight_array is not None and weight_array.shape != (rows,):
+        raise InputError(f"weights must have shape ({rows},), not {weight_array.shape}")
+    return Source.from_columns(name, header, rows, columns, weight_array, weight_column, names_of(ignore))

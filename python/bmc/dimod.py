@@ -1,0 +1,55 @@
+"""dimod samplers: independent draws from a model's Boltzmann distribution, and its ground state."""
+
+from typing import Any, ClassVar
+
+import dimod
+import numpy as np
+
+from bmc._options import EngineOptions
+from bmc.making import from_dimod
+
+__all__ = ["BoltzmannSampler", "GroundStateSolver"]
+
+
+class _Sampler(dimod.Sampler):
+    """By default these are exact or raise `bmc.NoAnswer`; `engine="auto"` lets them anneal a wide model."""
+
+    _OWN_PARAMETERS: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def parameters(self) -> dict[str, list[str]]:
+        return {name: [] for name in (*self._OWN_PARAMETERS, *EngineOptions.__optional_keys__)}
+
+    @property
+    def properties(self) -> dict[str, Any]:
+        return {}
+
+    def _options(self, given: dict[str, Any]) -> Any:
+        return {"engine": "exact"} | self.remove_unknown_kwargs(**given)
+
+
+class BoltzmannSampler(_Sampler):
+    _OWN_PARAMETERS = ("num_reads", "beta")
+
+    def sample(self, bqm: Any, num_reads: int = 1, beta: float = 1.0, **options: Any) -> Any:
+        """States with chances in proportion to exp(-beta * energy). Without a `seed`, each call differs."""
+        if not 0 < beta < np.inf:
+            raise ValueError(f"beta must be a finite number above 0, not {beta}")
+        if options.get("seed") is None:
+            options["seed"] = int(np.random.default_rng().integers(2**63))
+        states = np.empty((num_reads, 0))
+        if bqm.num_variables > 0:
+            model = from_dimod(bqm)
+            model.temperature = 1 / beta
+            states = model.sample(num_reads, **self._options(options))
+        return dimod.SampleSet.from_samples_bqm((states.astype(np.int8), list(bqm.variables)), bqm)
+
+
+class GroundStateSolver(_Sampler):
+    def sample(self, bqm: Any, **options: Any) -> Any:
+        """One state of least energy. `info` says whether that is proved, and how many states share it."""
+        state, info = [], {"exact": True, "ground_states": 1}
+        if bqm.num_variables > 0:
+            found = from_dimod(bqm).map(**self._options(options))
+            state, info = list(found.state.values()), {"exact": found.exact, "ground_states": found.ground_states}  # type: ignore[dict-item]
+        return dimod.SampleSet.from_samples_bqm((np.array([state], np.int8), list(bqm.variables)), bqm, info=info)

@@ -1,0 +1,185 @@
+"""Ways to get a model."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bmc import _native
+from bmc._options import SearchOptions, flags, spelled
+from bmc._tables import Data, names_of, numbers, source
+from bmc.errors import InputError
+from bmc.model import Model, label_text
+from bmc.results import Search
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Units = Literal["bipolar", "binary"]
+
+
+def _read(name: bytes, text: str | None, defines: Mapping[str, float] | None, **options: object) -> Model:
+    words = [f"-D{_native.spell(const)}={spelled(value)}" for const, value in (defines or {}).items()]
+    return Model(_native.Network.read(name, None if text is None else text.encode(), words + flags(options)))
+
+
+def load(
+    path: str | os.PathLike[str],
+    defines: Mapping[str, float] | None = None,
+    *,
+    temperature: float | None = None,
+    format: str | None = None,
+    units: Units | None = None,
+) -> Model:
+    """Reads a .bm file, or another format by `format` or the extension. `defines` override consts."""
+    return _read(os.fsencode(path), None, defines, temperature=temperature, format=format, units=units)
+
+
+def parse(
+    text: str,
+    defines: Mapping[str, float] | None = None,
+    *,
+    temperature: float | None = None,
+    format: str | None = None,
+    units: Units | None = None,
+) -> Model:
+    """As `load`, from the text itself."""
+    if not isinstance(text, str):
+        raise TypeError(f"parse takes text, not {type(text).__name__}; load reads a file")
+    return _read(b"text", text, defines, temperature=temperature, format=format, units=units)
+
+
+def _assignment(value: Any, what: str) -> str:
+    if value is not None and not math.isfinite(value):
+        raise InputError(f"{what} is {value}")
+    return "" if value is None else f" = {float(value)!r}"
+
+
+def _from_terms(
+    labels: Sequence[Any],
+    edges: Iterable[tuple[int, int, Any]],
+    biases: Sequence[Any] | None,
+    units: Units,
+    inputs: Iterable[Any],
+    hidden: Iterable[Any],
+) -> Model:
+    """A value of None is left to training. Without biases there is no field."""
+    roles = dict.fromkeys(inputs, "input") | dict.fromkeys(hidden, "hidden")
+    if unknown := roles.keys() - set(labels):
+        raise InputError(f"there is no unit {unknown.pop()!r}")
+    names = [_native.spell(label_text(label)) for label in labels]
+    lines = [f"units {_native.spell(units)}"]
+    lines += [f"{roles.get(label, 'output')} {name}" for label, name in zip(labels, names, strict=True)]
+    for a, b, weight in edges:
+        lines.append(f"{names[a]} -- {names[b]}" + _assignment(weight, f"the weight of {names[a]}--{names[b]}"))
+    for index, name in enumerate(names):
+        value = " = 0 fixed" if biases is None else _assignment(biases[index], f"the bias of {name}")
+        lines += [f"bias {name}{value}"] if value else []
+    return _read(b"model", "\n".join(lines), None)
+
+
+def from_weights(
+    weights: Any,
+    biases: ArrayLike | None = None,
+    *,
+    names: Sequence[str] | None = None,
+    units: Units = "bipolar",
+    inputs: Iterable[str] = (),
+    hidden: Iterable[str] = (),
+) -> Model:
+    """From a dense or SciPy sparse matrix, symmetric or triangular, with w_ab at [a, b] and 0 for no edge.
+
+    Units are named by `names`, a frame's columns, or x0, x1, ... Without `biases` there is no field.
+    """
+    if names is None and hasattr(weights, "columns"):
+        names = names_of(weights.columns)
+    matrix = weights.tocsr() if hasattr(weights, "tocsr") else numbers(weights, "weights")
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"weights must be a square matrix, not of shape {matrix.shape}")
+    size = matrix.shape[0]
+    rows, columns = matrix.nonzero()
+    values = numbers(matrix[rows, columns], "weights").ravel() if len(rows) else np.empty(0)
+    entries = dict(zip(zip(rows.tolist(), columns.tolist(), strict=True), values.tolist(), strict=True))
+    triangular = (rows < columns).all() or (rows > columns).all()
+    for (a, b), weight in entries.items():
+        if a == b:
+            raise InputError(f"weights[{a}, {a}] is {weight}, but the diagonal must be 0; fields go in biases")
+        if not triangular and not math.isclose(weight, entries.get((b, a), 0), rel_tol=1e-12):
+            raise InputError(
+                f"weights must be symmetric or triangular, but [{a}, {b}] is {weight} and [{b}, {a}] is "
+                f"{entries.get((b, a), 0)}"
+            )
+    labels = [f"x{index}" for index in range(size)] if names is None else list(names)
+    fields = None if biases is None else numbers(biases, "biases")
+    if len(labels) != size or (fields is not None and fields.shape != (size,)):
+        raise InputError(f"names and biases need {size} entries each, one for each row of weights")
+    edges = [(a, b, weight) for (a, b), weight in entries.items() if triangular or a < b]
+    return _from_terms(labels, edges, None if fields is None else fields.tolist(), units, inputs, hidden)
+
+
+def from_networkx(
+    graph: Any,
+    *,
+    weight: str = "weight",
+    bias: str = "bias",
+    units: Units = "bipolar",
+    inputs: Iterable[Any] = (),
+    hidden: Iterable[Any] = (),
+) -> Model:
+    """From an undirected graph's attributes. One that is missing counts as 0, and is left to training."""
+    if not hasattr(graph, "is_directed") or graph.is_directed() or graph.is_multigraph():
+        raise TypeError(f"from_networkx takes an undirected networkx.Graph, not {type(graph).__name__}")
+    index = {node: position for position, node in enumerate(graph)}
+    edges = [(index[a], index[b], value) for a, b, value in graph.edges(data=weight)]
+    return _from_terms(list(graph), edges, [value for _, value in graph.nodes(data=bias)], units, inputs, hidden)
+
+
+def from_dimod(bqm: Any) -> Model:
+    """From a BinaryQuadraticModel, with the same energies. Units are in the order of its variables."""
+    if not hasattr(bqm, "to_numpy_vectors"):
+        raise TypeError(f"from_dimod takes a dimod.BinaryQuadraticModel, not {type(bqm).__name__}")
+    linear, (heads, tails, quadratic), offset = bqm.to_numpy_vectors(list(bqm.variables))
+    serialised = {
+        "version": {"bqm_schema": "3.0.0"},
+        "variable_type": bqm.vartype.name,
+        "offset": float(offset),
+        "variable_labels": [label_text(variable) for variable in bqm.variables],
+        "linear_biases": linear.astype(float).tolist(),
+        "quadratic_biases": quadratic.astype(float).tolist(),
+        "quadratic_head": heads.tolist(),
+        "quadratic_tail": tails.tolist(),
+    }
+    return _read(b"bqm.json", json.dumps(serialised), None)
+
+
+def search(
+    data: Data,
+    *,
+    inputs: str | Sequence[str] = (),
+    outputs: str | Sequence[str] = (),
+    ignore: str | Sequence[str] = (),
+    weights: str | ArrayLike | None = None,
+    validation: Data | None = None,
+    **options: Unpack[SearchOptions],
+) -> Model:
+    """Finds an architecture for a table, and trains it.
+
+    After Ctrl-C, the KeyboardInterrupt's `model` is the best so far.
+    """
+    column = weights if isinstance(weights, str) else None
+    held_out = None if validation is None else source(validation, "validation", (), column, ignore)
+    text, report, interruption = _native.search(
+        source(data, "data", (), weights, ignore), held_out, names_of(inputs), names_of(outputs), flags(options, SearchOptions)
+    )
+    model = parse(text)
+    model.search = Search(**report)
+    if interruption is not None:
+        interruption.model = model  # type: ignore[attr-defined]
+        raise interruption
+    return model

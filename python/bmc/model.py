@@ -1,0 +1,339 @@
+"""A network with its values, and everything that can be asked of it."""
+
+from __future__ import annotations
+
+import copy
+import json
+import math
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bmc import _native
+from bmc._batch import Batch
+from bmc._options import Engine, EngineOptions, TrainOptions, flags, spelled
+from bmc._tables import Data, is_frame, numbers, source
+from bmc.errors import InputError, Note
+from bmc.results import Array, Evaluation, GroundState, Inference, Score, Search, Spread, Training, Verdict
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
+
+Clamp = Mapping[Any, float | bool | str] | str | None
+"""Values by unit, or text as `--clamp` takes it."""
+
+
+class Model:
+    """Make one with `bmc.load`, `bmc.parse`, `bmc.search` or a `bmc.from_...` function."""
+
+    training: Training | None = None
+    """How the last `fit` went."""
+
+    search: Search | None = None
+    """How `bmc.search` found this model."""
+
+    def __init__(self, network: _native.Network) -> None:
+        if not isinstance(network, _native.Network):
+            raise TypeError("make a Model with bmc.load(path) or bmc.parse(text)")
+        self._become(network)
+
+    def _become(self, network: _native.Network) -> None:
+        self._network = network
+        self._temperature = network.temperature()
+        self._params = network.values()
+        self._params.flags.writeable = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restored, (self.source(),), {"training": self.training, "search": self.search}
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+    def __repr__(self) -> str:
+        units, edges = self._network.counts()
+        return f"<bmc.Model {self.name}: {units} units, {edges} edges, {len(self._params)} parameters>"
+
+    @property
+    def name(self) -> str:
+        return self._network.name()
+
+    @property
+    def off_value(self) -> float:
+        """-1 or 0. On is 1."""
+        return self._network.off_value()
+
+    @property
+    def is_joint(self) -> bool:
+        """Whether the objective is joint, so that the inputs are modelled too."""
+        return self._network.is_joint()
+
+    @cached_property
+    def unit_names(self) -> tuple[str, ...]:
+        return tuple(self._network.unit_names())
+
+    @cached_property
+    def input_names(self) -> tuple[str, ...]:
+        return tuple(self._network.input_names())
+
+    @cached_property
+    def output_names(self) -> tuple[str, ...]:
+        return tuple(self._network.output_names())
+
+    @cached_property
+    def edge_names(self) -> tuple[str, ...]:
+        return tuple(self._network.edge_names())
+
+    @cached_property
+    def param_names(self) -> tuple[str, ...]:
+        return tuple(self._network.param_names())
+
+    @property
+    def params(self) -> Array:
+        """Read-only; assign a whole array to change them."""
+        return self._params
+
+    @params.setter
+    def params(self, values: ArrayLike) -> None:
+        array = numbers(values, "params")
+        if array.shape != self._params.shape:
+            raise InputError(f"params must have shape {self._params.shape}, not {array.shape}")
+        if not np.isfinite(array).all():
+            raise InputError(f"the parameter '{self.param_names[np.argmin(np.isfinite(array))]}' is not finite")
+        self._become(self._network.changed(array, self._temperature))
+
+    @property
+    def temperature(self) -> float:
+        return self._temperature
+
+    @temperature.setter
+    def temperature(self, value: float) -> None:
+        if not 0 < value < math.inf:
+            raise InputError(f"the temperature must be a finite number above 0, not {value}")
+        self._become(self._network.changed(None, float(value)))
+
+    def copy(self) -> Self:
+        """A model whose values can change apart from this one's."""
+        return copy.copy(self)
+
+    def source(self) -> str:
+        """The text of a .bm file that reads back bit for bit."""
+        return self._network.source()
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """Writes a .bm file, or another format by `format` or the extension."""
+        self._network.save(os.fsencode(path), flags({"format": format}))
+
+    def check(self, **options: Unpack[EngineOptions]) -> Verdict:
+        return Verdict(**_native.check(self._network, flags(options, EngineOptions)))
+
+    def infer(
+        self,
+        clamp: Clamp = None,
+        *,
+        pairs: Iterable[tuple[Any, Any]] | str = (),
+        moments: bool = False,
+        **options: Unpack[EngineOptions],
+    ) -> Inference:
+        """log Z, the means, the correlations of the edges and of `pairs`, and the gradient of log Z."""
+        texts = [pairs] if isinstance(pairs, str) else [f"{self._units(a)}--{self._units(b)}" for a, b in pairs]
+        words = [f"--pairs={text}" for text in texts if text] + flags({"moments": bool(moments)})
+        found = _native.infer(self._network, words + self._clamps(clamp) + flags(options, EngineOptions))
+
+        def named(part: dict[str, Any], stderr: Inference | None) -> Inference:
+            return Inference(
+                part["log_z"],
+                dict(zip(self.unit_names, part["means"], strict=True)),
+                dict(zip([*self.edge_names, *found["pairs"]], part["correlations"], strict=True)),
+                dict(zip(self.param_names, part["gradient"], strict=True)),
+                found["engine"],
+                found["errors"] is None,
+                Spread(*part["energy"]) if moments else None,
+                Spread(*part["magnetization"]) if moments else None,
+                stderr,
+            )
+
+        return named(found["values"], found["errors"] and named(found["errors"], None))
+
+    def sample(
+        self, n: int = 1, clamp: Clamp = None, *, as_frame: bool = False, **options: Unpack[EngineOptions]
+    ) -> Any:
+        """An array of `n` states, with a column for each of `unit_names`, or a pandas frame of them."""
+        words = ["-n", spelled(n), *self._clamps(clamp), *flags(options, EngineOptions)]
+        states = _native.sample(self._network, words).reshape(int(n), len(self.unit_names))
+        return _frame(states, self.unit_names) if as_frame else states
+
+    def map(self, clamp: Clamp = None, **options: Unpack[EngineOptions]) -> GroundState:
+        """A state of least energy."""
+        found = _native.map(self._network, self._clamps(clamp) + flags(options, EngineOptions))
+        return GroundState(**found | {"state": dict(zip(self.unit_names, found["state"], strict=True))})
+
+    def score(
+        self,
+        data: Data,
+        *,
+        weights: str | ArrayLike | None = None,
+        ignore: str | Sequence[str] = (),
+        per_row: bool = False,
+        **options: Unpack[EngineOptions],
+    ) -> Score:
+        """How well the model fits. `weights` names a column of frequencies, or holds them."""
+        table = source(data, "data", self._visible, weights, ignore)
+        found = _native.score(self._network, table, bool(per_row), flags(options, EngineOptions))
+        found["gradient"] = dict(zip(self.param_names, found["gradient"], strict=True))
+        return Score(**found, exact=found["engine"] != "gibbs")
+
+    def fit(
+        self,
+        data: Data,
+        *,
+        weights: str | ArrayLike | None = None,
+        ignore: str | Sequence[str] = (),
+        validation: Data | None = None,
+        **options: Unpack[TrainOptions],
+    ) -> Self:
+        """Trains this model, and returns it. After Ctrl-C it holds the best values so far."""
+        table = source(data, "data", self._visible, weights, ignore)
+        column = weights if isinstance(weights, str) else None
+        held_out = None if validation is None else source(validation, "validation", self._visible, column, ignore)
+        self.params, text, interruption = _native.train(self._network, table, held_out, flags(options, TrainOptions))
+        report = json.loads(text)
+        fields = ("loss", "information_gain", "validation_loss", "iterations", "stop_reason", "standard_errors")
+        self.training = Training(**{name: report.get(name) for name in fields}, report=report)
+        if interruption is not None:
+            raise interruption
+        if options.get("standard_errors") and self.training.standard_errors is None:
+            report["warnings"].append("the weights are not at a minimum of the loss, so they have no standard errors")
+        for warning in report["warnings"]:
+            warnings.warn(warning, Note, stacklevel=2)
+        return self
+
+    def predict(
+        self, data: Data, *, impute: bool = False, map: bool = False, **options: Unpack[EngineOptions]
+    ) -> Any:
+        """Each output's P(on) given each row's inputs: a frame for a frame, and otherwise an array.
+
+        `impute` conditions on every known cell, and `map` gives the likeliest joint state instead.
+        """
+        table = source(data, "data", self._visible if impute else self.input_names or self._visible)
+        words = flags({"impute": bool(impute), "map": bool(map)}) + flags(options, EngineOptions)
+        values = _native.predict(self._network, table, words).reshape(-1, len(self.output_names))
+        return _frame(values, self.output_names, data.index) if is_frame(data) else values  # type: ignore[union-attr]
+
+    def arrays(
+        self, data: Data, *, weights: str | ArrayLike | None = None, ignore: str | Sequence[str] = ()
+    ) -> tuple[Array, Array, Array]:
+        """A table's distinct rows as (inputs, outputs, weights), in the coding that `loss` takes."""
+        return self._batch.cells(source(data, "data", self._visible, weights, ignore), True, True)
+
+    def log_z(
+        self,
+        params: ArrayLike | None = None,
+        inputs: ArrayLike | None = None,
+        outputs: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        *,
+        temperature: float | None = None,
+        gradient: bool = True,
+        input_gradient: bool = False,
+        moments: bool = False,
+        engine: Engine = "exact",
+        seed: int = 0,
+    ) -> Evaluation:
+        """The weighted sum over rows of log Z under each row's clamps, and its gradient.
+
+        `params` has one row for all, or one for each. NaN leaves an output free.
+        """
+        return self._batch.evaluate(
+            False,
+            self._params if params is None else params,
+            inputs,
+            outputs,
+            weights,
+            self._temperature if temperature is None else float(temperature),
+            engine,
+            seed,
+            gradient,
+            input_gradient,
+            moments,
+        )
+
+    def loss(
+        self,
+        params: ArrayLike | None = None,
+        inputs: ArrayLike | None = None,
+        outputs: ArrayLike | None = None,
+        weights: ArrayLike | None = None,
+        *,
+        temperature: float | None = None,
+        gradient: bool = True,
+        input_gradient: bool = False,
+        engine: Engine = "exact",
+        seed: int = 0,
+    ) -> Evaluation:
+        """The weighted mean over rows of -ln p, and its gradient. The arguments are those of `log_z`."""
+        return self._batch.evaluate(
+            True,
+            self._params if params is None else params,
+            inputs,
+            outputs,
+            weights,
+            self._temperature if temperature is None else float(temperature),
+            engine,
+            seed,
+            gradient,
+            input_gradient,
+            False,
+        )
+
+    @cached_property
+    def _batch(self) -> Batch:
+        return Batch(self._network)
+
+    @property
+    def _visible(self) -> tuple[str, ...]:
+        return self.input_names + self.output_names
+
+    @cached_property
+    def _unit_indices(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.unit_names)}
+
+    def _units(self, key: object) -> str:
+        """A unit by its full name, or else any set of units as the language writes it."""
+        index = self._unit_indices.get(label_text(key))
+        return str(key) if index is None else self._network.unit_source(index)
+
+    def _clamps(self, clamp: Clamp) -> list[str]:
+        if clamp is None or isinstance(clamp, str):
+            return [f"--clamp={clamp}"] if clamp else []
+        if not hasattr(clamp, "items"):
+            raise TypeError(f"clamp must be a dict or text, not {type(clamp).__name__}")
+        return [f"--clamp={self._units(unit)}={self._state(value)}" for unit, value in clamp.items()]
+
+    def _state(self, value: object) -> str:
+        if isinstance(value, bool | np.bool_):
+            return spelled(1 if value else self.off_value)
+        return _native.spell(value) if isinstance(value, str) else spelled(value)
+
+
+def label_text(label: object) -> str:
+    """The name of a graph's node: its JSON text if it is no string, as for dimod's files."""
+    if isinstance(label, tuple):
+        return json.dumps(label, separators=(",", ":"), ensure_ascii=False, default=lambda part: getattr(part, "item", part.__str__)())
+    return str(label)
+
+
+def _frame(values: Array, columns: Sequence[str], index: Any = None) -> Any:
+    import pandas
+
+    return pandas.DataFrame(values, columns=list(columns), index=index)
+
+
+def _restored(text: str) -> Model:
+    return Model(_native.Network.read(b"pickle", text.encode(), []))

@@ -1,0 +1,100 @@
+"""What a model's methods return. Fields are named as the command's JSON keys are."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+class Spread(NamedTuple):
+    mean: float
+    variance: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decimatable: bool
+    width: int
+    engine: str
+
+
+@dataclass(frozen=True)
+class Inference:
+    log_z: float
+    means: dict[str, float] = field(repr=False)
+    correlations: dict[str, float] = field(repr=False)
+    gradient: dict[str, float] = field(repr=False)
+    engine: str
+    exact: bool
+    energy: Spread | None = None
+    magnetization: Spread | None = None
+    stderr: Inference | None = None
+    """The standard error of each number, if they were sampled."""
+
+
+@dataclass(frozen=True)
+class Score:
+    loss: float
+    loss_stderr: float
+    information_gain: float | None
+    divergence: float | None
+    gradient: dict[str, float] = field(repr=False)
+    rows: int
+    total_weight: float
+    engine: str
+    exact: bool
+    log_p: Array | None = field(repr=False)
+    """For each row, if `per_row` asked for it."""
+
+
+@dataclass(frozen=True)
+class Training:
+    loss: float
+    information_gain: float | None
+    validation_loss: float | None
+    iterations: int
+    stop_reason: str
+    standard_errors: dict[str, float | None] | None = field(repr=False)
+    report: dict[str, Any] = field(repr=False)
+    """All that `bmc train --json` prints."""
+
+
+@dataclass(frozen=True)
+class Search:
+    width: int
+    loss: float
+    validation_loss: float
+    stop_reason: str
+
+
+@dataclass(frozen=True)
+class GroundState:
+    energy: float
+    state: dict[str, float] = field(repr=False)
+    exact: bool
+    ground_states: int | None
+
+
+class Evaluation(tuple[float, Array]):
+    """The pair (total, gradient), as `scipy.optimize.minimize(..., jac=True)` wants it, and more by name.
+
+    What was not asked for is None.
+    """
+
+    values: Array
+    input_gradient: Array | None = None
+    means: Array | None = None
+    correlations: Array | None = None
+
+    @property
+    def total(self) -> float:
+        return self[0]
+
+    @property
+    def gradient(self) -> Array:
+        return self[1]

@@ -1,0 +1,103 @@
+"""A scikit-learn classifier for one binary label or several, which it models jointly and exactly."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets, type_of_target
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from bmc.errors import Note
+from bmc.making import parse
+
+__all__ = ["BoltzmannClassifier"]
+
+_MOST_LABELS_IN_A_CLIQUE = 8
+
+
+class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
+    """A conditional Boltzmann machine. With one label and no hidden units it is logistic regression.
+
+    Every feature joins every label and hidden unit, and every hidden unit every label. Up to eight labels all
+    join each other, and more form a chain. `edges` replaces all that with statements of the .bm language
+    about the arrays `x`, `y` and `h`. The trained `bmc.Model` is `model_`.
+    """
+
+    def __init__(
+        self,
+        hidden: int = 0,
+        edges: str | None = None,
+        l1: float = 0.0,
+        l2: float = 0.01,
+        restarts: int = 1,
+        max_iter: int = 2000,
+        random_state: Any = 0,
+    ) -> None:
+        self.hidden = hidden
+        self.edges = edges
+        self.l1 = l1
+        self.l2 = l2
+        self.restarts = restarts
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _network(self, labels: int) -> str:
+        among_labels = "y -- y" if labels <= _MOST_LABELS_IN_A_CLIQUE else f"for i in 1..{labels} {{ y[i - 1] -- y[i] }}"
+        edges = f"x -- {{y, h}}; y -- h; {among_labels}" if self.edges is None else self.edges
+        return f"units binary; input real x[{self.n_features_in_}]; output y[{labels}]; hidden h[{self.hidden}]\n{edges}"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "BoltzmannClassifier":
+        X, y = validate_data(self, X, y, multi_output=True, dtype=np.float64)
+        y = y.toarray() if hasattr(y, "toarray") else y
+        check_classification_targets(y)
+        kind = type_of_target(y)
+        if kind not in ("binary", "multilabel-indicator"):
+            raise ValueError(f"Only binary classification is supported, of one label or several; y is {kind}.")
+        self._multilabel = kind != "binary"
+        y = y if self._multilabel else column_or_1d(y, warn=True)
+        if self._multilabel:
+            self.classes_, self._states = np.arange(y.shape[1]), np.array([min(y.min(), 0), 1], y.dtype)
+        else:
+            self.classes_ = self._states = np.unique(y)
+            if len(self.classes_) < 2:
+                raise ValueError("y holds only one class.")
+        on = (y == self._states[1]).reshape(len(y), -1)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Note)  # they name units that the caller never sees
+            self.model_ = parse(self._network(on.shape[1])).fit(
+                np.hstack([X, on]),
+                weights=sample_weight,
+                engine="exact",
+                l1=self.l1,
+                l2=self.l2,
+                restarts=self.restarts,
+                iterations=self.max_iter,
+                seed=check_random_state(self.random_state).randint(2**31),
+            )
+        self.n_iter_ = self.model_.training and self.model_.training.iterations
+        return self
+
+    def _features(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return validate_data(self, X, reset=False, dtype=np.float64)
+
+    def predict_proba(self, X: Any) -> Any:
+        """The chance of each class, or with several labels of each label."""
+        features = self._features(X)
+        on = self.model_.predict(features)
+        return on if self._multilabel else np.hstack([1 - on, on])
+
+    def predict(self, X: Any) -> Any:
+        """With several labels, their likeliest joint state."""
+        features = self._features(X)
+        if not self._multilabel:
+            return self._states[(self.model_.predict(features)[:, 0] > 0.5).astype(int)]
+        return self._states[self.model_.predict(features, map=True).astype(int)]

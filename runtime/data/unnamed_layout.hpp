@@ -1,0 +1,11 @@
+// Finds a table's separator and header where no network's names can point them out.
+#pragma once
+
+#include "runtime/data/table_layout.hpp"
+
+namespace bmc {
+
+// Sets only the separator, the first record, the count of cells and the header.
+TableLayout guess_layout(const std::string& file, std::string_view text);
+
+}  // namespace bmc
