@@ -6,6 +6,7 @@ option(BMC_MPI "Support --mpi, if an MPI library is found" ON)
 option(BMC_PYTHON "Build the Python module" OFF)
 option(BMC_WERROR "Treat compiler warnings as errors" OFF)
 option(BMC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(BMC_FUZZ "Build the libFuzzer targets, with clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

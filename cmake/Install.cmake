@@ -17,9 +17,13 @@ set_property(TARGET bmc bmc_gibbs bmc_jit PROPERTY INSTALL_RPATH_USE_LINK_PATH O
 install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 
+add_custom_target(installed_files ALL)
+add_dependencies(installed_files bmc bmc_jit)
+
 function(bmc_install_manual kind file directory)
   add_custom_command(OUTPUT ${file} COMMAND bmc manual ${kind} > ${file} DEPENDS bmc)
-  add_custom_target(bmc_${kind}_manual ALL DEPENDS ${file})
+  add_custom_target(bmc_${kind}_manual DEPENDS ${file})
+  add_dependencies(installed_files bmc_${kind}_manual)
   install(FILES ${PROJECT_BINARY_DIR}/${file} DESTINATION ${directory} ${ARGN})
 endfunction()
 bmc_install_manual(man bmc.1 ${CMAKE_INSTALL_MANDIR}/man1)

@@ -18,6 +18,10 @@ if(BMC_SANITIZE)
   target_link_options(bmc_settings INTERFACE ${sanitizers})
 endif()
 
+if(BMC_FUZZ)
+  target_compile_options(bmc_settings INTERFACE -fsanitize=fuzzer-no-link)
+endif()
+
 # Declares the library bmc_<layer>. Its include root holds a link to its own directory and nothing
 # else, so including a header of a layer that is not linked fails to compile.
 function(bmc_add_layer layer)

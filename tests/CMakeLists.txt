@@ -24,3 +24,7 @@ foreach(source IN LISTS sources)
 endforeach()
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)
+
+# The Python tests build this against an installed bmc. Here it only tells the linter how to compile it.
+add_subdirectory(python/project EXCLUDE_FROM_ALL)

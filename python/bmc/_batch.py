@@ -47,7 +47,9 @@ class Batch:
     def _kernel(self, key: tuple[bool, Engine, int]) -> _native.Kernel:
         with self._compiling:
             if key not in self._kernels:
-                self._kernels[key] = _native.Kernel(self._network, key[0], flags({"engine": key[1], "seed": key[2]}))
+                self._kernels[key] = _native.Kernel(
+                    self._network, key[0], flags({"engine": key[1], "seed": key[2]})
+                )
             return self._kernels[key]
 
     def evaluate(
@@ -90,21 +92,34 @@ class Batch:
         counts = set(sizes.values()) or {1}
         rows = counts.pop()
         if counts:
-            raise InputError("the numbers of rows differ: " + ", ".join(f"{name} has {n}" for name, n in sizes.items()))
+            raise InputError(
+                "the numbers of rows differ: " + ", ".join(f"{name} has {n}" for name, n in sizes.items())
+            )
         if rows == 0:
             raise InputError("there are no rows")
 
         key = (params.ndim == 2, engine, seed)
         kernel = self._kernels.get(key) or self._kernel(key)
         values = np.empty(rows)
-        by_param = np.empty(params.shape) if gradient else None
+        by_param = np.empty(params.shape if gradient else 0)
         by_input = np.zeros((rows, len(self._inputs))) if input_gradient else None
         means = correlations = None
         if moments:
             units, edges = self._network.counts()
             means, correlations = np.empty((rows, units)), np.empty((rows, edges))
         total = kernel.evaluate(
-            is_loss, temperature, rows, params, inputs, outputs, weights, values, by_param, by_input, means, correlations
+            is_loss,
+            temperature,
+            rows,
+            params,
+            inputs,
+            outputs,
+            weights,
+            values,
+            by_param if gradient else None,
+            by_input,
+            means,
+            correlations,
         )
         result = Evaluation((total, by_param))
         result.values = values

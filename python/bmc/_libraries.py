@@ -17,5 +17,7 @@ except ImportError as error:
     missing = re.match(r"lib([A-Za-z]+)\D*(\d+)\S*: cannot open shared object", str(error))
     if missing is None:
         raise
-    package = f"libllvm{missing[2]}" if missing[1] == "LLVM" else _PACKAGES.get(missing[1], f"lib{missing[1]}")
+    package = (
+        f"libllvm{missing[2]}" if missing[1] == "LLVM" else _PACKAGES.get(missing[1], f"lib{missing[1]}")
+    )
     raise ImportError(f"bmc needs the system package {package}: {error}") from None

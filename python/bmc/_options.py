@@ -64,7 +64,9 @@ def flags(options: Mapping[str, object], known: Any = None) -> list[str]:
     words = []
     for name, value in options.items():
         if known is not None and name not in known.__optional_keys__:
-            raise TypeError(f"unknown option '{name}'; the options are {', '.join(sorted(known.__optional_keys__))}")
+            raise TypeError(
+                f"unknown option '{name}'; the options are {', '.join(sorted(known.__optional_keys__))}"
+            )
         flag = "--" + name.replace("_", "-")
         if isinstance(value, bool | np.bool_) and name in _SWITCHES:
             words += [flag] * bool(value)

@@ -28,7 +28,12 @@ def names_of(names: str | Sequence[object]) -> list[str]:
 
 def numbers(value: object, name: str) -> Array:
     """A contiguous float64 array, which is `value` itself if that is one."""
-    if type(value) is np.ndarray and value.dtype is _FLOAT64 and value.flags.c_contiguous and value.flags.aligned:
+    if (
+        type(value) is np.ndarray
+        and value.dtype is _FLOAT64
+        and value.flags.c_contiguous
+        and value.flags.aligned
+    ):
         return value
     try:
         array = np.asarray(value)
@@ -38,7 +43,7 @@ def numbers(value: object, name: str) -> Array:
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
     if np.ma.isMaskedArray(value):
         array = np.where(np.ma.getmaskarray(value), np.nan, array)
-    return np.require(array, _FLOAT64, "CAE")
+    return np.require(array, _FLOAT64, ["C", "A", "E"])
 
 
 def _column(values: Any, name: str) -> tuple[Array, list[str]]:
@@ -63,7 +68,11 @@ def _columns(data: Any, name: str, units: Collection[str]) -> tuple[list[str], i
         unnamed = list(data.columns) == list(range(len(header))) and not (units and set(units) <= set(header))
         return [] if unnamed else header, len(data), [data.iloc[:, index] for index in range(len(header))]
     if isinstance(data, Mapping):
-        return names_of(list(data)), max((np.size(column) for column in data.values()), default=0), list(data.values())
+        return (
+            names_of(list(data)),
+            max((np.size(column) for column in data.values()), default=0),
+            list(data.values()),
+        )
     try:
         array = np.asanyarray(data)
     except ValueError as error:

@@ -7,6 +7,7 @@ import numpy as np
 
 from bmc._options import EngineOptions
 from bmc.making import from_dimod
+from bmc.results import GroundState
 
 __all__ = ["BoltzmannSampler", "GroundStateSolver"]
 
@@ -48,8 +49,10 @@ class BoltzmannSampler(_Sampler):
 class GroundStateSolver(_Sampler):
     def sample(self, bqm: Any, **options: Any) -> Any:
         """One state of least energy. `info` says whether that is proved, and how many states share it."""
-        state, info = [], {"exact": True, "ground_states": 1}
+        found = GroundState(bqm.offset, {}, True, 1)
         if bqm.num_variables > 0:
             found = from_dimod(bqm).map(**self._options(options))
-            state, info = list(found.state.values()), {"exact": found.exact, "ground_states": found.ground_states}  # type: ignore[dict-item]
-        return dimod.SampleSet.from_samples_bqm((np.array([state], np.int8), list(bqm.variables)), bqm, info=info)
+        state, info = list(found.state.values()), {"exact": found.exact, "ground_states": found.ground_states}
+        return dimod.SampleSet.from_samples_bqm(
+            (np.array([state], np.int8), list(bqm.variables)), bqm, info=info
+        )

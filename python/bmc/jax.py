@@ -38,7 +38,9 @@ def _count_rows(model: Model, params: Any, inputs: Any, outputs: Any) -> int:
         if array is None:
             continue
         if array.ndim not in (1, 2) or array.shape[-1] != len(names):
-            raise InputError(f"{name} must have shape ({len(names)},) or (rows, {len(names)}), not {array.shape}")
+            raise InputError(
+                f"{name} must have shape ({len(names)},) or (rows, {len(names)}), not {array.shape}"
+            )
         if array.ndim == 2 or name != "params":
             rows.add(array.shape[0] if array.ndim == 2 else 1)
     if len(rows) > 1:
@@ -56,28 +58,39 @@ def _layer(model: Model, is_loss: bool, params: Any, inputs: Any, outputs: Any) 
 
     def values_on_host(params: Any, inputs: Any, outputs: Any) -> Any:
         quantity = model.loss if is_loss else model.log_z
-        return quantity(params, inputs, outputs, temperature=temperature, gradient=False).values.astype(params.dtype)
+        return quantity(params, inputs, outputs, temperature=temperature, gradient=False).values.astype(
+            params.dtype
+        )
 
     def slopes_on_host(params: Any, inputs: Any, outputs: Any, cotangent: Any) -> Any:
         # A cotangent may have any sign, which only log Z's row weights can carry.
-        phases = [(-1, inputs, outputs), (1, None if model.is_joint else inputs, None)] if is_loss else [(1, inputs, outputs)]
+        phases = (
+            [(-1, inputs, outputs), (1, None if model.is_joint else inputs, None)]
+            if is_loss
+            else [(1, inputs, outputs)]
+        )
         by_param, by_input = np.zeros(params.shape), np.zeros((rows, len(model.input_names)))
         for sign, given, clamped in phases:
             weights = sign * np.asarray(cotangent, np.float64)
             if given is None and clamped is None and params.ndim == 1:
                 weights = weights.sum(keepdims=True)
-            result = model.log_z(params, given, clamped, weights, temperature=temperature, input_gradient=given is not None)
+            result = model.log_z(
+                params, given, clamped, weights, temperature=temperature, input_gradient=given is not None
+            )
             by_param += result.gradient
             by_input += 0 if result.input_gradient is None else result.input_gradient
-        return by_param.astype(params.dtype), None if inputs is None else by_input.reshape(inputs.shape).astype(inputs.dtype)
+        return by_param.astype(params.dtype), None if inputs is None else by_input.reshape(
+            inputs.shape
+        ).astype(inputs.dtype)
 
     def values(*arrays: Any) -> Any:
-        shape = jax.ShapeDtypeStruct((rows,), arrays[0].dtype)
+        shape = jnp.empty(rows, arrays[0].dtype)
         return jax.pure_callback(values_on_host, shape, *arrays, vmap_method="sequential")
 
     def slopes(arrays: Any, cotangent: Any) -> Any:
-        shapes = jax.tree.map(lambda array: jax.ShapeDtypeStruct(array.shape, array.dtype), arrays[:2])
-        return *jax.pure_callback(slopes_on_host, shapes, *arrays, cotangent, vmap_method="sequential"), None
+        return *jax.pure_callback(
+            slopes_on_host, arrays[:2], *arrays, cotangent, vmap_method="sequential"
+        ), None
 
     layer: Any = jax.custom_vjp(values)
     layer.defvjp(lambda *arrays: (values(*arrays), arrays), slopes)

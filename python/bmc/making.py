@@ -77,7 +77,9 @@ def _from_terms(
     lines = [f"units {_native.spell(units)}"]
     lines += [f"{roles.get(label, 'output')} {name}" for label, name in zip(labels, names, strict=True)]
     for a, b, weight in edges:
-        lines.append(f"{names[a]} -- {names[b]}" + _assignment(weight, f"the weight of {names[a]}--{names[b]}"))
+        lines.append(
+            f"{names[a]} -- {names[b]}" + _assignment(weight, f"the weight of {names[a]}--{names[b]}")
+        )
     for index, name in enumerate(names):
         value = " = 0 fixed" if biases is None else _assignment(biases[index], f"the bias of {name}")
         lines += [f"bias {name}{value}"] if value else []
@@ -109,7 +111,9 @@ def from_weights(
     triangular = (rows < columns).all() or (rows > columns).all()
     for (a, b), weight in entries.items():
         if a == b:
-            raise InputError(f"weights[{a}, {a}] is {weight}, but the diagonal must be 0; fields go in biases")
+            raise InputError(
+                f"weights[{a}, {a}] is {weight}, but the diagonal must be 0; fields go in biases"
+            )
         if not triangular and not math.isclose(weight, entries.get((b, a), 0), rel_tol=1e-12):
             raise InputError(
                 f"weights must be symmetric or triangular, but [{a}, {b}] is {weight} and [{b}, {a}] is "
@@ -137,7 +141,9 @@ def from_networkx(
         raise TypeError(f"from_networkx takes an undirected networkx.Graph, not {type(graph).__name__}")
     index = {node: position for position, node in enumerate(graph)}
     edges = [(index[a], index[b], value) for a, b, value in graph.edges(data=weight)]
-    return _from_terms(list(graph), edges, [value for _, value in graph.nodes(data=bias)], units, inputs, hidden)
+    return _from_terms(
+        list(graph), edges, [value for _, value in graph.nodes(data=bias)], units, inputs, hidden
+    )
 
 
 def from_dimod(bqm: Any) -> Model:
@@ -175,7 +181,11 @@ def search(
     column = weights if isinstance(weights, str) else None
     held_out = None if validation is None else source(validation, "validation", (), column, ignore)
     text, report, interruption = _native.search(
-        source(data, "data", (), weights, ignore), held_out, names_of(inputs), names_of(outputs), flags(options, SearchOptions)
+        source(data, "data", (), weights, ignore),
+        held_out,
+        names_of(inputs),
+        names_of(outputs),
+        flags(options, SearchOptions),
     )
     model = parse(text)
     model.search = Search(**report)

@@ -105,7 +105,9 @@ class Model:
         if array.shape != self._params.shape:
             raise InputError(f"params must have shape {self._params.shape}, not {array.shape}")
         if not np.isfinite(array).all():
-            raise InputError(f"the parameter '{self.param_names[np.argmin(np.isfinite(array))]}' is not finite")
+            raise InputError(
+                f"the parameter '{self.param_names[np.argmin(np.isfinite(array))]}' is not finite"
+            )
         self._become(self._network.changed(array, self._temperature))
 
     @property
@@ -142,7 +144,9 @@ class Model:
         **options: Unpack[EngineOptions],
     ) -> Inference:
         """log Z, the means, the correlations of the edges and of `pairs`, and the gradient of log Z."""
-        texts = [pairs] if isinstance(pairs, str) else [f"{self._units(a)}--{self._units(b)}" for a, b in pairs]
+        texts = (
+            [pairs] if isinstance(pairs, str) else [f"{self._units(a)}--{self._units(b)}" for a, b in pairs]
+        )
         words = [f"--pairs={text}" for text in texts if text] + flags({"moments": bool(moments)})
         found = _native.infer(self._network, words + self._clamps(clamp) + flags(options, EngineOptions))
 
@@ -172,7 +176,8 @@ class Model:
     def map(self, clamp: Clamp = None, **options: Unpack[EngineOptions]) -> GroundState:
         """A state of least energy."""
         found = _native.map(self._network, self._clamps(clamp) + flags(options, EngineOptions))
-        return GroundState(**found | {"state": dict(zip(self.unit_names, found["state"], strict=True))})
+        found["state"] = dict(zip(self.unit_names, found["state"], strict=True))
+        return GroundState(**found)
 
     def score(
         self,
@@ -201,15 +206,28 @@ class Model:
         """Trains this model, and returns it. After Ctrl-C it holds the best values so far."""
         table = source(data, "data", self._visible, weights, ignore)
         column = weights if isinstance(weights, str) else None
-        held_out = None if validation is None else source(validation, "validation", self._visible, column, ignore)
-        self.params, text, interruption = _native.train(self._network, table, held_out, flags(options, TrainOptions))
+        held_out = (
+            None if validation is None else source(validation, "validation", self._visible, column, ignore)
+        )
+        self.params, text, interruption = _native.train(
+            self._network, table, held_out, flags(options, TrainOptions)
+        )
         report = json.loads(text)
-        fields = ("loss", "information_gain", "validation_loss", "iterations", "stop_reason", "standard_errors")
+        fields = (
+            "loss",
+            "information_gain",
+            "validation_loss",
+            "iterations",
+            "stop_reason",
+            "standard_errors",
+        )
         self.training = Training(**{name: report.get(name) for name in fields}, report=report)
         if interruption is not None:
             raise interruption
         if options.get("standard_errors") and self.training.standard_errors is None:
-            report["warnings"].append("the weights are not at a minimum of the loss, so they have no standard errors")
+            report["warnings"].append(
+                "the weights are not at a minimum of the loss, so they have no standard errors"
+            )
         for warning in report["warnings"]:
             warnings.warn(warning, Note, stacklevel=2)
         return self
@@ -325,7 +343,12 @@ class Model:
 def label_text(label: object) -> str:
     """The name of a graph's node: its JSON text if it is no string, as for dimod's files."""
     if isinstance(label, tuple):
-        return json.dumps(label, separators=(",", ":"), ensure_ascii=False, default=lambda part: getattr(part, "item", part.__str__)())
+        return json.dumps(
+            label,
+            separators=(",", ":"),
+            ensure_ascii=False,
+            default=lambda part: getattr(part, "item", part.__str__)(),
+        )
     return str(label)
 
 

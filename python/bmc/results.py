@@ -83,7 +83,7 @@ class GroundState:
 class Evaluation(tuple[float, Array]):
     """The pair (total, gradient), as `scipy.optimize.minimize(..., jac=True)` wants it, and more by name.
 
-    What was not asked for is None.
+    A gradient that was not asked for is empty, and the others are then None.
     """
 
     values: Array

@@ -50,9 +50,12 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _network(self, labels: int) -> str:
-        among_labels = "y -- y" if labels <= _MOST_LABELS_IN_A_CLIQUE else f"for i in 1..{labels} {{ y[i - 1] -- y[i] }}"
+        among_labels = (
+            "y -- y" if labels <= _MOST_LABELS_IN_A_CLIQUE else f"for i in 1..{labels} {{ y[i - 1] -- y[i] }}"
+        )
         edges = f"x -- {{y, h}}; y -- h; {among_labels}" if self.edges is None else self.edges
-        return f"units binary; input real x[{self.n_features_in_}]; output y[{labels}]; hidden h[{self.hidden}]\n{edges}"
+        units = f"input real x[{self.n_features_in_}]; output y[{labels}]; hidden h[{self.hidden}]"
+        return f"units binary; {units}\n{edges}"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "BoltzmannClassifier":
         X, y = validate_data(self, X, y, multi_output=True, dtype=np.float64)
@@ -60,7 +63,9 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         kind = type_of_target(y)
         if kind not in ("binary", "multilabel-indicator"):
-            raise ValueError(f"Only binary classification is supported, of one label or several; y is {kind}.")
+            raise ValueError(
+                f"Only binary classification is supported, of one label or several; y is {kind}."
+            )
         self._multilabel = kind != "binary"
         y = y if self._multilabel else column_or_1d(y, warn=True)
         if self._multilabel:

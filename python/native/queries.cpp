@@ -140,8 +140,8 @@ nb::object predict(const Model& model, const Source& data, const Words& flags) {
   const driver::Options& options = command.options;
   std::vector<double> by_record;
   command.run([&] {
-    const Dataset read =
-        data.read(model.network, options.engine, {.weighted = false, .with_outputs = options.impute});
+    const Dataset read = data.read(model.network, {.job = options.engine.job},
+                                   {.weighted = false, .with_outputs = options.impute});
     const std::vector<double> values = bmc::predict(model.network, read, options.map, options.engine).values;
     const std::size_t width = read.format.output_count();
     for (const std::size_t row : read.row_of_record)
@@ -157,7 +157,8 @@ nb::tuple arrays(const Model& model, const Source& data, bool with_outputs, bool
   std::vector<double> weights;
   std::size_t rows = 0;
   command.run([&] {
-    const Dataset read = data.read(model.network, {}, {.weighted = merged, .with_outputs = with_outputs});
+    const Dataset read = data.read(model.network, {.job = command.options.engine.job},
+                                   {.weighted = merged, .with_outputs = with_outputs});
     rows = merged ? read.size() : read.record_count;
     for (std::size_t index = 0; index < rows; ++index)
       std::ranges::copy(read.cells(merged ? index : read.row_of_record[index]), std::back_inserter(cells));

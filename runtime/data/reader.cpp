@@ -92,7 +92,8 @@ class Reader {
     const double total = sum_over(
         *result.data.holders, std::accumulate(result.data.weights.begin(), result.data.weights.end(), 0.0));
     if (total == 0 || !std::isfinite(total))
-      throw InputError(file_, fmt::format("the row weights add up to {}", total));
+      throw InputError(file_, total == 0 ? "the row weights are all zero"
+                                         : "the row weights add up to more than a double holds");
     return result;
   }
 

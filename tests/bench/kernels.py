@@ -87,3 +87,14 @@ def jax(_scratch: Path) -> list[Ratio]:
             geometric_mean([beside_jax_at(*size) for size in SIZES.items()]),
         )
     ]
+
+
+def calls(_scratch: Path) -> list[Ratio]:
+    """A whole Python call on one row of a tiny network, whose kernel takes next to nothing."""
+    import bmc
+
+    model = bmc.parse("input real x; output a, b; x -- a; a -- b")
+    arguments = (np.ones(4), np.ones((1, 1)), np.ones((1, 2)))
+    seconds = best_seconds(lambda: [model.loss(*arguments) for _ in range(10000)], 20) / 10000
+    print(f"model.loss with its gradient: {seconds * 1e6:.1f} microseconds")
+    return []

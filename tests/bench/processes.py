@@ -4,6 +4,8 @@ import json
 import os
 import sys
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -43,14 +45,11 @@ def training(scratch: Path) -> list[Ratio]:
     )
 
 
-def threads(scratch: Path) -> list[Ratio]:
-    if len(CORES) < 2:
-        return []
-    use_cores(2)
+def large_jobs(scratch: Path) -> dict[str, list[object]]:
     (scratch / "layer.bm").write_text("output v[40]\nhidden h[10]\nv -- h\n")
     run(BMC, "sample", scratch / "layer.bm", "-n", 200000, "-o", scratch / "layer.csv")
     torus = ["infer", EXAMPLES / "torus.bm"]
-    jobs = {
+    return {
         "training": [
             "train",
             scratch / "layer.bm",
@@ -60,16 +59,37 @@ def threads(scratch: Path) -> list[Ratio]:
             "--iterations",
             400,
         ],
-        "wide tables": torus,
-        "Gibbs": [*torus, "-D", "L=24", "--engine", "gibbs"],
+        "wide tables": [*torus, "-D", "L=13", "--max-memory", "3G"],
+        "Gibbs": [*torus, "-D", "L=32", "--engine", "gibbs"],
     }
+
+
+def one_against_two(
+    scratch: Path, what: str, command: Callable[[list[object], int], list[object]]
+) -> list[Ratio]:
+    if len(CORES) < 2:
+        return []
+    use_cores(2)
     ratios = []
-    for title, job in jobs.items():
-        one, two = (best_seconds(lambda j=job, n=n: run(BMC, *j, "--threads", n), 3) for n in (1, 2))
-        print(f"{title}: {one:.2f} s on one thread, {two:.2f} s on two")
-        ratios.append(Ratio(f"two threads, {title}", "one thread", one / two))
+    for title, job in large_jobs(scratch).items():
+        rounds = [[best_seconds(partial(run, *command(job, count)), 1) for count in (1, 2)] for _ in range(2)]
+        one, two = np.min(rounds, axis=0)
+        print(f"{title}: {one:.2f} s on one {what}, {two:.2f} s on two")
+        ratios.append(Ratio(f"two {what}s, {title}", f"one {what}", one / two))
     use_cores(1)
     return ratios
+
+
+def threads(scratch: Path) -> list[Ratio]:
+    return one_against_two(scratch, "thread", lambda job, count: [BMC, *job, "--threads", count])
+
+
+def ranks(scratch: Path) -> list[Ratio]:
+    mpirun = ["mpirun", "--allow-run-as-root", "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+    mpirun += ["--mca", "oob_tcp_if_include", "lo"]
+    return one_against_two(
+        scratch, "rank", lambda job, count: [*mpirun, "-n", count, BMC, *job, "--mpi", "--threads", 1]
+    )
 
 
 def compiling(scratch: Path) -> list[Ratio]:

@@ -9,15 +9,30 @@ import matplotlib.pyplot as plt
 
 from harness import Ratio, use_cores
 from interop import interop
-from kernels import jax, scalar
-from processes import compiling, rows, threads, training
+from kernels import calls, jax, scalar
+from processes import compiling, ranks, rows, threads, training
 from run_bmc import BMC, markdown_table
 from sampling import sampling
+from searching import search
 from tables import tables
 
 # `tables` forks, so it comes before JAX starts its threads.
 BENCHMARKS = {
-    job.__name__: job for job in (interop, tables, scalar, jax, sampling, training, threads, compiling, rows)
+    job.__name__: job
+    for job in (
+        interop,
+        tables,
+        scalar,
+        jax,
+        sampling,
+        training,
+        threads,
+        ranks,
+        calls,
+        compiling,
+        rows,
+        search,
+    )
 }
 
 

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.16)
+project(experiment C CXX)
+if(NOT TARGET bmc::bmc)
+  find_package(bmc 0.1 REQUIRED)
+endif()
+
+bmc_add_kernel(pair "two spins.bm")
+bmc_add_kernel(ring ring.bm NAME five OPTIONS -D N=5)
+add_executable(kernels kernels.c)
+target_link_libraries(kernels PRIVATE pair ring)
+
+bmc_add_kernel(sampled wide.bm)
+add_executable(dynamic dynamic.cpp)
+target_compile_definitions(dynamic PRIVATE RING="${CMAKE_CURRENT_SOURCE_DIR}/ring.bm")
+target_link_libraries(dynamic PRIVATE bmc::jit sampled)
