@@ -29,10 +29,11 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/api/jit.hpp ${PROJECT_BINARY_DIR}/i
 add_library(bmc_jit SHARED api/jit.cpp)
 add_library(bmc::jit ALIAS bmc_jit)
 target_link_libraries(bmc_jit PRIVATE bmc_compiler)
-target_link_options(bmc_jit PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(bmc_jit PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
 target_compile_features(bmc_jit INTERFACE cxx_std_17)
 target_include_directories(bmc_jit PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include/api>)
-set_target_properties(bmc_jit PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} EXPORT_NAME jit SOVERSION 0)
+set_target_properties(bmc_jit PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} EXPORT_NAME jit SOVERSION 0
+                      CXX_VISIBILITY_PRESET default)
 
 add_executable(bmc driver/main.cpp)
 add_dependencies(bmc bmc_gibbs)

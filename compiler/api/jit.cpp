@@ -25,7 +25,7 @@ auto with_public_errors(const auto& work) {
 
 Error::~Error() = default;
 
-struct __attribute__((visibility("hidden"))) JitKernel::Compiled {
+struct JitKernel::Compiled {
   Compiled(const syntax::Source& source, formats::Format format, const JitOptions& options)
       : network(formats::read_model(source, format, {}, options.defines).network),
         kernel(network, {.choice = options.allow_sampling ? EngineChoice::Auto : EngineChoice::Exact,

@@ -11,7 +11,6 @@
 
 #include "bmc/bmc_call.h"
 
-#pragma GCC visibility push(default)
 namespace bmc {
 
 // what() is the diagnostic that the bmc command would print.
@@ -61,4 +60,3 @@ class JitKernel {
 };
 
 }  // namespace bmc
-#pragma GCC visibility pop

@@ -220,6 +220,11 @@ class CommandLine {
     add_repeated(app, "--outputs", options_.roles.outputs, "NAME,...",
                  "Columns to model; alone, it makes the rest inputs")
         ->delimiter(',');
+    for (const bool header : {true, false}) {
+      app.add_flag_callback(
+          header ? "--header" : "--no-header", [this, header] { options_.roles.has_header = header; },
+          header ? "The table's first row names its columns" : "It is data; by default bmc tells which");
+    }
     add_file(app, "--validation", options_.validation, "Judge by this table, instead of by a fifth of DATA");
     add_file(app, "--plot", options_.plot, "Draw the network, and the validation loss against size, as SVG");
 

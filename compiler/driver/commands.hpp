@@ -101,6 +101,8 @@ std::vector<double> load_clamps(const Options& options, const sema::Model& model
 Dataset load_data(const std::string& file, const Network& network, const ReadOptions& reading,
                   const Console& console);
 
+void write_search(Json& json, const search::Found& found, const Survey& survey);
+
 Sharing choose_sharing(const Options& options, const Network& network);
 void write_ranks(Json& json, const Options& options);
 

@@ -1,5 +1,6 @@
 #include "compiler/driver/commands.hpp"
 #include "compiler/sema/arguments.hpp"
+#include "runtime/network/spelling.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc::driver {
@@ -41,6 +42,9 @@ std::vector<double> load_clamps(const Options& options, const sema::Model& model
 
 std::unique_ptr<AtomicFile> open_output(const std::string& file, const Options& options) {
   if (file.empty()) return nullptr;
+  const std::string extension = std::filesystem::path(file).extension();
+  if (&file == &options.plot && !extension.empty() && !equal_ignoring_case(extension, ".svg"))
+    throw UsageError(fmt::format("--plot draws SVG, so '{}' should end in .svg", file));
   // Training may save a .bm file over the one that it started from.
   const bool continues =
       &file == &options.output && options.saves_model && format_of_network(options) == formats::Format::Bm;

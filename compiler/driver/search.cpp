@@ -20,7 +20,9 @@ std::string plot(const search::Found& found) {
                   {{"validation loss", {path}}}, draw_network(found.network));
 }
 
-void write_json(Json& json, const search::Found& found, const Survey& survey) {
+}  // namespace
+
+void write_search(Json& json, const search::Found& found, const Survey& survey) {
   json.count("width", found.width);
   json.number("loss", found.loss);
   json.number("validation_loss", found.validation_loss);
@@ -32,8 +34,6 @@ void write_json(Json& json, const search::Found& found, const Survey& survey) {
     for (const auto& [column, why] : survey.left_out) json.text(column, why);
   });
 }
-
-}  // namespace
 
 void search(const Options& options, const Console& console) {
   for (const std::string* path : {&options.output, &options.plot}) open_output(*path, options);
@@ -52,6 +52,7 @@ void search(const Options& options, const Console& console) {
   const Interruption interruption;
   search::SearchOptions searching = options.searching;
   searching.interrupted = [] { return Interruption::raised.load(); };
+  searching.on_note = options.engine.on_note;
   searching.on_progress = [&](const search::Stage& best, std::size_t moves) {
     console.progress([&] {
       return fmt::format("move {}: {} edges, {} hidden, validation loss {:.4f} (Ctrl-C saves it)", moves,
@@ -75,7 +76,7 @@ void search(const Options& options, const Console& console) {
     file->commit();
   }
 
-  if (options.json) return Json::print(console.out, [&](Json& json) { write_json(json, found, survey); });
+  if (options.json) return Json::print(console.out, [&](Json& json) { write_search(json, found, survey); });
   print_table(
       console.out,
       {{"network", summary},

@@ -21,9 +21,9 @@ double total_of(const std::vector<double>& weights) {
   return std::reduce(weights.begin(), weights.end());
 }
 
-// Weights that add up to 1 or less are probabilities, and have no sampling noise to guard against.
+// Weights that add up to about 1 are probabilities, and have no sampling noise to guard against.
 bool is_distribution(const Dataset& data) {
-  return !data.whole_weights && total_of(data.weights) < 1.01;
+  return !data.whole_weights && total_of(data.weights) < 1.5;
 }
 
 double observations_of(const Dataset& data, const std::vector<double>& weights) {
@@ -55,6 +55,12 @@ Problem::Problem(Network columns_as_units, const Dataset& all, const Dataset* he
   thin(validation_weights, seed);
   validation_observations = observations_of(validation, validation_weights);
   describe();
+}
+
+std::string Problem::note_of_weights() const {
+  if (data.whole_weights) return "";
+  return fmt::format("the weights add up to {:.6g}, so they are taken as {}", total_of(data.weights),
+                     is_distribution(data) ? "an exact distribution" : "that many observations");
 }
 
 void Problem::use_all_rows() {

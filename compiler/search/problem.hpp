@@ -9,6 +9,9 @@ struct Problem {
   // Throws InputError if the data are too few to split.
   Problem(Network columns_as_units, const Dataset& all, const Dataset* held_out, std::uint64_t seed);
 
+  // How weights that are not counts were understood; empty for counts.
+  [[nodiscard]] std::string note_of_weights() const;
+
   // For the last fit.
   void use_all_rows();
 

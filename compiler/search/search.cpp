@@ -180,6 +180,7 @@ Found find_network(Network visible, const Dataset& data, const Dataset* validati
            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() > *options.seconds;
   };
   Problem problem(std::move(visible), data, validation, options.seed);
+  if (options.on_note && !problem.note_of_weights().empty()) options.on_note(problem.note_of_weights());
   problem.must_stop = [&] { return interrupted() || out_of_time(); };
 
   Found found;

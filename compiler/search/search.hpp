@@ -30,6 +30,7 @@ struct SearchOptions {
   std::uint64_t seed = 0;
 
   std::function<bool()> interrupted;  // ends the search with the best so far
+  std::function<void(const std::string&)> on_note;
   std::function<void(const Stage& best, std::size_t moves)> on_progress;
 };
 

@@ -1,12 +1,13 @@
 """log Z and the loss over arrays of rows: checks their shapes, and calls a kernel compiled on first use."""
 
 import threading
+from typing import Any
 
 import numpy as np
 
 from bmc import _native
 from bmc._options import Engine, flags
-from bmc._tables import is_frame, numbers, source
+from bmc._tables import in_order, is_frame, is_series, numbers, source
 from bmc.errors import InputError
 from bmc.results import Array, Evaluation
 
@@ -34,15 +35,47 @@ class Batch:
             raise InputError(f"{name} must have shape (rows, {len(columns)}), not {array.shape}")
         return array if array.ndim == 2 else array[np.newaxis]
 
-    def _from_frames(self, inputs: object, outputs: object) -> tuple[object, object]:
-        if is_frame(inputs):
-            inputs = self.cells(source(inputs, "inputs", self._inputs), False, False)[0]  # type: ignore[arg-type]
-        if is_frame(outputs):
-            # A network of the outputs alone needs no columns for the inputs.
-            table = source(outputs, "outputs", self._outputs)  # type: ignore[arg-type]
-            rows, cells, _ = _native.arrays(self._network.outputs_alone(), table, True, False)
+    def without_labels(self, params: Any, inputs: Any, outputs: Any) -> tuple[Any, Any, Any]:
+        """Reads pandas objects by name. A series is one row, unless it is named after the only column."""
+
+        def table(value: Any, name: str, columns: list[str]) -> _native.Source:
+            if is_series(value):
+                value = value.to_frame() if [str(value.name)] == columns else value.to_frame().T
+            return source(value, name, columns)
+
+        if is_frame(inputs) or is_series(inputs):
+            inputs = self.cells(table(inputs, "inputs", self._inputs), False, False)[0]
+        if is_frame(outputs) or is_series(outputs):
+            alone = self._network.outputs_alone()
+            rows, cells, _ = _native.arrays(alone, table(outputs, "outputs", self._outputs), True, False)
             outputs = cells.reshape(rows, -1)
-        return inputs, outputs
+        return in_order(params, self._network.param_names, "params"), inputs, outputs
+
+    def _blame(self, params: Array, inputs: Array | None, outputs: Array | None) -> None:
+        """The kernel says only which array is wrong. This finds the entry."""
+        off, real = self._network.off_value(), np.array(self._network.are_real_inputs(), bool)
+        for what, array, names, allowed, rule in (
+            ("params", params, self._network.param_names(), np.isfinite, "finite"),
+            (
+                "inputs",
+                inputs,
+                self._inputs,
+                lambda a: np.isin(a, [off, 1]) | (real & np.isfinite(a)),
+                f"{off:g} or 1, or finite if it is real",
+            ),
+            (
+                "outputs",
+                outputs,
+                self._outputs,
+                lambda a: np.isin(a, [off, 1]) | np.isnan(a),
+                f"{off:g}, 1 or NaN",
+            ),
+        ):
+            if array is not None and len(wrong := np.argwhere(~allowed(array))) > 0:
+                place = wrong[0].tolist()
+                advice = "" if what == "params" else "; Model.arrays recodes a table"
+                found = f"{what}{place} is {array[tuple(place)]:g}"
+                raise InputError(f"{found}, but '{names[place[-1]]}' must be {rule}{advice}") from None
 
     def _kernel(self, key: tuple[bool, Engine, int]) -> _native.Kernel:
         with self._compiling:
@@ -66,13 +99,15 @@ class Batch:
         input_gradient: bool,
         moments: bool,
     ) -> Evaluation:
+        if hasattr(given_params, "iloc") or hasattr(given_inputs, "iloc") or hasattr(given_outputs, "iloc"):
+            given_params, given_inputs, given_outputs = self.without_labels(
+                given_params, given_inputs, given_outputs
+            )
         params = numbers(given_params, "params")
         count = self._param_count
         if params.ndim not in (1, 2) or params.shape[-1] != count:
             raise InputError(f"params must have shape ({count},) or (rows, {count}), not {params.shape}")
         sizes = {"params": len(params)} if params.ndim == 2 else {}
-        if hasattr(given_inputs, "columns") or hasattr(given_outputs, "columns"):
-            given_inputs, given_outputs = self._from_frames(given_inputs, given_outputs)
         inputs = outputs = weights = None
         if given_inputs is not None:
             inputs = self._rows_of(given_inputs, "inputs", self._inputs)
@@ -107,20 +142,24 @@ class Batch:
         if moments:
             units, edges = self._network.counts()
             means, correlations = np.empty((rows, units)), np.empty((rows, edges))
-        total = kernel.evaluate(
-            is_loss,
-            temperature,
-            rows,
-            params,
-            inputs,
-            outputs,
-            weights,
-            values,
-            by_param if gradient else None,
-            by_input,
-            means,
-            correlations,
-        )
+        try:
+            total = kernel.evaluate(
+                is_loss,
+                temperature,
+                rows,
+                params,
+                inputs,
+                outputs,
+                weights,
+                values,
+                by_param if gradient else None,
+                by_input,
+                means,
+                correlations,
+            )
+        except InputError:
+            self._blame(params, inputs, outputs)
+            raise
         result = Evaluation((total, by_param))
         result.values = values
         if input_gradient or moments:

@@ -40,6 +40,8 @@ class TrainOptions(EngineOptions, total=False):
 
 
 class SearchOptions(TypedDict, total=False):
+    header: bool
+    no_header: bool
     decimatable: bool
     max_width: int
     max_hidden: int
@@ -75,4 +77,4 @@ def flags(options: Mapping[str, object], known: Any = None) -> list[str]:
     return words
 
 
-_SWITCHES = {"refit", "standard_errors", "decimatable", "moments", "impute", "map"}
+_SWITCHES = {"refit", "standard_errors", "header", "no_header", "decimatable", "moments", "impute", "map"}

@@ -1,8 +1,9 @@
 """Hands files, frames and arrays to the compiler's table reader."""
 
+import json
 import os
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,41 @@ def is_frame(data: object) -> bool:
     return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
 
 
+def is_series(data: object) -> bool:
+    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].Series)
+
+
+def label_text(label: object) -> str:
+    """The name of a graph's node: its JSON text if it is no string, as for dimod's files."""
+    if isinstance(label, tuple):
+        return json.dumps(
+            label,
+            separators=(",", ":"),
+            ensure_ascii=False,
+            default=lambda part: getattr(part, "item", part.__str__)(),
+        )
+    return str(label)
+
+
 def names_of(names: str | Sequence[object]) -> list[str]:
-    return [names] if isinstance(names, str) else [str(name) for name in names]
+    return [names] if isinstance(names, str) else [label_text(name) for name in names]
+
+
+def _are_names(labels: Any, wanted: Collection[str]) -> bool:
+    """pandas numbers what has no names, but units may be named by numbers too."""
+    return list(labels) != list(range(len(labels))) or (bool(wanted) and set(wanted) <= set(names_of(labels)))
+
+
+def in_order(values: Any, names: Callable[[], Sequence[str]], what: str) -> Any:
+    """Puts a series, or a frame's columns, in the order of `names` if it has labels of its own."""
+    if not hasattr(values, "iloc") or not _are_names(labels := values.axes[-1], wanted := names()):
+        return values
+    place = {name: index for index, name in enumerate(names_of(labels))}
+    if strays := sorted(place.keys() ^ set(wanted)):
+        raise InputError(
+            f"the labels of {what} must be its names, but '{strays[0]}' is among only one of them"
+        )
+    return values.take([place[name] for name in wanted], axis=values.ndim - 1)
 
 
 def numbers(value: object, name: str) -> Array:
@@ -48,7 +82,7 @@ def numbers(value: object, name: str) -> Array:
 
 def _column(values: Any, name: str) -> tuple[Array, list[str]]:
     """Numbers, or indices into a list of words. NaN is missing in both."""
-    if "pandas" in sys.modules and isinstance(values, sys.modules["pandas"].Series):
+    if is_series(values):
         if values.dtype.kind in "biuf":
             return numbers(values.to_numpy(np.float64, na_value=np.nan), name), []
         codes, words = values.factorize()
@@ -58,15 +92,19 @@ def _column(values: Any, name: str) -> tuple[Array, list[str]]:
         raise InputError(f"{name} must be one-dimensional, not of shape {array.shape}")
     if array.dtype.kind not in "OUS":
         return numbers(array, name), []
-    words, codes = np.unique(np.where(array == None, "NA", array.astype(str)), return_inverse=True)  # noqa: E711
+    cells = np.ma.getdata(array).astype(object)
+    missing = (
+        sys.modules["pandas"].isna(cells) if "pandas" in sys.modules else [cell is None for cell in cells]
+    )
+    texts = np.where(missing | np.ma.getmaskarray(array), "NA", np.ma.getdata(array).astype(str))
+    words, codes = np.unique(texts, return_inverse=True)
     return codes.astype(np.float64), [word.strip() for word in words.tolist()]
 
 
 def _columns(data: Any, name: str, units: Collection[str]) -> tuple[list[str], int, list[Any]]:
     if is_frame(data):
-        header = names_of(data.columns)
-        unnamed = list(data.columns) == list(range(len(header))) and not (units and set(units) <= set(header))
-        return [] if unnamed else header, len(data), [data.iloc[:, index] for index in range(len(header))]
+        header = names_of(data.columns) if _are_names(data.columns, units) else []
+        return header, len(data), [data.iloc[:, index] for index in range(data.shape[1])]
     if isinstance(data, Mapping):
         return (
             names_of(list(data)),

@@ -50,9 +50,12 @@ def _count_rows(model: Model, params: Any, inputs: Any, outputs: Any) -> int:
 
 def _layer(model: Model, is_loss: bool, params: Any, inputs: Any, outputs: Any) -> Any:
     def floating(array: Any) -> Any:
-        return None if array is None else jnp.asarray(array, jnp.result_type(jnp.asarray(array), float))
+        return None if array is None else 1.0 * jnp.asarray(array)
 
-    params, inputs, outputs = map(floating, (model.params if params is None else params, inputs, outputs))
+    if inputs is None and model.input_names and not model.is_joint:
+        raise InputError("inputs must be given")
+    arrays = model._batch.without_labels(model.params if params is None else params, inputs, outputs)
+    params, inputs, outputs = map(floating, arrays)
     rows = _count_rows(model, params, inputs, outputs)
     temperature = model.temperature
 

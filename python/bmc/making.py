@@ -13,9 +13,9 @@ from numpy.typing import ArrayLike
 
 from bmc import _native
 from bmc._options import SearchOptions, flags, spelled
-from bmc._tables import Data, names_of, numbers, source
+from bmc._tables import Data, in_order, label_text, names_of, numbers, source
 from bmc.errors import InputError
-from bmc.model import Model, label_text
+from bmc.model import Model
 from bmc.results import Search
 
 if TYPE_CHECKING:
@@ -70,6 +70,9 @@ def _from_terms(
     hidden: Iterable[Any],
 ) -> Model:
     """A value of None is left to training. Without biases there is no field."""
+    inputs, hidden = ([given] if isinstance(given, str) else list(given) for given in (inputs, hidden))
+    if both := set(inputs) & set(hidden):
+        raise InputError(f"{both.pop()!r} cannot be both an input and hidden")
     roles = dict.fromkeys(inputs, "input") | dict.fromkeys(hidden, "hidden")
     if unknown := roles.keys() - set(labels):
         raise InputError(f"there is no unit {unknown.pop()!r}")
@@ -99,8 +102,10 @@ def from_weights(
 
     Units are named by `names`, a frame's columns, or x0, x1, ... Without `biases` there is no field.
     """
-    if names is None and hasattr(weights, "columns"):
-        names = names_of(weights.columns)
+    if hasattr(weights, "columns"):
+        header = names_of(weights.columns)
+        weights = in_order(weights.T, lambda: header, "the rows of weights").T
+        names = header if names is None else names
     matrix = weights.tocsr() if hasattr(weights, "tocsr") else numbers(weights, "weights")
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"weights must be a square matrix, not of shape {matrix.shape}")
@@ -120,7 +125,9 @@ def from_weights(
                 f"{entries.get((b, a), 0)}"
             )
     labels = [f"x{index}" for index in range(size)] if names is None else list(names)
-    fields = None if biases is None else numbers(biases, "biases")
+    fields = (
+        None if biases is None else numbers(in_order(biases, lambda: names_of(labels), "biases"), "biases")
+    )
     if len(labels) != size or (fields is not None and fields.shape != (size,)):
         raise InputError(f"names and biases need {size} entries each, one for each row of weights")
     edges = [(a, b, weight) for (a, b), weight in entries.items() if triangular or a < b]
@@ -188,7 +195,7 @@ def search(
         flags(options, SearchOptions),
     )
     model = parse(text)
-    model.search = Search(**report)
+    model.search = Search(**json.loads(report))
     if interruption is not None:
         interruption.model = model  # type: ignore[attr-defined]
         raise interruption

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from bmc import _native
 from bmc._batch import Batch
 from bmc._options import Engine, EngineOptions, TrainOptions, flags, spelled
-from bmc._tables import Data, is_frame, numbers, source
+from bmc._tables import Data, in_order, is_frame, label_text, numbers, source
 from bmc.errors import InputError, Note
 from bmc.results import Array, Evaluation, GroundState, Inference, Score, Search, Spread, Training, Verdict
 
@@ -101,7 +101,7 @@ class Model:
 
     @params.setter
     def params(self, values: ArrayLike) -> None:
-        array = numbers(values, "params")
+        array = numbers(in_order(values, lambda: self.param_names, "params"), "params")
         if array.shape != self._params.shape:
             raise InputError(f"params must have shape {self._params.shape}, not {array.shape}")
         if not np.isfinite(array).all():
@@ -338,18 +338,6 @@ class Model:
         if isinstance(value, bool | np.bool_):
             return spelled(1 if value else self.off_value)
         return _native.spell(value) if isinstance(value, str) else spelled(value)
-
-
-def label_text(label: object) -> str:
-    """The name of a graph's node: its JSON text if it is no string, as for dimod's files."""
-    if isinstance(label, tuple):
-        return json.dumps(
-            label,
-            separators=(",", ":"),
-            ensure_ascii=False,
-            default=lambda part: getattr(part, "item", part.__str__)(),
-        )
-    return str(label)
 
 
 def _frame(values: Array, columns: Sequence[str], index: Any = None) -> Any:

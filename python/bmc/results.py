@@ -69,7 +69,11 @@ class Search:
     width: int
     loss: float
     validation_loss: float
+    edges: int
+    hidden: int
+    moves: int
     stop_reason: str
+    left_out: dict[str, str]
 
 
 @dataclass(frozen=True)

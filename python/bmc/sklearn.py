@@ -69,7 +69,9 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         self._multilabel = kind != "binary"
         y = y if self._multilabel else column_or_1d(y, warn=True)
         if self._multilabel:
-            self.classes_, self._states = np.arange(y.shape[1]), np.array([min(y.min(), 0), 1], y.dtype)
+            self.classes_, self._states = np.arange(y.shape[1]), np.unique(y)
+            if len(self._states) < 2:
+                raise ValueError("y holds only one value.")
         else:
             self.classes_ = self._states = np.unique(y)
             if len(self.classes_) < 2:

@@ -15,9 +15,14 @@ std::string text_of(const nb::bytes& bytes) {
   return {bytes.c_str(), bytes.size()};
 }
 
+std::string path_of(const nb::bytes& bytes) {
+  if (text_of(bytes).find('\0') != std::string::npos) throw nb::value_error("a path cannot hold a NUL");
+  return text_of(bytes);
+}
+
 Model read_network(const nb::bytes& name, const std::optional<nb::bytes>& text, const Words& flags) {
   Command command("check", flags);
-  command.options.network = text_of(name);
+  command.options.network = path_of(name);
   const std::optional<std::string> given = text ? std::optional(text_of(*text)) : std::nullopt;
   Model model;
   command.run([&] {
@@ -28,7 +33,7 @@ Model read_network(const nb::bytes& name, const std::optional<nb::bytes>& text, 
 
 void save(const Model& model, const nb::bytes& path, const Words& flags) {
   Command command("check", flags);
-  const std::string file = text_of(path);
+  const std::string file = path_of(path);
   command.options.network = file;
   command.run([&] {
     const formats::Export result =
@@ -117,7 +122,7 @@ Dataset Source::read(const Network& network, const EngineOptions& engine, ReadOp
 void bind_source(nb::module_& module) {
   using Column = Source::Column;
   const auto from_file = [](const nb::bytes& path, std::optional<std::string> weight_column, Words ignored) {
-    return Source{{text_of(path)}, true, {std::move(weight_column), std::move(ignored)}};
+    return Source{{path_of(path)}, true, {std::move(weight_column), std::move(ignored)}};
   };
   const auto from_columns = [](std::string name, Words header, std::size_t rows,
                                const std::vector<std::pair<Column, Words>>& columns,
@@ -157,6 +162,13 @@ void bind_network(nb::module_& module) {
       .def("counts",
            [](const Model& model) {
              return std::pair(model.network.unit_count(), model.network.edges.size());
+           })
+      .def("are_real_inputs",
+           [](const Model& model) {
+             std::vector<bool> real;
+             for (const UnitId unit : model.network.inputs())
+               real.push_back(model.network.roles[unit] == Role::RealInput);
+             return real;
            })
       .def("outputs_alone", outputs_alone)
       .def("unit_source", [](const Model& model, UnitId unit) { return unit_source(model.network, unit); })

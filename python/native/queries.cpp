@@ -113,26 +113,27 @@ nb::tuple find_network(const Source& data, const std::optional<Source>& validati
                        const Words& outputs, const Words& flags) {
   Command command("search", flags);
   driver::Options& options = command.options;
-  search::Found found;
+  std::string text;
+  std::ostringstream report;
   const nb::object interruption = command.run_to_best_so_far([&] {
     const auto in_memory = [](const Source& source) {
       return source.is_file ? Table{source.table.name, read_file(source.table.name)} : source.table;
     };
     const Table table = in_memory(data);
-    const Survey survey = survey_table(table, data.reading, {inputs, outputs});
+    const Survey survey = survey_table(table, data.reading, {inputs, outputs, options.roles.has_header});
     std::ranges::for_each(survey.notes(), options.engine.on_note);
     const Dataset read = read_data(table, survey.network, survey.reading).data;
     std::optional<Dataset> held_out;
     if (validation)
       held_out = read_data(in_memory(*validation), survey.network, survey.reading_of_validation()).data;
     options.searching.interrupted = command.asked_to_finish();
-    found = search::find_network(survey.network, read, held_out ? &*held_out : nullptr, options.searching);
+    options.searching.on_note = options.engine.on_note;
+    const search::Found found =
+        search::find_network(survey.network, read, held_out ? &*held_out : nullptr, options.searching);
+    text = network_source(found.network);
+    driver::Json::print(report, [&](driver::Json& json) { driver::write_search(json, found, survey); });
   });
-  return nb::make_tuple(
-      network_source(found.network),
-      dict_of("width"_a = found.width, "loss"_a = found.loss, "validation_loss"_a = found.validation_loss,
-              "stop_reason"_a = std::string(name_of(found.stop_reason))),
-      interruption);
+  return nb::make_tuple(text, report.str(), interruption);
 }
 
 nb::object predict(const Model& model, const Source& data, const Words& flags) {

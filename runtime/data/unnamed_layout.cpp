@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "runtime/network/spelling.hpp"
 #include "runtime/support/error.hpp"
@@ -9,98 +10,123 @@
 namespace bmc {
 namespace {
 
-// The rows at the top under one separator, from the first that is as wide as the table.
-struct Top {
-  char separator = ',';
-  std::vector<TopRecord> rows;
-  std::size_t width = 0;
-  std::size_t values = 0;  // cells that are states or numbers, in rows of that width
-  std::size_t fitting = 0;
-};
+using Rows = std::span<const TopRecord>;
 
-bool is_value(const std::string& cell, char separator) {
-  return read_state(cell, nullptr) != Reading::Unknown || read_number(cell, separator == ';');
+bool is_state(const std::string& cell) {
+  return read_state(cell, nullptr) != Reading::Unknown;
+}
+
+bool is_number(const std::string& cell) {
+  return read_number(cell, true).has_value();
+}
+
+bool is_word(const std::string& cell) {
+  return !is_state(cell) && !is_number(cell);
 }
 
 std::size_t filled(const TopRecord& row) {
   return row.cells.size() - std::ranges::count(row.cells, "");
 }
 
-Top top_of(const std::string& file, std::string_view text, char separator) {
-  Top top{separator, split_top(file, text, separator)};
-  std::map<std::size_t, std::size_t> rows_of_width;
-  for (const TopRecord& row : top.rows) ++rows_of_width[row.cells.size()];
-  for (const auto& [width, rows] : rows_of_width) {
-    if (rows >= top.fitting) std::tie(top.width, top.fitting) = std::pair(width, rows);
+// The rows at the top under one separator.
+struct Top {
+  Top(const std::string& file, std::string_view text, char mark)
+      : separator(mark), rows(split_top(file, text, mark)) {
+    std::map<std::size_t, std::size_t> rows_of_width;
+    for (const TopRecord& row : rows) ++rows_of_width[row.cells.size()];
+    for (const auto& [cells, count] : rows_of_width) {
+      if (count >= fitting) std::tie(width, fitting) = std::pair(cells, count);
+    }
+    // A title is not as wide as the table, or is one text padded with empty cells.
+    const auto is_title = [&](const TopRecord& row) {
+      return row.cells.size() < width || filled(row) > width ||
+             (filled(row) == 1 && width > 1 && is_word(row.cells[0]));
+    };
+    first = std::ranges::find_if_not(rows, is_title) - rows.begin();
   }
-  // A title is narrower than the table, or is text padded with empty cells.
-  const auto is_title = [&](const TopRecord& row) {
-    if (row.cells.size() < top.width || filled(row) > top.width) return true;
-    return filled(row) == 1 && top.width > 1 && !is_value(row.cells[0], separator);
-  };
-  top.rows.erase(top.rows.begin(), std::ranges::find_if_not(top.rows, is_title));
-  for (const TopRecord& row : top.rows) {
-    if (row.cells.size() == top.width)
-      top.values += std::ranges::count_if(row.cells,
-                                          [&](const std::string& cell) { return is_value(cell, separator); });
+
+  [[nodiscard]] bool splits_evenly() const { return width > 1 && 2 * fitting > rows.size() - first; }
+
+  char separator;
+  std::vector<TopRecord> rows;
+  std::size_t width = 0;    // the commonest
+  std::size_t fitting = 0;  // rows that have it
+  std::size_t first = 0;    // after any title
+};
+
+// Commas also mark decimals, and spaces part words, so each counts only if no rarer separator fits.
+Top best_top(const std::string& file, std::string_view text) {
+  for (const char separator : {'\t', ';', ',', ' '}) {
+    if (Top top(file, text, separator); top.splits_evenly()) return top;
   }
-  return top;
+  return {file, text, ','};
 }
 
-// A header's cells are mostly unlike those below them.
-bool starts_with_header(const Top& top, std::size_t first) {
+// Above 0 if the first row's cells are mostly unlike those below them.
+int unlikeness(Rows rows) {
   int unlike = 0;
-  for (std::size_t column = 0; column < top.width && column < top.rows[first].cells.size(); ++column) {
-    const std::string& cell = top.rows[first].cells[column];
+  for (std::size_t column = 0; column < rows[0].cells.size(); ++column) {
+    const std::string& cell = rows[0].cells[column];
     const auto below = [&](const auto& holds) {
-      return std::ranges::any_of(std::span(top.rows).subspan(first + 1), [&](const TopRecord& row) {
+      return std::ranges::any_of(rows.subspan(1), [&](const TopRecord& row) {
         return column < row.cells.size() && holds(row.cells[column]);
       });
     };
-    const auto is_quantity = [&](const std::string& text) {
-      return read_state(text, nullptr) == Reading::Unknown && is_value(text, top.separator);
-    };
-    if (cell.empty() || (is_quantity(cell) && below(is_quantity) &&
-                         !below([&](const std::string& text) { return text == cell; })))
-      continue;
-    const bool state = read_state(cell, nullptr) != Reading::Unknown && read_number(cell);
-    const bool repeated = below([&](const std::string& text) { return equal_ignoring_case(text, cell); });
-    if (!state && !repeated && read_state(cell, nullptr) != Reading::Unknown) continue;  // "y" may be either
-    unlike += state || repeated ? -1 : 1;
+    const auto is_quantity = [](const std::string& text) { return is_number(text) && !is_state(text); };
+    if (cell.empty()) continue;
+    if ((is_state(cell) && is_number(cell)) ||
+        below([&](const std::string& text) { return equal_ignoring_case(text, cell); })) {
+      --unlike;
+    } else if (!is_state(cell) && !(is_quantity(cell) && below(is_quantity))) {
+      ++unlike;
+    }
   }
-  return unlike > 0;
+  return unlike;
+}
+
+// As pandas names columns.
+bool counts_from_zero(const TopRecord& row) {
+  for (std::size_t column = 0; column < row.cells.size(); ++column) {
+    if (row.cells[column] != std::to_string(column)) return false;
+  }
+  return row.cells.size() > 2;
+}
+
+bool guess_header(const std::string& file, const Top& top) {
+  const TopRecord& row = top.rows[top.first];
+  if (unlikeness(Rows(top.rows).subspan(top.first)) > 0 || counts_from_zero(row)) return true;
+  const auto fail = [&](const TopRecord& at, const std::string& cause) {
+    throw InputError(fmt::format("{}:{}:1", file, at.number), cause);
+  };
+  if (top.first > 0) {
+    const TopRecord& above = top.rows[top.first - 1];
+    if (top.width > 2 && filled(above) + 1 == top.width && std::ranges::all_of(above.cells, is_word))
+      fail(above, "this may be a header that lacks a name for the first column; add one, or say --no-header");
+  }
+  if (std::set(row.cells.begin(), row.cells.end()).size() == top.width &&
+      2 * static_cast<std::size_t>(std::ranges::count_if(row.cells, is_word)) > top.width)
+    fail(row, "this row could be a header or data; say --header or --no-header");
+  return false;
 }
 
 }  // namespace
 
-TableLayout guess_layout(const std::string& file, std::string_view text) {
+TableLayout guess_layout(const std::string& file, std::string_view text, std::optional<bool> has_header) {
   require_text(file, text.substr(0, 4096));
-  // Cutting decimal commas also gives values, but not in rows that all have one width with the header.
-  const auto merit = [](const Top& top) {
-    return std::tuple(top.width > 1 && 2 * top.fitting > top.rows.size(),
-                      top.separator == ';' || top.separator == '\t', top.separator != ' ', top.values);
-  };
-  Top best;
-  for (const char separator : {',', ';', '\t', ' '}) {
-    if (Top top = top_of(file, text, separator);
-        separator == ',' || (std::get<0>(merit(top)) && merit(top) > merit(best)))
-      best = std::move(top);
-  }
-  if (best.rows.empty()) throw InputError(file, "there are no rows of data");
+  Top top = best_top(file, text);
+  if (top.first == top.rows.size()) throw InputError(file, "there are no rows of data");
   // A title may happen to be as wide as the table, but then a header follows it.
-  const std::size_t first =
-      best.rows.size() > 8 && starts_with_header(best, 0) && starts_with_header(best, 1) &&
-              filled(best.rows[1]) >= filled(best.rows[0]) && best.values > 0 &&
-              std::ranges::none_of(
-                  best.rows[1].cells,
-                  [&](const std::string& cell) { return !cell.empty() && is_value(cell, best.separator); })
-          ? 1
-          : 0;
-  TableLayout layout{best.separator, best.rows[first].number, best.width};
-  if (!starts_with_header(best, first)) return layout;
-  layout.header = best.rows[first].cells;
-  layout.header.resize(layout.cell_count);
-  ++layout.first_record;
+  const Rows rest = Rows(top.rows).subspan(top.first + 1);
+  if (has_header != false && rest.size() > 8 && std::ranges::all_of(rest[0].cells, is_word) &&
+      unlikeness(rest) == std::ssize(rest[0].cells))
+    ++top.first;
+
+  TableLayout layout{top.separator, top.rows[top.first].number, top.width};
+  if (has_header ? *has_header : guess_header(file, top)) {
+    layout.header = top.rows[top.first].cells;
+    layout.header.resize(layout.cell_count);
+    ++layout.first_record;
+  }
   return layout;
 }
 

@@ -5,7 +5,8 @@
 
 namespace bmc {
 
-// Sets only the separator, the first record, the count of cells and the header.
-TableLayout guess_layout(const std::string& file, std::string_view text);
+// Sets only the separator, the first record, the count of cells and the header. Throws InputError if the
+// first row could well be either a header or data, and `has_header` does not say.
+TableLayout guess_layout(const std::string& file, std::string_view text, std::optional<bool> has_header);
 
 }  // namespace bmc

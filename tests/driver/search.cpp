@@ -96,7 +96,7 @@ TEST_CASE("the search reads tables as people save them, and says what it leaves 
   CHECK_THAT(model, contains("input real age") && contains(R"(states sex = "f", "m")") &&
                         contains(R"(states h = "1", "2")"));
   CHECK(clean.text("/left_out/same") == "it is constant");
-  CHECK(clean.text("/left_out/note") == "it has more than two values");
+  CHECK(clean.text("/left_out/note") == "it has a third value, 'n2' in row 4");
   CHECK(clean.has("/left_out/id"));
   CHECK_THAT(read_file("found.svg"), contains("&#60;b&#62;&#38;") && !contains("<b>"));
   CHECK_THAT(bmc_json({"score", "found.bm", "data.csv"}).number("/loss"),
@@ -120,6 +120,21 @@ TEST_CASE("a table with no header keeps all its columns, so that the model can r
              contains("the inputs must be the first columns"));
 }
 
+TEST_CASE("the search takes a header that looks like data, and probabilities that were rounded") {
+  const Scratch scratch;
+  const auto edges_found = [](const std::string& text, std::vector<std::string> options) {
+    write_file("data.csv", text);
+    options.insert(options.begin(), {"search", "data.csv", "-o", "found.bm", "--effort", "0.05"});
+    bmc_json(options);
+    return edges_of("found.bm");
+  };
+  CHECK(edges_found("milk,bread,p\nmilk,bread,0.41\nmilk,-,0.1\n-,bread,0.1\n-,-,0.41\n",
+                    {"--header", "--weight-column", "p"}) == std::set<std::string>{"milk--bread"});
+  std::string numbered = "0,1,2\n";
+  for (int row = 0; row < 30; ++row) numbered += "0,0,0\n0,1,0\n1,0,1\n1,1,1\n";
+  CHECK(edges_found(numbered, {}) == std::set<std::string>{"0--2"});
+}
+
 TEST_CASE("the search refuses what it cannot use, and writes nothing") {
   const Scratch scratch;
   const auto [text, options, message] = GENERATE(table<std::string, std::vector<std::string>, std::string>({
@@ -130,6 +145,10 @@ TEST_CASE("the search refuses what it cannot use, and writes nothing") {
       {"a,a\n0,1\n1,0\n", {}, "two columns are named 'a'"},
       {"a,b\n0,1\n1,0\n1\n0,0\n", {}, "data.csv:4:2: error: this row has 1 cell"},
       {"a,b\n0,1\n1,0\n", {"--max-width", "13"}, "from 0 to 12"},
+      {"milk,bread\nmilk,-\n-,bread\n", {}, "data.csv:1:1: error: this row could be a header or data"},
+      {"a,b\nr1,0,1\nr2,1,0\nr3,1,1\n", {}, "lacks a name for the first column"},
+      {"\xE9,b\n0,1\n1,0\n", {}, "not UTF-8"},
+      {"a,b\n0,1\n1,0\n", {"--plot", "plot.png"}, "should end in .svg"},
       {"", {}, "there are no rows of data"},
   }));
   write_file("data.csv", text);

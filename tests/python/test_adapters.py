@@ -3,6 +3,7 @@
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
@@ -42,6 +43,8 @@ def test_the_classifier_is_logistic_regression_for_one_label():
     assert ours.predict_proba(features) == approx(theirs.predict_proba(features), abs=1e-6)
     assert list(ours.predict(features)) == list(theirs.predict(features))
     features, labels = make_multilabel_classification(300, n_classes=3, random_state=0)
+    shifted = BoltzmannClassifier().fit(features, labels + 1).predict(features)
+    assert (shifted - 1 == BoltzmannClassifier().fit(features, labels).predict(features)).all()
     commonest = np.unique(labels, axis=0, return_counts=True)[1].max() / len(labels)
     assert cross_val_score(BoltzmannClassifier(), features, labels, cv=2).min() > 1.5 * commonest
 
@@ -88,6 +91,8 @@ def test_the_jax_layer_has_the_derivatives_of_enumeration(objective, shape):
     ours, theirs = (jax.jit(jax.value_and_grad(f, (0, 1)))(params, inputs) for f in (layer, enumerated))
     for mine, expected in zip(jax.tree.leaves(ours), jax.tree.leaves(theirs), strict=True):
         assert np.asarray(mine) == approx(np.asarray(expected), abs=1e-5)
+    frame = pd.DataFrame(outputs[:, ::-1], columns=["b", "a"])
+    assert float(cotangent @ bmc.jax.loss(model, params, inputs, frame)) == approx(float(theirs[0]), abs=1e-5)
     mapped = jax.vmap(lambda own: bmc.jax.log_z(model, own, inputs))(np.ones((3, 4)))
     assert np.asarray(mapped[2]) == approx(model.log_z(np.ones(4), inputs).values, abs=1e-5)
 

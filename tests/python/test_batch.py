@@ -49,6 +49,19 @@ def test_scipy_finds_what_fit_finds():
     assert by_name.total == approx(found.fun, abs=1e-10)
 
 
+def test_series_are_read_by_name():
+    model = bmc.parse("output a, b")
+    params, row = pd.Series({"bias(b)": -2, "bias(a)": 2}), pd.Series({"b": -1, "a": 1})
+    expected = approx(2 * np.log1p(np.exp(-4)))
+    assert model.loss(params, outputs=row).total == expected
+    model.params = params
+    assert model.loss(outputs=[1, -1]).total == expected
+    with pytest.raises(bmc.InputError, match="'a' is among only one"):
+        model.params = row
+    weights = pd.DataFrame([[0.5, 0], [0, 0.5]], index=["b", "a"], columns=["a", "b"])
+    assert list(bmc.from_weights(weights, row).params) == [0.5, 1, -1]
+
+
 def test_contiguous_doubles_are_not_copied():
     inputs, outputs = np.ones((50000, 2)), np.ones((50000, 3))
     inputs.flags.writeable = False
@@ -73,14 +86,18 @@ def test_threads_may_share_a_model():
     [
         ({"params": np.ones(14)}, bmc.InputError, r"params must have shape \(15,\) or \(rows, 15\)"),
         ({"params": np.ones((4, 15))}, bmc.InputError, "params has 4, inputs has 5"),
-        ({"params": np.full(15, np.nan)}, bmc.InputError, "not finite"),
+        ({"params": np.full(15, np.nan)}, bmc.InputError, r"params\[0\] is nan"),
         ({"params": "abc"}, TypeError, "params must hold real numbers"),
         ({"params": [[1], [1, 2]]}, bmc.InputError, "not an array"),
         ({"inputs": None}, bmc.InputError, "inputs must be given"),
         ({"inputs": INPUTS.T}, bmc.InputError, r"inputs must have shape \(rows, 2\), not \(2, 5\)"),
-        ({"inputs": INPUTS * np.inf}, bmc.InputError, "cannot take"),
+        ({"inputs": INPUTS * np.inf}, bmc.InputError, r"inputs\[0, 0\] is -?inf, but 'x\[0\]' must be"),
         ({"outputs": None}, bmc.InputError, "outputs must be given"),
-        ({"outputs": np.zeros((5, 3))}, bmc.InputError, "neither off, on nor NaN"),
+        (
+            {"outputs": np.zeros((5, 3))},
+            bmc.InputError,
+            r"outputs\[0, 0\] is 0, but 'y\[0\]' must be -1, 1 or NaN",
+        ),
         ({"weights": np.ones((5, 1))}, bmc.InputError, "weights must have shape"),
         ({"weights": np.zeros(5)}, bmc.InputError, "all are 0"),
         ({"temperature": 0}, bmc.InputError, "temperature"),

@@ -53,6 +53,7 @@ def test_matrices_and_graphs_give_the_same_model():
         assert model.infer().log_z == approx(enumerate_spins(weights, biases)[2], abs=1e-11)
     grid = bmc.from_networkx(networkx.grid_2d_graph(2, 2), hidden=[(0, 0)])
     assert grid.output_names == ("[0,1]", "[1,0]", "[1,1]")
+    assert grid.score({(1, 1): [1], (0, 1): [1], (1, 0): [1]}).loss == approx(np.log(8))
     assert grid.infer({(0, 1): 1}, pairs=[((0, 0), (1, 1))]).correlations["[0,0]--[1,1]"] == approx(0)
 
 
@@ -82,7 +83,8 @@ def test_predictions_keep_their_rows_even_if_empty():
     assert list(found["b"]) == approx([(1 + np.tanh(0.5)) / 2, 0.5, (1 - np.tanh(0.5)) / 2])
     assert model.score(frame, per_row=True).log_p == approx(np.log([0.5, 1, 0.5]))
     masked = np.ma.masked_array([[1, 1]], [[False, True]])
-    assert model.score(masked).loss == approx(np.log(2))
+    for data in (masked, masked.astype(str), np.array([[1, pd.NA]]), [[True, None]]):
+        assert model.score(data).loss == approx(np.log(2))
 
 
 def test_a_model_pickles_copies_and_saves_bit_for_bit():
@@ -122,6 +124,8 @@ def test_a_sampled_answer_says_so():
         (lambda _: bmc.from_weights(np.eye(2)), bmc.InputError, "diagonal"),
         (lambda _: bmc.from_weights([[0, np.nan], [0, 0]]), bmc.InputError, "x0--x1 is nan"),
         (lambda _: bmc.from_networkx(networkx.DiGraph()), TypeError, "undirected"),
+        (lambda _: bmc.from_weights([[0]], inputs="x0", hidden="x0"), bmc.InputError, "both"),
+        (lambda m: m.save("a\0b"), ValueError, "NUL"),
         (lambda m: m.infer(), bmc.InputError, "every input needs a value"),
         (lambda m: m.infer({"smoker": 2}), bmc.InputError, "takes -1 or 1"),
         (lambda m: m.infer({"smoker": 1}, engin="exact"), TypeError, "unknown option 'engin'"),
@@ -151,8 +155,8 @@ def torus(side):
 @pytest.mark.parametrize(
     "endless",
     [
-        lambda: torus(15).infer(max_memory="300M", engine="exact"),
-        lambda: torus(15).map(max_memory="300M", engine="exact"),
+        lambda: torus(13).infer(max_memory="300M", engine="exact"),
+        lambda: torus(13).map(max_memory="300M", engine="exact"),
         lambda: torus(200).infer(engine="gibbs", samples=10**6),
         lambda: torus(9).log_z(np.ones((10**5, len(torus(9).params)))),
         lambda: bmc.parse("output a, b").fit([[1, 0], [0, 0]], method="sign", iterations=10**12),
@@ -161,7 +165,7 @@ def torus(side):
 )
 def test_other_threads_run_meanwhile_and_ctrl_c_stops_the_work(endless):
     def press():
-        time.sleep(0.7)
+        time.sleep(1.5)
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     threading.Thread(target=press).start()
