@@ -26,7 +26,7 @@ void Engine::evaluate(Quantity quantity, bmc_call call, const Job& cancellable) 
   cancellable.throw_if_cancelled();
   // A thread that waits for its own tasks must not take on another call, which could wait for this one's
   // workspace.
-  const int code = tbb::this_task_arena::isolate([&] { return try_evaluate(quantity, call); });
+  const int code = tbb::this_task_arena::isolate([&] { return try_within(cancellable, quantity, call); });
   cancellable.throw_if_cancelled();
   throw_if_failed(code);
 }

@@ -52,6 +52,12 @@ class Engine {
 
   std::size_t most_workspaces = SIZE_MAX;     // at once, within the memory budget
   std::function<void(std::size_t)> on_tasks;  // told of each batch of wide-table tasks that is done
+
+ private:
+  // For an engine that can itself be cancelled.
+  [[nodiscard]] virtual int try_within(const Job& /*job*/, Quantity quantity, const bmc_call& call) const {
+    return try_evaluate(quantity, call);
+  }
 };
 
 // Uninitialised, so that pages an engine never touches cost nothing.

@@ -176,7 +176,7 @@ void Sweeps::emit_run(Frame& frame, Shape shape, Value first, Value end) {
                             next.set(next.get() + (4 * words));
                           });
   };
-  if (layout_.lanes == 1 && frame.in_ratios() && takes_exponential(shape) &&
+  if (frame.lanes() == 1 && frame.in_ratios() && takes_exponential(shape) &&
       kernel_.network.unit_count() >= kLeastUnitsRowByRow) {
     loop(vector_lanes_, [&](const auto& batch) { emit_exponentials(frame, shape, batch); });
   }

@@ -112,7 +112,6 @@ Quadratic read_maxcut(std::string_view text) {
   const std::size_t edges = words.whole("the number of edges", 0, kMaxEdges);
   while (words.more_on_line()) words.word("");  // some copies of Gset add a word here
   Quadratic model;
-  for (std::size_t unit = 1; unit <= units; ++unit) model.add_unit(fmt::format("x{}", unit));
   for (std::size_t edge = 0; edge < edges; ++edge) {
     if (!words.more())
       fail(words.last, "the file ends after {} edges, but its first line promises {}", edge, edges);
@@ -122,6 +121,8 @@ Quadratic read_maxcut(std::string_view text) {
     words.end_line();
   }
   words.end_file(fmt::format("after the {} edges that its first line promises", edges));
+  // Only now, so that a bad file that promises millions of nodes is refused at once.
+  for (std::size_t unit = 1; unit <= units; ++unit) model.add_unit(fmt::format("x{}", unit));
   return model;
 }
 

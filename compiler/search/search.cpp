@@ -29,6 +29,7 @@ class Search {
         current_(problem.visible),
         best_(current_),
         random_(options.seed) {
+    std::ranges::transform(problem.columns, current_.means.begin(), &learn::Column::mean);
     // Among so many pairs, chance alone makes the best seem worth about the logarithm of their number.
     const auto units = static_cast<double>(problem.visible.unit_count());
     limits_ = {options.max_width, options.max_hidden,

@@ -45,13 +45,13 @@ SamplingEngine::SamplingEngine(const Network& network, Method method, ExactPart 
       inputs_(network.inputs()),
       outputs_(network.outputs()) {}
 
-int SamplingEngine::try_evaluate(Quantity quantity, const bmc_call& given) const {
+int SamplingEngine::try_within(const Job& within, Quantity quantity, const bmc_call& given) const {
   if (given.size == 0 || given.size % 8 != 0) return BMC_ERROR_CALL;
   bmc_call call{.params = network_.values.data(), .temperature = network_.temperature, .rows = 1};
   std::memcpy(&call, &given, std::min(given.size, sizeof call));
   call.size = sizeof call;
   if (const int code = check(quantity, call); code != BMC_OK) return code;
-  return quantity == Quantity::LogZ ? log_z(call) : loss(call);
+  return quantity == Quantity::LogZ ? log_z(call, within) : loss(call, within);
 }
 
 int SamplingEngine::check(Quantity quantity, const bmc_call& call) const {
@@ -91,13 +91,13 @@ Clamping SamplingEngine::clamping_of(const bmc_call& call) const {
                                                                                : Clamping::Visible;
 }
 
-int SamplingEngine::log_z(const bmc_call& call) const {
+int SamplingEngine::log_z(const bmc_call& call, const Job& within) const {
   // The exact part declines the means of some networks, which need the plan of a phase that it lacks.
   const int code = is_exact(clamping_of(call)) ? exact_.log_z(call) : BMC_ERROR_CALL;
-  return code == BMC_ERROR_CALL ? sample_rows(network_, method_, call, job) : code;
+  return code == BMC_ERROR_CALL ? sample_rows(network_, method_, call, within) : code;
 }
 
-int SamplingEngine::loss(const bmc_call& call) const {
+int SamplingEngine::loss(const bmc_call& call, const Job& within) const {
   std::vector<double> weights(call.rows, 1);
   if (call.row_weights != nullptr) weights.assign(call.row_weights, call.row_weights + call.rows);
   const double sum = std::reduce(weights.begin(), weights.end());
@@ -106,7 +106,7 @@ int SamplingEngine::loss(const bmc_call& call) const {
   bmc_call clamped = call;
   clamped.row_weights = weights.data();
   clamped.means = clamped.correlations = clamped.means_stderr = clamped.correlations_stderr = nullptr;
-  if (const int code = log_z(clamped); code != BMC_OK) return code;
+  if (const int code = log_z(clamped, within); code != BMC_OK) return code;
 
   bmc_call free = clamped;
   free.seed = derive_seed(call.seed, call.rows);
@@ -135,7 +135,7 @@ int SamplingEngine::loss(const bmc_call& call) const {
         inputs_.size(),
         inputs_.size(),
         false}}};
-  if (const int code = log_z(free); code != BMC_OK) return code;
+  if (const int code = log_z(free, within); code != BMC_OK) return code;
   for (const Part& part : parts) {
     part.share.merge(
         part.rows, part.stride, part.width,

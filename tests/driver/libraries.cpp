@@ -28,7 +28,8 @@ TEST_CASE("two kernels link into a strict C program with libc alone, and names s
       two.values = &b; two.workspace = malloc(second_workspace_size());
       if (first_log_z(&one) || second_log_z(&two)) return 1;
       return printf("%s %.9f %.9f", first_unit_name(1), a, b) < 0;
-    })");
+    }
+)");
   const std::string library = GENERATE("out/deep/libfirst.a", "-Lout/deep -lfirst -Wl,-rpath,out/deep");
   const Outcome outcome =
       shell(BMC_C_COMPILER " -std=c99 -pedantic -Wall -Wextra -Werror -Wl,--fatal-warnings main.c " +
