@@ -101,6 +101,13 @@ void Mover::squeeze() {
   }
 }
 
+void Mover::finish(std::size_t rounds) {
+  squeeze();
+  grow(limits_.width, rounds);
+  fit(limits_.width, kFullFit);
+  bench.validate(draft);
+}
+
 // From 1 to `most` free units that vary, with small numbers likelier.
 std::vector<UnitId> Mover::some_units(std::size_t most) {
   std::vector<UnitId> units;
@@ -180,10 +187,22 @@ bool Mover::make(Move move) {
   } else if (move != Move::Grow && !add_hidden(move)) {
     return false;
   }
-  squeeze();
-  grow(limits_.width, move == Move::Grow || move == Move::Rewire ? 3 * kRounds : kRounds);
-  fit(limits_.width, kFullFit);
-  bench.validate(draft);
+  finish(move == Move::Grow || move == Move::Rewire ? 3 * kRounds : kRounds);
+  return true;
+}
+
+bool Mover::merge(UnitId hidden) {
+  const std::vector<UnitId> around = draft.neighbours(hidden);
+  const UnitId heir = std::ranges::max(around, {}, [&](UnitId other) {
+    return std::pair(draft.is_free(other), std::abs(draft.edges.at(pair_of(hidden, other))));
+  });
+  for (const UnitId other : around) {
+    draft.remove_edge(pair_of(hidden, other));
+    if (other != heir) draft.add_to_edge(pair_of(heir, other), 0);
+  }
+  draft.drop_idle_hidden();
+  if (!fit(limits_.width + 2, kQuickFit)) return false;
+  finish(kRounds);
   return true;
 }
 

@@ -33,6 +33,9 @@ class Mover {
   // Returns false if the move was not possible.
   bool make(Move move);
 
+  // Hands a hidden unit's edges to its closest neighbour. Returns false if no order for the result is found.
+  bool merge(UnitId hidden);
+
   Workbench bench;
   Draft draft;
 
@@ -40,6 +43,7 @@ class Mover {
   bool fit(std::uint32_t width, std::size_t iterations);
   void grow(std::uint32_t width, std::size_t rounds);
   void squeeze();
+  void finish(std::size_t rounds);
   bool add_hidden(Move move);
   void attach_randomly(UnitId hidden, const std::vector<UnitId>& units);
   [[nodiscard]] std::vector<UnitId> some_units(std::size_t most);

@@ -52,9 +52,10 @@ class Search {
       std::ranges::generate(moves, [&] { return pick_move(); });
       try_moves(moves);
     }
+    found.stop_reason = is_settled() ? StopReason::Settled : StopReason::Effort;
+    merge_needless_hidden();
     found.path = path_;
     found.moves = moves_;
-    found.stop_reason = is_settled() ? StopReason::Settled : StopReason::Effort;
     return best_;
   }
 
@@ -131,6 +132,22 @@ class Search {
       return;
     limits_ = cheaper;
     adopt(mover.draft);
+  }
+
+  // A hidden unit can stand in for a few plain edges, and the validation loss is too noisy to tell them
+  // apart.
+  void merge_needless_hidden() {
+    for (UnitId unit = best_.unit_count() - 1; best_.is_hidden(unit) && !problem_.must_stop();
+         unit = std::min(unit, best_.unit_count()) - 1) {
+      Mover mover(problem_, best_, limits_, 0);
+      if (mover.merge(unit) && mover.draft.size() <= best_.size() &&
+          criterion(mover.draft) < criterion(best_) && is_within_width(mover.draft)) {
+        best_ = mover.draft;
+        path_.push_back(stage_of(best_));
+      }
+      ++moves_;
+      if (options_.on_progress) options_.on_progress(stage_of(best_), moves_);
+    }
   }
 
   static Stage stage_of(const Draft& draft) {

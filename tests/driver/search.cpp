@@ -38,9 +38,9 @@ void plant(std::uint64_t seed, std::size_t units, std::size_t rows) {
 
 TEST_CASE("the search recovers a planted series-parallel network") {
   const Scratch scratch;
-  plant(GENERATE(1, 2), 12, 20000);
+  plant(GENERATE(range(1, 5)), 12, 20000);
   const Document found =
-      bmc_json({"search", "data.csv", "-o", "found.bm", "--decimatable", "--effort", "0.1"});
+      bmc_json({"search", "data.csv", "-o", "found.bm", "--decimatable", "--effort", "0.5"});
   CHECK(edges_of("found.bm") == edges_of("planted.bm"));
   CHECK(found.number("/hidden") == 0);
   CHECK_THAT(bmc_json({"score", "found.bm", "data.csv"}).number("/loss"),
