@@ -32,3 +32,15 @@ function(bmc_add_layer layer)
   target_include_directories(bmc_${layer} PUBLIC ${root})
   target_link_libraries(bmc_${layer} PUBLIC bmc_settings fmt::fmt)
 endfunction()
+
+# Saves about a third of the time to compile a layer of many files. The linter still finds missing includes.
+function(bmc_precompile_headers target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <cmath> <filesystem> <functional> <map> <memory> <optional>
+                            <span> <vector>)
+endfunction()
+
+# Files that are optimised in every kind of build, since they would otherwise take most of the tests' time.
+function(bmc_always_optimise)
+  set_property(SOURCE ${ARGN} APPEND PROPERTY COMPILE_OPTIONS -O2)
+  set_property(SOURCE ${ARGN} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
+endfunction()

@@ -5,6 +5,8 @@ target_link_libraries(bmc_runtime PRIVATE bmc_grammar Boost::headers csv::csv TB
 target_include_directories(bmc_runtime SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 # Philox stores pairs of words through a wider type.
 set_source_files_properties(gibbs/sweep.cpp PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
+bmc_always_optimise(gibbs/sweep.cpp exact/lane_sweeps.cpp exact/lane_engine.cpp)
+bmc_precompile_headers(bmc_runtime)
 
 # What the libraries that bmc compiles for sampled networks link with. It exports one C function.
 add_library(bmc_gibbs SHARED abi/linked_kernel.cpp)

@@ -10,9 +10,9 @@ target_compile_definitions(bmc_tests PRIVATE BMC_SOURCE_DIR="${PROJECT_SOURCE_DI
 target_include_directories(bmc_tests SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 # Optimising assertions takes longer than running them.
 target_compile_options(bmc_tests PRIVATE -O0)
-set_source_files_properties(support/enumerate.cpp PROPERTIES COMPILE_OPTIONS -O2)
+bmc_always_optimise(support/enumerate.cpp)
 target_precompile_headers(bmc_tests PRIVATE support/catch.hpp <filesystem> <functional> <random> <fmt/format.h>)
-set_source_files_properties(support/main.cpp support/enumerate.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(bmc_tests bmc train_diagnosis disorder)
 
 # One CTest entry for each file, so that they run in parallel.

@@ -18,7 +18,9 @@ Dataset noisy_rows(const Likelihood& source, const TrainOptions& options, std::u
   RandomStream random(seed);
   double due = random.uniform();
   for (std::size_t index = 0; index < rows.rows.size(); ++index) {
-    for (due += rows.weights[index] * static_cast<double>(options.samples); due >= 1; due -= 1) {
+    due += rows.weights[index] * static_cast<double>(options.samples);
+    while (due >= 1) {
+      due -= 1;
       std::vector<double> cells = source.data().cells(rows.rows[index]);
       for (std::size_t column = 0; column < cells.size(); ++column) {
         if (format.is_real(column) || std::isnan(cells[column])) continue;
