@@ -5,6 +5,7 @@
 #include <bit>
 #include <limits>
 #include <numbers>
+#include <numeric>
 
 namespace bmc::codegen {
 namespace {
@@ -153,6 +154,19 @@ Value sum_of_lanes(Value vector) {
     vector = low + high;
   }
   return vector;
+}
+
+Value side_by_side(std::span<const Value> parts) {
+  if (parts[0].type().lanes == 1) return from_lanes(parts);
+  if (parts.size() == 1) return parts[0];
+  return joined(side_by_side(parts.first(parts.size() / 2)), side_by_side(parts.last(parts.size() / 2)));
+}
+
+Value part_of(Value whole, std::size_t index, std::size_t count) {
+  if (count == 1) return whole;
+  std::vector<int> picks(whole.type().lanes / count);
+  std::iota(picks.begin(), picks.end(), index * picks.size());
+  return pick_lanes(whole, whole, picks);
 }
 
 std::vector<Value> transpose(std::vector<Value> vectors) {

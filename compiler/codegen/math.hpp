@@ -58,4 +58,9 @@ Value sum_of_lanes(Value vector);
 std::vector<Value> transpose(std::vector<Value> vectors);
 Value sums_of_lanes(std::vector<Value> vectors);
 
+// A power of two of values as one vector, and back. What is computed on it runs interleaved, which hides the
+// latency of long chains such as exp and log.
+Value side_by_side(std::span<const Value> parts);
+Value part_of(Value whole, std::size_t index, std::size_t count);
+
 }  // namespace bmc::codegen

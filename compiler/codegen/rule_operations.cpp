@@ -31,6 +31,12 @@ class Evaluator {
   }
 
  private:
+  // The less likely state of a unit.
+  struct LesserState {
+    Value odds;
+    Value log_mass;  // log(1 + odds)
+  };
+
   Value emit(const formula::Node& node) {
     if (node.operation == Operation::Constant) return frame_.constant(node.constant);
     if (node.operation == Operation::Input) return inputs_.at(node.left);
@@ -64,20 +70,35 @@ class Evaluator {
     return multiply_add(factor, (*this)(formula_[node.left].right), right);
   }
 
-  // The odds of the less likely state.
-  Value lesser_odds(Value field, NodeId id) {
-    if (const auto known = lesser_odds_.find(id); known != lesser_odds_.end()) return known->second;
-    return lesser_odds_[id] = exp_of_minus(frame_.bipolar() ? abs(field) * 2 : abs(field));
+  // The fields of all states go through exp and log together, unless AVX-512's tables keep those chains
+  // short.
+  const LesserState& lesser_state(Value field, NodeId id) {
+    if (lesser_states_.contains(id)) return lesser_states_.at(id);
+    const std::vector<NodeId> ids = has_vector_tables(field) ? std::vector{id} : summed_fields();
+    const Value sizes = abs(side_by_side((*this)(ids)));
+    const Value odds = exp_of_minus(frame_.bipolar() ? sizes * 2 : sizes);
+    const Value logs = log1p(odds);
+    for (std::size_t index = 0; index < ids.size(); ++index)
+      lesser_states_[ids[index]] = {part_of(odds, index, ids.size()), part_of(logs, index, ids.size())};
+    return lesser_states_.at(id);
+  }
+
+  [[nodiscard]] std::vector<NodeId> summed_fields() const {
+    std::vector<NodeId> ids;
+    for (NodeId id = 0; id < formula_.size(); ++id) {
+      if (formula_[id].operation == Operation::LogSum) ids.push_back(formula_[id].left);
+    }
+    return ids;
   }
 
   Value log_sum(Value field, NodeId id) {
-    const Value summed = (frame_.bipolar() ? abs(field) : max(field, 0)) + log1p(lesser_odds(field, id));
+    const Value summed = (frame_.bipolar() ? abs(field) : max(field, 0)) + lesser_state(field, id).log_mass;
     return clamp_ ? select(is_nan(*clamp_), summed, *clamp_ * field) : summed;
   }
 
   // Means come out as the tape holds them.
   Value mean(Value field, NodeId id) {
-    const Value odds = lesser_odds(field, id);
+    const Value odds = lesser_state(field, id).odds;
     return select(frame_.bipolar() ? field > 0 : field < 0, odds, 1) / (1 + odds);
   }
 
@@ -104,7 +125,7 @@ class Evaluator {
   std::vector<Value> inputs_;
   std::optional<Value> clamp_;
   std::map<NodeId, Value> values_;
-  std::map<NodeId, Value> lesser_odds_;
+  std::map<NodeId, LesserState> lesser_states_;
 };
 
 std::vector<Value> couplings(const Frame& frame, Value first, unsigned count) {

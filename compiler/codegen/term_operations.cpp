@@ -53,7 +53,7 @@ void emit_exponentials(Frame& frame, lower::Shape shape, std::span<const std::ve
   if (frame.bipolar()) frame.add_to_log_z(is_edge ? total : -total);
 
   for (unsigned index = 0; index < batch.size(); ++index) {
-    const auto own = [&](Value all) { return batch.size() == 1 ? all : lane(all, index); };
+    const auto own = [&](Value all) { return part_of(all, index, batch.size()); };
     const Operands operands = batch[index];
     frame.set_coupling(operands[is_edge ? 1 : 0], own(weights));
     if (!is_edge || !frame.bipolar()) continue;
