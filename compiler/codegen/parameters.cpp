@@ -111,8 +111,10 @@ Value Parameters::add_gradient(const Frame& frame, const std::vector<Value>& sta
     if (frame.lanes() == 1) return add(parameter, {from_lanes(shares)});
     add(parameter, per_row ? transpose(shares) : std::vector{sums_of_lanes(shares)});
   };
+  // Going by unit reuses each slot while it is in the cache, which pays only if it is larger than a
+  // derivative.
   for_own_terms(
-      per_row ? own_groups_ : own_groups_by_unit_, vector_lanes,
+      per_row || frame.lanes() == 1 ? own_groups_ : own_groups_by_unit_, vector_lanes,
       [&](Value term, Value parameter) {
         if (per_row) return add_many(term, parameter, false);
         builder_.when(
