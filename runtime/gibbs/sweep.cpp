@@ -37,8 +37,10 @@ HWY_INLINE void philox(std::uint64_t seed, std::uint64_t stream, std::uint32_t s
   const auto times = [&](auto x, std::uint32_t factor)
                          HWY_ATTR { return hn::MulEven(hn::BitCast(kWords, x), hn::Set(kWords, factor)); };
 #endif
-  for (std::size_t first = 0; first < 8; first += hn::Lanes(wide)) {
-    auto x0 = hn::Iota(wide, first);
+  // Highway's Iota goes through the stack, and its load stalls.
+  HWY_ALIGN static constexpr std::array<std::uint64_t, 8> kCounters{0, 1, 2, 3, 4, 5, 6, 7};
+  for (std::size_t first = 0; first < kCounters.size(); first += hn::Lanes(wide)) {
+    auto x0 = hn::Load(wide, &kCounters[first]);
     auto x1 = hn::Set(wide, spin);
     auto x2 = hn::Set(wide, stream);
     auto x3 = hn::Set(wide, stream >> 32U);
@@ -72,15 +74,37 @@ HWY_INLINE Floats power_of_two(Floats x) {
   return hn::BitCast(kFloats, hn::Add(hn::BitCast(kInts, sum), hn::ShiftLeft<23>(whole)));
 }
 
+HWY_INLINE auto is_on(Word word, std::size_t vector) {
+  HWY_ALIGN static constexpr auto kChainBits = [] {
+    std::array<std::uint32_t, kChainsInWord> bits{};
+    for (std::size_t chain = 0; chain < kChainsInWord; ++chain) bits[chain] = 1U << chain;
+    return bits;
+  }();
+  return hn::RebindMask(kFloats,
+                        hn::TestBit(hn::Set(kWords, word), hn::Load(kWords, &kChainBits[vector * kLanes])));
+}
+
+// Adds the amount in those lanes of one vector of chains whose bits are set in the word.
+HWY_INLINE Floats add_where_on(Floats sum, Floats amount, Word word, std::size_t vector) {
+#if HWY_MAX_BYTES > 32
+  return hn::IfThenElse(is_on(word, vector), hn::Add(sum, amount), sum);
+#else
+  // Without mask registers, looking the mask up is much faster than making it.
+  constexpr Word kPatterns = 1U << kLanes;
+  HWY_ALIGN static constexpr auto kMasks = [] {
+    std::array<std::int32_t, kPatterns * kLanes> masks{};
+    for (std::size_t at = 0; at < masks.size(); ++at)
+      masks[at] = ((at / kLanes) >> (at % kLanes) & 1U) != 0 ? -1 : 0;
+    return masks;
+  }();
+  const auto mask = hn::Load(kInts, &kMasks[(word >> (vector * kLanes)) % kPatterns * kLanes]);
+  return hn::Add(sum, hn::And(amount, hn::BitCast(kFloats, mask)));
+#endif
+}
+
 void sweep_word(const SpinSystem& system, double beta, Word* HWY_RESTRICT states, double* exponents,
                 std::uint64_t seed, std::uint64_t stream) {
   constexpr std::size_t kBatch = 64;  // spins between visits to double precision
-  HWY_ALIGN std::array<std::uint32_t, kChainsInWord> chain_bits{};
-  for (std::size_t chain = 0; chain < kChainsInWord; ++chain) chain_bits[chain] = 1U << chain;
-  const auto is_on = [&](Word word, std::size_t vector) HWY_ATTR {
-    return hn::RebindMask(kFloats,
-                          hn::TestBit(hn::Set(kWords, word), hn::Load(kWords, &chain_bits[vector * kLanes])));
-  };
   const Floats to_odds_of_off =
       hn::Set(kFloats, static_cast<float>(-std::min(beta * system.scale, 1e18) * 1.4426950408889634));
   const SpinSystem::Link* links = system.links.data();
@@ -100,8 +124,7 @@ void sweep_word(const SpinSystem& system, double beta, Word* HWY_RESTRICT states
            link != end; ++link) {
         HWY_UNROLL(8)
         for (std::size_t v = 0; v < kVectors; ++v) {
-          log_odds[v] = hn::IfThenElse(is_on(states[link->spin], v),
-                                       hn::Add(log_odds[v], hn::Set(kFloats, link->pull)), log_odds[v]);
+          log_odds[v] = add_where_on(log_odds[v], hn::Set(kFloats, link->pull), states[link->spin], v);
         }
       }
       Word word = 0;
