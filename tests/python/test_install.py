@@ -1,13 +1,14 @@
 """The installed files, used from a project of their own."""
 
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from pytest import approx
 
-from conftest import BUILD, run
+from conftest import BUILD, ROOT, run
 
 
 @pytest.fixture(scope="module")
@@ -52,3 +53,12 @@ def test_the_man_page_and_completions_know_the_options(prefix):
     assert offered("train", "--checkp") == ["--checkpoint-every"]
     assert offered("infer", "--engine", "g") == ["gibbs"]
     assert offered("infer", "net") == []
+
+
+def test_the_wheels_command_ends_quietly_when_its_reader_does(prefix):
+    shutil.copy(ROOT / "python/_bmc_command.py", ".")
+    Path("bmc").symlink_to(prefix)
+    Path("net.bm").write_text("output s[100]")
+    script = '"$0" -c "import _bmc_command as c; c.main()" sample net.bm -n 10000 2>errors | head -c 4'
+    assert run("bash", "-c", script, sys.executable) == "s[0]"
+    assert Path("errors").read_text() == ""
