@@ -89,7 +89,7 @@ class CommandLine {
     CLI::App& app = *app_.add_subcommand(std::string(name), help);
     app.callback([this, command] {
       invocation_.command = command;
-      options_.saves_model = command == train;
+      options_.saves_model = command == train || command == search;
     });
     return app;
   }
@@ -172,7 +172,7 @@ class CommandLine {
 
   void define_compile(CLI::App& app) {
     auto* directory =
-        add_file(app, "-o,--output", options_.output, "The directory to write to")->type_name("DIR");
+        add_file(app, "-o,--output", options_.directory, "The directory to write to")->type_name("DIR");
     add_text(app, "--name", "NAME", "The prefix of the files and functions (default: the network's name)",
              [this](const std::string& name) {
                if (!syntax::is_identifier(name))

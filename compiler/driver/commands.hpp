@@ -40,7 +40,8 @@ struct Options {
 
   bool dot = false;  // explain
 
-  bool shared = false;  // compile
+  std::string directory;  // compile
+  bool shared = false;
   std::string name;
   std::string cpu = "any";
   std::string emit;
@@ -91,9 +92,6 @@ formats::Format format_of_network(const Options& options);
 sema::Model load_model(const Options& options);
 sema::Model read_model(const Options& options, std::string_view text);
 
-// Throws UsageError if the extension of -o names another format.
-void require_bm_output(const Options& options);
-
 // From --clamp and --evidence: a value for each unit, NaN where it is free.
 std::vector<double> load_clamps(const Options& options, const sema::Model& model, const Console& console);
 
@@ -105,9 +103,5 @@ void write_search(Json& json, const search::Found& found, const Survey& survey);
 
 Sharing choose_sharing(const Options& options, const Network& network);
 void write_ranks(Json& json, const Options& options);
-
-// A file to write, if the option names one. It is opened at once, so that a bad path fails before the work,
-// and it may not be one of the files that the command reads. What ranks other than 0 write is lost.
-std::unique_ptr<AtomicFile> open_output(const std::string& file, const Options& options);
 
 }  // namespace bmc::driver

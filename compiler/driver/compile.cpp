@@ -22,6 +22,8 @@ std::vector<codegen::Variant> variants_for(const std::string& cpu) {
 }  // namespace
 
 void compile(const Options& options, const Console& console) {
+  if (options.directory == kStandardStream)
+    throw UsageError("-o names a directory; --emit prints the code to standard output");
   const Network network = load_model(options).network;
   EngineOptions engine = options.engine;
   engine.per_row_params = true;
@@ -40,17 +42,25 @@ void compile(const Options& options, const Console& console) {
     return;
   }
 
-  const std::filesystem::path directory = options.output;
+  const std::filesystem::path directory = options.directory;
   if (std::error_code error;
       !directory.empty() && (std::filesystem::create_directories(directory, error), error)) {
-    throw InputError(fmt::format("cannot create the directory '{}': {}", options.output, error.message()));
+    throw InputError(fmt::format("cannot create the directory '{}': {}", options.directory, error.message()));
   }
   // Opened before the slow part, and committed together, so a header never meets another network's library.
   const std::string& name = network.name;
-  AtomicFile header(directory / (name + ".h"));
-  AtomicFile archive(directory / ("lib" + name + ".a"));
+  std::vector<std::filesystem::path> taken{options.network};
+  const auto claim = [&](const std::string& file) {
+    for (const std::filesystem::path& other : taken) {
+      if (same_file(directory / file, other))
+        throw UsageError(fmt::format("'{}' cannot be written, since it is also '{}'", file, other.string()));
+    }
+    return taken.emplace_back(directory / file);
+  };
+  AtomicFile header(claim(name + ".h"));
+  AtomicFile archive(claim("lib" + name + ".a"));
   std::optional<AtomicFile> shared;
-  if (options.shared) shared.emplace(directory / ("lib" + name + ".so"));
+  if (options.shared) shared.emplace(claim("lib" + name + ".so"));
 
   const std::string object = codegen::compile(kernel, codegen::Output::Object);
   header.write(codegen::header_text(network, sampled));
@@ -59,7 +69,7 @@ void compile(const Options& options, const Console& console) {
   commit_together({&header, &archive, shared ? &*shared : nullptr});
   console.err << fmt::format("wrote {0}.h{1} lib{0}.a{2}{3}\n", name, shared ? "," : " and",
                              shared ? " and lib" + name + ".so" : "",
-                             directory.empty() ? "" : " in " + options.output);
+                             directory.empty() ? "" : " in " + options.directory);
   if (sampled)
     console.note(fmt::format("this kernel samples, so link it with: {}", fmt::join(link_flags, " ")));
 }

@@ -17,6 +17,8 @@ class Console {
   Console& operator=(const Console&) = delete;
   ~Console() { end_progress(); }
 
+  [[nodiscard]] bool is_interactive() const { return interactive_; }
+
   void note(const std::string& text, std::string_view kind = "note") const {
     end_progress();
     err << "bmc: " << kind << ": " << text << '\n';

@@ -9,9 +9,7 @@ void convert(const Options& options, const Console& console) {
   if (!target)
     throw UsageError(fmt::format("the extension of '{}' names no format; say --to", options.output));
   const formats::Export result = formats::write_model(load_model(options).network, *target);
-  const auto file = open_output(options.output, options);
-  file->write(result.text);
-  file->commit();
+  write_file(options.output, result.text);
   for (const std::string& note : result.notes) console.note(note);
 }
 

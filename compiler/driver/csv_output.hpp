@@ -10,10 +10,18 @@
 
 namespace bmc::driver {
 
-// Writes CSV row by row: to a file, which the caller commits, or with none to standard output.
+// Writes CSV row by row.
 class CsvOutput {
  public:
-  CsvOutput(AtomicFile* file, const Console& console) : file_(file), console_(console) {}
+  explicit CsvOutput(std::string& text) : write_([&text](std::string_view rows) { text += rows; }) {}
+
+  // To a file, which the caller commits, or with none to standard output.
+  CsvOutput(AtomicFile* file, const Console& console)
+      : write_([file, &console](std::string_view rows) {
+          if (file != nullptr) return file->write(rows);
+          console.end_progress();
+          if (!(console.out << rows)) throw InputError("cannot write to standard output");
+        }) {}
 
   void text(std::string_view cell) { buffer_.append(csv_text(cell)).push_back(','); }
 
@@ -38,18 +46,12 @@ class CsvOutput {
   }
 
   void flush() {
-    if (file_ != nullptr) {
-      file_->write(buffer_);
-    } else {
-      console_.end_progress();
-      if (!(console_.out << buffer_)) throw InputError("cannot write to standard output");
-    }
+    write_(buffer_);
     buffer_.clear();
   }
 
  private:
-  AtomicFile* file_;
-  const Console& console_;
+  std::function<void(std::string_view)> write_;
   std::string buffer_;
 };
 

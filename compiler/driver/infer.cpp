@@ -1,6 +1,6 @@
 #include "compiler/query/infer.hpp"
 
-#include "compiler/driver/commands.hpp"
+#include "compiler/driver/outputs.hpp"
 #include "compiler/driver/report.hpp"
 #include "compiler/sema/arguments.hpp"
 
@@ -82,13 +82,12 @@ void infer(const Options& options, const Console& console) {
   const sema::Model model = load_model(options);
   const Network& network = model.network;
   const std::vector<double> clamps = load_clamps(options, model, console);
-  const auto partition_file = open_output(options.partition_file, options);
-  const auto marginal_file = open_output(options.marginal_file, options);
   const Inference result =
       bmc::infer(network, clamps, options.engine, sema::read_pairs(options.pairs, model), options.moments);
-  if (partition_file) partition_file->write(formats::partition_result(result.log_z));
-  if (marginal_file) marginal_file->write(formats::marginal_result(network, result.means));
-  commit_together({partition_file.get(), marginal_file.get()});
+  save_outputs({{options.partition_file, formats::partition_result(result.log_z)},
+                {options.marginal_file,
+                 options.marginal_file.empty() ? "" : formats::marginal_result(network, result.means)}},
+               options);
 
   console.end_progress();
   const Printer printer(network, result);

@@ -1,7 +1,7 @@
 #include "compiler/query/predict.hpp"
 
-#include "compiler/driver/commands.hpp"
 #include "compiler/driver/csv_output.hpp"
+#include "compiler/driver/outputs.hpp"
 
 namespace bmc::driver {
 
@@ -9,7 +9,6 @@ void predict(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
   const std::vector<UnitId> outputs = network.outputs();
   if (outputs.empty()) throw InputError(fmt::format("'{}' has no outputs to predict", network.name));
-  const auto file = open_output(options.output, options);
   ReadOptions reading = options.reading;
   reading.weighted = false;
   reading.with_outputs = options.impute;
@@ -19,6 +18,7 @@ void predict(const Options& options, const Console& console) {
     console.note(
         fmt::format("the largest standard error of these estimates is {:.2g}", prediction.largest_error));
 
+  const auto file = open_output(options.output, options);
   CsvOutput csv(file.get(), console);
   for (const UnitId unit : outputs) csv.text(network.unit_name(unit));
   csv.end_row();

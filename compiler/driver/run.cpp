@@ -9,6 +9,7 @@
 
 #include "compiler/driver/cluster.hpp"
 #include "compiler/driver/command_line.hpp"
+#include "compiler/driver/outputs.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc::driver {
@@ -47,11 +48,14 @@ void invoke(std::vector<std::string> arguments, const Ranks* ranks, const Consol
     if (ranks != nullptr) share_machines(*ranks, options);
     std::optional<tbb::global_control> limit;
     if (options.threads > 0) limit.emplace(tbb::global_control::max_allowed_parallelism, options.threads);
-    options.engine.on_note = [&](const std::string& text) { console.note(text); };
+    check_files(options);
+    const Console reporter(result_takes_standard_output(options) ? console.err : console.out, console.err,
+                           console.is_interactive());
+    options.engine.on_note = [&](const std::string& text) { reporter.note(text); };
     options.engine.on_progress = [&](double fraction) {
-      if (fraction <= 1) console.progress([&] { return fmt::format("tables: {:.0f}%", 100 * fraction); });
+      if (fraction <= 1) reporter.progress([&] { return fmt::format("tables: {:.0f}%", 100 * fraction); });
     };
-    invocation->command(options, console);
+    invocation->command(options, reporter);
   }
   if (!console.out.flush()) throw InputError("cannot write to standard output");
 }

@@ -1,5 +1,5 @@
-#include "compiler/driver/commands.hpp"
 #include "compiler/driver/csv_output.hpp"
+#include "compiler/driver/outputs.hpp"
 #include "compiler/query/conditioned.hpp"
 
 namespace bmc::driver {

@@ -1,6 +1,6 @@
 #include "compiler/query/score.hpp"
-#include "compiler/driver/commands.hpp"
 #include "compiler/driver/csv_output.hpp"
+#include "compiler/driver/outputs.hpp"
 #include "compiler/driver/report.hpp"
 
 namespace bmc::driver {
@@ -8,8 +8,9 @@ namespace {
 
 using gibbs::Estimate;
 
-void write_per_row(AtomicFile& file, const std::vector<double>& log_p, const Console& console) {
-  CsvOutput csv(&file, console);
+std::string per_row_table(const std::vector<double>& log_p) {
+  std::string text;
+  CsvOutput csv(text);
   csv.text("log_p");
   csv.end_row();
   for (const double value : log_p) {
@@ -17,7 +18,7 @@ void write_per_row(AtomicFile& file, const std::vector<double>& log_p, const Con
     csv.end_row();
   }
   csv.flush();
-  file.commit();
+  return text;
 }
 
 void write_score(Json& json, const Network& network, const Score& score, bool errors) {
@@ -36,13 +37,12 @@ void write_score(Json& json, const Network& network, const Score& score, bool er
 void score(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
   const std::vector<plan::Phase> phases = plan_network(network, options.engine);
-  const auto per_row = open_output(options.per_row, options);
   ReadOptions reading = options.reading;
   if (choose_sharing(options, network) == Sharing::Rows) reading.job = options.engine.job;
   const Dataset data = load_data(options.data, network, reading, console);
-  const Scoring result = bmc::score(network, phases, data, per_row != nullptr, options.engine);
+  const Scoring result = bmc::score(network, phases, data, !options.per_row.empty(), options.engine);
   const bool exact = result.engine != EngineKind::Gibbs;
-  if (per_row) write_per_row(*per_row, result.log_p, console);
+  save_outputs({{options.per_row, per_row_table(result.log_p)}}, options);
 
   console.end_progress();
   if (options.json) {

@@ -1,7 +1,7 @@
-#include "compiler/driver/commands.hpp"
-#include "compiler/driver/interruption.hpp"
 #include "compiler/driver/network_plot.hpp"
+#include "compiler/driver/outputs.hpp"
 #include "compiler/driver/report.hpp"
+#include "compiler/driver/signals.hpp"
 #include "grammar/words.hpp"
 #include "runtime/network/source_text.hpp"
 #include "runtime/support/text.hpp"
@@ -36,8 +36,6 @@ void write_search(Json& json, const search::Found& found, const Survey& survey) 
 }
 
 void search(const Options& options, const Console& console) {
-  for (const std::string* path : {&options.output, &options.plot}) open_output(*path, options);
-  require_bm_output(options);
   Survey survey;
   const Dataset data = [&] {
     const bmc::Table table{options.data, read_file(options.data)};
@@ -49,9 +47,9 @@ void search(const Options& options, const Console& console) {
   if (!options.validation.empty())
     validation = read_data(options.validation, survey.network, survey.reading_of_validation()).data;
 
-  const Interruption interruption;
+  std::optional<Interruption> interruption(std::in_place);
   search::SearchOptions searching = options.searching;
-  searching.interrupted = [] { return Interruption::raised.load(); };
+  searching.interrupted = Interruption::raised;
   searching.on_note = options.engine.on_note;
   searching.on_progress = [&](const search::Stage& best, std::size_t moves) {
     console.progress([&] {
@@ -65,16 +63,13 @@ void search(const Options& options, const Console& console) {
 
   const std::string summary = fmt::format("{}, {} and width {}", counted(found.network.edges.size(), "edge"),
                                           counted(hidden_count(found.network), "hidden unit"), found.width);
-  found.network.name = syntax::identifier_from(std::filesystem::path(options.output).stem());
-  const auto saved = open_output(options.output, options);
-  saved->write(network_source(
-      found.network, fmt::format("Found by bmc search: {}.\nLoss {:.6f}, validation loss {:.6f}.", summary,
-                                 found.loss, found.validation_loss)));
-  saved->commit();
-  if (const auto file = open_output(options.plot, options)) {
-    file->write(plot(found));
-    file->commit();
-  }
+  if (!is_stream(options.output))
+    found.network.name = syntax::identifier_from(std::filesystem::path(options.output).stem());
+  const std::string heading = fmt::format("Found by bmc search: {}.\nLoss {:.6f}, validation loss {:.6f}.",
+                                          summary, found.loss, found.validation_loss);
+  save_outputs({{options.output, network_source(found.network, heading)}}, options);
+  if (!options.plot.empty()) save_outputs({{options.plot, plot(found)}}, options);
+  interruption.reset();
 
   if (options.json) return Json::print(console.out, [&](Json& json) { write_search(json, found, survey); });
   print_table(

@@ -1,25 +1,32 @@
-#include "compiler/driver/interruption.hpp"
+#include "compiler/driver/outputs.hpp"
 #include "compiler/driver/report.hpp"
+#include "compiler/driver/signals.hpp"
 #include "compiler/driver/training_report.hpp"
 #include "runtime/network/source_text.hpp"
 
 namespace bmc::driver {
 namespace {
 
-void save(const Network& network, std::string_view how, double loss, const Options& options) {
-  const auto file = open_output(options.output, options);
-  file->write(network_source(network, fmt::format("{} by bmc to a loss of {}.", how, shown(loss))));
-  file->commit();
+std::string source_of(const Network& network, std::string_view how, double loss) {
+  return network_source(network, fmt::format("{} by bmc to a loss of {}.", how, shown(loss)));
+}
+
+void save(const TrainedModel& model, const Options& options) {
+  std::string table;
+  std::string trace;
+  if (!options.table.empty()) write_parameter_table(CsvOutput(table), model, options);
+  if (!options.trace.empty()) write_trace(CsvOutput(trace), model.training);
+  save_outputs({{options.output, source_of(model.network, "Trained", model.training.fit().best.loss)},
+                {options.table, std::move(table)},
+                {options.trace, std::move(trace)},
+                {options.plot, options.plot.empty() ? "" : learning_curves(model)}},
+               options);
 }
 
 }  // namespace
 
 void train(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
-  const std::array paths{&options.output, &options.table, &options.trace, &options.plot};
-  // Tried now and opened again later, so that a killed run leaves no drafts behind.
-  for (const std::string* path : paths) open_output(*path, options);
-  require_bm_output(options);
   learn::TrainOptions training = options.training;
   EngineOptions engine = options.engine;
   ReadOptions reading = options.reading;
@@ -33,12 +40,20 @@ void train(const Options& options, const Console& console) {
     validation = load_data(options.validation, network, reading, console);
   }
 
-  const Interruption interruption;
-  training.interrupted = [] { return Interruption::raised.load(); };
+  std::optional<Interruption> interruption(std::in_place);
+  training.interrupted = Interruption::raised;
   training.on_checkpoint = [&](const learn::Fit& fit) {
     Network so_far = network;
     so_far.set_values(fit.params);
-    save(so_far, "A checkpoint, partly trained", fit.best.loss, options);
+    // A disk that is full for a while is no reason to give up the run.
+    try {
+      const auto file = open_output(options.output, options);
+      file->write(source_of(so_far, "A checkpoint, partly trained", fit.best.loss));
+      file->commit();
+    } catch (const InputError& error) {
+      console.note(fmt::format("a checkpoint was not saved, and training goes on:\n{}", error.what()),
+                   "warning");
+    }
   };
   training.keep_trace = !options.trace.empty() || !options.plot.empty();
   training.on_progress = [&](std::size_t restart, const learn::TracePoint& point) {
@@ -50,14 +65,8 @@ void train(const Options& options, const Console& console) {
   const TrainedModel model = bmc::train(network, data, validation ? &*validation : nullptr, training, engine);
   console.end_progress();
 
-  save(model.network, "Trained", model.training.fit().best.loss, options);
-  const auto table = open_output(options.table, options);
-  const auto trace = open_output(options.trace, options);
-  const auto plot = open_output(options.plot, options);
-  if (table) write_parameter_table({table.get(), console}, model, options);
-  if (trace) write_trace({trace.get(), console}, model.training);
-  if (plot) plot->write(learning_curves(model));
-  commit_together({table.get(), trace.get(), plot.get()});
+  save(model, options);
+  interruption.reset();
 
   for (const std::string& warning : model.training.warnings) console.note(warning, "warning");
   if (model.training.fit().stop_reason == learn::StopReason::Iterations && !training.iterations &&
