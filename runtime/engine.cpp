@@ -13,7 +13,8 @@ std::string_view name_of(EngineKind kind) {
   return kind == EngineKind::Table ? "table" : "gibbs";
 }
 
-void Engine::evaluate(Quantity quantity, bmc_call call, const Job& cancellable) const {
+void Engine::evaluate(Quantity quantity, bmc_call call, const Job& cancellable,
+                      const Examples& examples) const {
   std::pair context(this, &cancellable);
   call.parallel_context = &context;
   // No exception may pass through a kernel, so a cancelled one runs to its end without its tasks.
@@ -26,7 +27,8 @@ void Engine::evaluate(Quantity quantity, bmc_call call, const Job& cancellable) 
   cancellable.throw_if_cancelled();
   // A thread that waits for its own tasks must not take on another call, which could wait for this one's
   // workspace.
-  const int code = tbb::this_task_arena::isolate([&] { return try_within(cancellable, quantity, call); });
+  const int code =
+      tbb::this_task_arena::isolate([&] { return try_within(cancellable, quantity, call, examples); });
   cancellable.throw_if_cancelled();
   throw_if_failed(code);
 }
@@ -45,8 +47,8 @@ void throw_if_failed(int code) {
   if (code <= BMC_ERROR_PARAMS && code >= BMC_ERROR_RANGE) throw InputError(bmc_error_text(code));
   if (code == BMC_ERROR_DISAGREEMENT) {
     throw NoAnswer(
-        "independent sampling runs disagree, so no estimate can be trusted; raise --samples, or the "
-        "temperature");
+        "independent sampling runs disagree with each other or with a bound on log Z, so no estimate can be "
+        "trusted; raise --samples, or the temperature");
   }
   if (code == BMC_ERROR_TOO_COLD)
     throw NoAnswer(std::string(bmc_error_text(code)) + "; `bmc map` seeks the ground state");

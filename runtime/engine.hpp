@@ -23,6 +23,14 @@ enum class Quantity : std::uint8_t { LogZ, Loss };
 // Which units the rows of a call clamp. With Any, each row clamps its own choice of visible units.
 enum class Clamping : std::uint8_t { Nothing, Inputs, Visible, Any };
 
+// Rows of data, laid out as in a call, near which a sampler should look for modes. The first are the call's
+// own.
+struct Examples {
+  std::size_t rows = 0;
+  const double* inputs = nullptr;
+  const double* outputs = nullptr;
+};
+
 // Evaluates calls of the C ABI for one network. Threads may share an engine, but not a workspace.
 class Engine {
  public:
@@ -44,7 +52,8 @@ class Engine {
   // Lends the engine this process's threads. Throws InputError for a call that is wrong or out of range, and
   // NoAnswer if sampling fails.
   void evaluate(Quantity quantity, const bmc_call& call) const { evaluate(quantity, call, job); }
-  void evaluate(Quantity quantity, bmc_call call, const Job& cancellable) const;
+  void evaluate(Quantity quantity, bmc_call call, const Job& cancellable,
+                const Examples& examples = {}) const;
 
   // With several ranks, a call is collective if it is sampled in more than one run, or is the only row that
   // its phase can have.
@@ -54,8 +63,9 @@ class Engine {
   std::function<void(std::size_t)> on_tasks;  // told of each batch of wide-table tasks that is done
 
  private:
-  // For an engine that can itself be cancelled.
-  [[nodiscard]] virtual int try_within(const Job& /*job*/, Quantity quantity, const bmc_call& call) const {
+  // For an engine that samples.
+  [[nodiscard]] virtual int try_within(const Job& /*job*/, Quantity quantity, const bmc_call& call,
+                                       const Examples& /*examples*/) const {
     return try_evaluate(quantity, call);
   }
 };

@@ -10,8 +10,6 @@ void sample(const Options& options, const Console& console) {
   const std::vector<double> clamps = load_clamps(options, model, console);
   const auto file = open_output(options.output, options);
   const StateQueries queries(network, clamps, options.engine);
-  if (!queries.exact())
-    console.note("these states come from annealed populations, so they are not quite independent");
 
   CsvOutput csv(file.get(), console);
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) csv.text(network.unit_name(unit));
@@ -20,7 +18,7 @@ void sample(const Options& options, const Console& console) {
   if (options.energy) csv.text(energy_column);
   csv.end_row();
   std::size_t written = 0;
-  queries.sample(clamps, options.count, [&](const std::vector<double>& state) {
+  const double effective = queries.sample(clamps, options.count, [&](const std::vector<double>& state) {
     for (UnitId unit = 0; unit < state.size(); ++unit) csv.state(network, unit, state[unit]);
     if (options.energy) csv.number(network.energy(state.data()));
     csv.end_row();
@@ -29,6 +27,11 @@ void sample(const Options& options, const Console& console) {
   });
   csv.flush();
   if (file) file->commit();
+  if (!queries.exact()) {
+    console.note(fmt::format(
+        "these {} states come from annealed populations; their effective sample size is about {:.0f}",
+        options.count, effective));
+  }
 }
 
 }  // namespace bmc::driver

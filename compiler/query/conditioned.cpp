@@ -9,7 +9,7 @@ namespace bmc {
 namespace {
 
 constexpr double kInterpreterSlowdown = 20;  // beside compiled tables, for one joint state
-constexpr double kLargestEntry = 48;         // bytes, over the interpreter's arithmetics
+constexpr double kLargestEntry = 56;         // bytes, over the interpreter's arithmetics
 constexpr double kWorkWorthShowing = 1e7;
 constexpr std::size_t kCellsInBatch = std::size_t{1} << 24U;
 
@@ -30,7 +30,7 @@ bool interpreter_fits(const Plan& plan, double memory) {
     }
   }
   const double halvings = std::max(0.0, std::ceil(std::log2(plan.work() * sizeof(double) / memory)));
-  return peak * (1 + (halvings / 3)) <= memory / 2;  // entries with a tape are a third of the largest
+  return peak * (1 + (halvings / 3)) <= memory / 2;  // entries with a tape are under a third of the largest
 }
 
 }  // namespace
@@ -89,8 +89,8 @@ Query StateQueries::query(std::span<const double> clamps, double temperature) co
   return question;
 }
 
-void StateQueries::sample(std::span<const double> clamps, std::size_t count,
-                          const std::function<void(const std::vector<double>&)>& consume) const {
+double StateQueries::sample(std::span<const double> clamps, std::size_t count,
+                            const std::function<void(const std::vector<double>&)>& consume) const {
   require_range(clamps, network_.temperature);
   if (!exact())
     return gibbs::draw_states(network_, clamps, options_.method(), options_.effort(), count, consume);
@@ -112,6 +112,7 @@ void StateQueries::sample(std::span<const double> clamps, std::size_t count,
       consume(state);
     }
   }
+  return static_cast<double>(count);
 }
 
 LeastEnergy StateQueries::least_energy(std::span<const double> clamps) const {

@@ -30,8 +30,9 @@ class StateQueries {
   [[nodiscard]] EngineKind engine() const { return engine_; }
   [[nodiscard]] bool exact() const { return slicing_.has_value(); }
 
-  void sample(std::span<const double> clamps, std::size_t count,
-              const std::function<void(const std::vector<double>&)>& consume) const;
+  // Returns the effective sample size, which is the count if the draws are exact.
+  double sample(std::span<const double> clamps, std::size_t count,
+                const std::function<void(const std::vector<double>&)>& consume) const;
   [[nodiscard]] LeastEnergy least_energy(std::span<const double> clamps) const;
   [[nodiscard]] gibbs::SampledMoments moments(std::span<const double> clamps) const;
 

@@ -27,7 +27,7 @@ typedef struct bmc_call {
   /* Sampling. An exact kernel ignores the first three and gives errors of 0. */
   uint64_t seed;
   size_t samples; /* chains for each row, in all runs together; 0 lets the kernel choose */
-  size_t runs;    /* independent runs; 0 means 32, and 1 is a quick estimate with no check and NaN errors */
+  size_t runs;    /* independent runs; 0 means 32, and 1 is a quick estimate with NaN errors */
   double* values_stderr;
   double* total_stderr;
   double* gradient_stderr;
@@ -68,7 +68,7 @@ static inline const char* bmc_error_text(int code) {
     case BMC_ERROR_ROW_WEIGHTS: return "a row weight is not finite or, for loss, is negative or all are 0";
     case BMC_ERROR_RANGE: return "the terms of H/T add up to more than 1e300, or a result overflows";
     case BMC_ERROR_CPU: return "the kernel was compiled for instructions that this CPU lacks";
-    case BMC_ERROR_DISAGREEMENT: return "independent sampling runs disagree; raise samples";
+    case BMC_ERROR_DISAGREEMENT: return "independent sampling runs disagree, or break a bound; raise samples";
     case BMC_ERROR_RUNTIME: return "the sampling runtime ran out of memory, or is of another version";
     case BMC_ERROR_TOO_COLD:
       return "the terms of H/T at one unit add up to more than 1e6, too cold to sample";

@@ -10,43 +10,59 @@ namespace {
 struct Mixtures {
   struct Entry {
     Compensated log_weight;
-    Spread entropy;  // ln(sum / weight of the state); unlike the exponent, it stays small when cold
+    Compensated mean_exponent;  // when cold, the differences between these are far below their size
+    double exponent_variance = 0;
     Spread units;
   };
   using Choice = double;
 
-  static Entry term(Compensated exponent, double sum_of_units) { return {exponent, {}, {sum_of_units}}; }
+  static Entry term(Compensated exponent, double sum_of_units) {
+    return {exponent, exponent, 0, {sum_of_units}};
+  }
 
   static void multiply(Entry& product, const Entry& factor) {
     product.log_weight += factor.log_weight;
-    for (const auto spread : {&Entry::entropy, &Entry::units}) {
-      (product.*spread).mean += (factor.*spread).mean;
-      (product.*spread).variance += (factor.*spread).variance;
-    }
+    product.mean_exponent += factor.mean_exponent;
+    product.exponent_variance += factor.exponent_variance;
+    product.units.mean += factor.units.mean;
+    product.units.variance += factor.units.variance;
   }
 
-  static Entry add(Entry off, Entry on, Choice& chance_of_on) {
+  static Entry add(const Entry& off, const Entry& on, Choice& chance_of_on) {
     const Compensated sum = LogSums::add(off.log_weight, on.log_weight, chance_of_on);
-    const double off_surprise = sum.minus(off.log_weight);
-    const double on_surprise = sum.minus(on.log_weight);
-    off.entropy.mean += off_surprise;
-    on.entropy.mean += on_surprise;
-    const auto mix = [p = std::exp(-off_surprise), q = std::exp(-on_surprise)](Spread a, Spread b) {
-      const double gap = a.mean - b.mean;
-      return Spread{(p * a.mean) + (q * b.mean), (p * a.variance) + (q * b.variance) + (p * q * gap * gap)};
+    Entry mixed = chance_of_on > 0.5 ? on : off;
+    const Entry& lighter = chance_of_on > 0.5 ? off : on;
+    const double share = std::exp(lighter.log_weight.minus(sum));
+    const auto mix = [&](double& variance, double other, double gap) {
+      variance = ((1 - share) * (variance + (share * gap * gap))) + (share * other);
+      return share * gap;
     };
-    return {sum, mix(off.entropy, on.entropy), mix(off.units, on.units)};
+    mixed.log_weight = sum;
+    mixed.mean_exponent += mix(mixed.exponent_variance, lighter.exponent_variance,
+                               lighter.mean_exponent.minus(mixed.mean_exponent));
+    mixed.units.mean +=
+        mix(mixed.units.variance, lighter.units.variance, lighter.units.mean - mixed.units.mean);
+    return mixed;
   }
 };
 
+// Any hotter, and nothing changes but that the squares of the exponents underflow.
+double hottest_that_matters(const Query& query) {
+  double largest = 0;
+  for (const Weight& bias : query.network.biases)
+    largest = std::max(largest, std::abs(bias.value(query.params)));
+  for (const Edge& edge : query.network.edges)
+    largest = std::max(largest, std::abs(edge.weight.value(query.params)));
+  return largest > 0 ? 1e100 * largest : query.temperature;
+}
+
 }  // namespace
 
-Moments exact_moments(const Query& query) {
+Moments exact_moments(Query query) {
+  const double temperature = query.temperature = std::min(query.temperature, hottest_that_matters(query));
   const Mixtures::Entry all = total_of_slices<Mixtures>(query);
-  // H / T = entropy - log Z, state by state.
-  const double temperature = query.temperature;
-  const Spread energy{temperature * (all.entropy.mean - all.log_weight.value()),
-                      temperature * (temperature * all.entropy.variance)};
+  const Spread energy{0 - (temperature * all.mean_exponent.value()),
+                      temperature * (temperature * all.exponent_variance)};
   if (!std::isfinite(energy.mean) || !std::isfinite(energy.variance))
     throw InputError("the moments of the energy overflow a double");
   return {energy, all.units};

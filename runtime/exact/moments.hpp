@@ -15,6 +15,6 @@ struct Moments {
 };
 
 // In one forward sweep that carries means and variances, so no two large moments are ever subtracted.
-Moments exact_moments(const Query& query);
+Moments exact_moments(Query query);
 
 }  // namespace bmc

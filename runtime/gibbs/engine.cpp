@@ -45,13 +45,14 @@ SamplingEngine::SamplingEngine(const Network& network, Method method, ExactPart 
       inputs_(network.inputs()),
       outputs_(network.outputs()) {}
 
-int SamplingEngine::try_within(const Job& within, Quantity quantity, const bmc_call& given) const {
+int SamplingEngine::try_within(const Job& within, Quantity quantity, const bmc_call& given,
+                               const Examples& examples) const {
   if (given.size == 0 || given.size % 8 != 0) return BMC_ERROR_CALL;
   bmc_call call{.params = network_.values.data(), .temperature = network_.temperature, .rows = 1};
   std::memcpy(&call, &given, std::min(given.size, sizeof call));
   call.size = sizeof call;
   if (const int code = check(quantity, call); code != BMC_OK) return code;
-  return quantity == Quantity::LogZ ? log_z(call, within) : loss(call, within);
+  return quantity == Quantity::LogZ ? log_z(call, within, examples) : loss(call, within);
 }
 
 int SamplingEngine::check(Quantity quantity, const bmc_call& call) const {
@@ -91,13 +92,19 @@ Clamping SamplingEngine::clamping_of(const bmc_call& call) const {
                                                                                : Clamping::Visible;
 }
 
-int SamplingEngine::log_z(const bmc_call& call, const Job& within) const {
+int SamplingEngine::log_z(const bmc_call& call, const Job& within, const Examples& examples) const {
   // The exact part declines the means of some networks, which need the plan of a phase that it lacks.
   const int code = is_exact(clamping_of(call)) ? exact_.log_z(call) : BMC_ERROR_CALL;
-  return code == BMC_ERROR_CALL ? sample_rows(network_, method_, call, within) : code;
+  return code == BMC_ERROR_CALL ? sample_rows(network_, method_, call, within, examples) : code;
 }
 
-int SamplingEngine::loss(const bmc_call& call, const Job& within) const {
+int SamplingEngine::loss(bmc_call call, const Job& within) const {
+  // Each row's loss is checked, whether or not it was asked for.
+  std::vector<double> values(call.rows);
+  std::vector<double> errors(call.rows);
+  if (call.values == nullptr) call.values = values.data();
+  if (call.values_stderr == nullptr) call.values_stderr = errors.data();
+
   std::vector<double> weights(call.rows, 1);
   if (call.row_weights != nullptr) weights.assign(call.row_weights, call.row_weights + call.rows);
   const double sum = std::reduce(weights.begin(), weights.end());
@@ -135,12 +142,18 @@ int SamplingEngine::loss(const bmc_call& call, const Job& within) const {
         inputs_.size(),
         inputs_.size(),
         false}}};
-  if (const int code = log_z(free, within); code != BMC_OK) return code;
+  if (const int code = log_z(free, within, {call.rows, call.inputs, call.outputs}); code != BMC_OK)
+    return code;
   for (const Part& part : parts) {
     part.share.merge(
         part.rows, part.stride, part.width,
         part.is_error ? +[](double a, double b) { return std::hypot(a, b); }
                       : +[](double a, double b) { return b - a; });
+  }
+  for (std::size_t row = 0; row < call.rows; ++row) {
+    const double before = call.values[row];
+    if (!raise_to(0, call.values[row], call.values_stderr[row])) return BMC_ERROR_DISAGREEMENT;
+    if (call.total != nullptr) *call.total += weights[row] * (call.values[row] - before);
   }
   return BMC_OK;
 }

@@ -36,15 +36,16 @@ class SamplingEngine final : public Engine {
     return is_exact(clamping) ? 1 : HUGE_VAL;
   }
   [[nodiscard]] int try_evaluate(Quantity quantity, const bmc_call& given) const override {
-    return try_within(job, quantity, given);
+    return try_within(job, quantity, given, {});
   }
 
  private:
-  [[nodiscard]] int try_within(const Job& within, Quantity quantity, const bmc_call& given) const override;
+  [[nodiscard]] int try_within(const Job& within, Quantity quantity, const bmc_call& given,
+                               const Examples& examples) const override;
   [[nodiscard]] int check(Quantity quantity, const bmc_call& call) const;
   [[nodiscard]] Clamping clamping_of(const bmc_call& call) const;
-  [[nodiscard]] int log_z(const bmc_call& call, const Job& within) const;
-  [[nodiscard]] int loss(const bmc_call& call, const Job& within) const;
+  [[nodiscard]] int log_z(const bmc_call& call, const Job& within, const Examples& examples = {}) const;
+  [[nodiscard]] int loss(bmc_call call, const Job& within) const;
 
   const Network& network_;
   Method method_;

@@ -8,20 +8,75 @@
 
 namespace bmc::gibbs {
 
-Population::Population(const SpinSystem& system, std::size_t chains, std::uint64_t seed)
+Population::Population(const SpinSystem& system, std::size_t chains, std::uint64_t seed, const Product& start)
     : system_(system),
       chains_(chains),
       words_((chains + kChainsInWord - 1) / kChainsInWord),
       seed_(seed),
       random_(seed),
+      fading_fields_(start.fields),
       states_(words_ * system.size()),
       exponents_(words_ * kChainsInWord, system.exponent_all_off),
-      log_z_(static_cast<double>(system.size()) * std::numbers::ln2) {
+      log_z_((static_cast<double>(system.size()) * std::numbers::ln2) + start.log_cosh) {
   sweep(1);
 }
 
+Population Population::pooled(std::span<const Population> parts, std::span<const std::vector<bool>> counts) {
+  Population pool = parts[0];
+  std::vector<double> weights;  // of one chain in each part
+  double largest = -HUGE_VAL;
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    if (std::ranges::count(counts[part], true) > 0) largest = std::max(largest, parts[part].log_z_);
+  }
+  double total = 0;
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    weights.push_back(std::exp(std::min(0.0, parts[part].log_z_ - largest)) /
+                      static_cast<double>(parts[part].chains_));
+    total += weights[part] * static_cast<double>(std::ranges::count(counts[part], true));
+  }
+  pool.log_z_ = largest + std::log(total);
+  double position = pool.random_.uniform();
+  std::size_t placed = 0;
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    for (std::size_t chain = 0; chain < parts[part].chains_; ++chain) {
+      if (counts[part][chain]) position += weights[part] / total * static_cast<double>(pool.chains_);
+      for (; position >= 1 && placed < pool.chains_; --position)
+        pool.copy_chain(parts[part], chain, placed++);
+    }
+  }
+  return pool;
+}
+
+Means Population::state(std::size_t chain) const {
+  Means spins(system_.size());
+  for (std::size_t spin = 0; spin < spins.size(); ++spin) spins[spin] = is_on(chain, spin) ? 1 : -1;
+  return spins;
+}
+
+std::vector<double> Population::field_terms(std::span<const float> fields) const {
+  std::vector<double> sums(words_ * kChainsInWord);
+  for (std::size_t word = 0; word < words_ && !fields.empty(); ++word)
+    add_field_terms(fields, &states_[word * system_.size()], &sums[word * kChainsInWord]);
+  sums.resize(chains_);
+  return sums;
+}
+
+std::vector<double> Population::log_probabilities(const Product& product) const {
+  std::vector<double> logs = field_terms(product.fields);
+  for (double& log : logs) log -= product.log_cosh;
+  return logs;
+}
+
+// By beta.
+std::vector<double> Population::log_weight_slopes() const {
+  std::vector<double> slopes = field_terms(fading_fields_);
+  for (std::size_t chain = 0; chain < chains_; ++chain) slopes[chain] = exponents_[chain] - slopes[chain];
+  return slopes;
+}
+
+// At most 1, and such that the logarithms of the weights spread by about `spread`.
 double Population::next_beta(double spread) const {
-  const std::span live = std::span(exponents_).first(chains_);
+  const std::vector<double> live = log_weight_slopes();
   const auto count = static_cast<double>(chains_);
   const double mean = std::reduce(live.begin(), live.end()) / count;
   double variance = 0;
@@ -55,15 +110,37 @@ void Population::cool_to(double beta, bool resample) {
   beta_ = beta;
 }
 
+std::vector<double> Population::cool_adaptively(Pace pace, const Job& job) {
+  std::vector<double> betas;
+  while (beta_ < 1) {
+    betas.push_back(next_beta(pace.spread));
+    cool_through({&betas.back(), 1}, pace.sweeps, job);
+  }
+  return betas;
+}
+
+void Population::cool_through(std::span<const double> betas, std::size_t sweeps, const Job& job,
+                              bool resample) {
+  for (const double beta : betas) {
+    job.throw_if_cancelled();
+    cool_to(beta, resample);
+    sweep(sweeps);
+  }
+}
+
 // Systematic resampling. Survivors stay where they are, and their extra copies replace the dropped chains.
 void Population::resample_by(double step) {
-  const double best =
-      *std::max_element(exponents_.begin(), exponents_.begin() + static_cast<std::ptrdiff_t>(chains_));
-  std::vector<double> cumulative(chains_);
+  std::vector<double> cumulative = log_weight_slopes();
+  const double best = std::ranges::max(cumulative);
   double total = 0;
-  for (std::size_t chain = 0; chain < chains_; ++chain)
-    cumulative[chain] = total += std::exp(step * (exponents_[chain] - best));
+  double squares = 0;
+  for (double& entry : cumulative) {
+    const double weight = std::exp(step * (entry - best));
+    squares += weight * weight;
+    entry = total += weight;
+  }
   const auto count = static_cast<double>(chains_);
+  log_z_variance_ += std::max(0.0, (squares / total / total) - (1 / count));
   log_z_ += (step * best) + std::log(total / count);
 
   std::vector<std::size_t> dropped;
@@ -77,36 +154,52 @@ void Population::resample_by(double step) {
     if (reached > placed) extra.insert(extra.end(), reached - placed - 1, chain);
     placed = reached;
   }
-  for (std::size_t index = 0; index < extra.size(); ++index) copy_chain(extra[index], dropped[index]);
+  for (std::size_t index = 0; index < extra.size(); ++index) copy_chain(*this, extra[index], dropped[index]);
 }
 
-void Population::copy_chain(std::size_t from, std::size_t to) {
-  const Word* source = &states_[(from / kChainsInWord) * system_.size()];
+void Population::copy_chain(const Population& source, std::size_t from, std::size_t to) {
+  const Word* origin = &source.states_[(from / kChainsInWord) * system_.size()];
   Word* target = &states_[(to / kChainsInWord) * system_.size()];
   const Word bit = Word{1} << (to % kChainsInWord);
   const auto turn = static_cast<int>((to - from) % kChainsInWord);
   for (std::size_t spin = 0, size = system_.size(); spin < size; ++spin)
-    target[spin] ^= (target[spin] ^ std::rotl(source[spin], turn)) & bit;
-  exponents_[to] = exponents_[from];
+    target[spin] ^= (target[spin] ^ std::rotl(origin[spin], turn)) & bit;
+  exponents_[to] = source.exponents_[from];
 }
 
 void Population::sweep(std::size_t times) {
   for (std::size_t word = 0; word < words_; ++word) {
     for (std::size_t time = 0; time < times; ++time) {
-      gibbs::sweep(system_, beta_, &states_[word * system_.size()], &exponents_[word * kChainsInWord], seed_,
-                   streams_used_++);
+      gibbs::sweep(system_, beta_, fading_fields_, states_.data() + (word * system_.size()),
+                   &exponents_[word * kChainsInWord], seed_, streams_used_++);
     }
   }
+}
+
+// Of +1 where the bit is set and -1 elsewhere.
+int Population::sum_over_chains(std::size_t word, Word plus) const {
+  const auto live = static_cast<int>(std::min(kChainsInWord, chains_ - (word * kChainsInWord)));
+  return (2 * std::popcount(plus << (kChainsInWord - live))) - live;
+}
+
+Means Population::measure_means(std::size_t sweeps) {
+  Means means(system_.size());
+  for (std::size_t time = 0; time < sweeps; ++time) {
+    sweep(1);
+    for (std::size_t word = 0; word < words_; ++word) {
+      for (std::size_t spin = 0; spin < means.size(); ++spin)
+        means[spin] += static_cast<float>(sum_over_chains(word, states_[(word * means.size()) + spin]));
+    }
+  }
+  for (float& mean : means) mean /= static_cast<float>(sweeps * chains_);
+  return means;
 }
 
 void Population::add_moments(std::span<double> moments, double share) const {
   share /= static_cast<double>(chains_);
   for (std::size_t word = 0; word < words_; ++word) {
     const Word* states = &states_[word * system_.size()];
-    const auto live = static_cast<int>(std::min(kChainsInWord, chains_ - (word * kChainsInWord)));
-    const auto sum = [&](Word plus) {
-      return share * ((2 * std::popcount(plus << (kChainsInWord - live))) - live);
-    };
+    const auto sum = [&](Word plus) { return share * sum_over_chains(word, plus); };
     std::size_t index = 0;
     for (; index < system_.size(); ++index) moments[index] += sum(states[index]);
     for (const Bond& bond : system_.bonds) moments[index++] += sum(~(states[bond.a] ^ states[bond.b]));

@@ -14,8 +14,10 @@ constexpr int kMeasurements = 8;  // sweeps at the final temperature, in a check
 
 class RowSampler {
  public:
-  RowSampler(const Network& network, Method method, const bmc_call& call, const Job& job)
+  RowSampler(const Network& network, Method method, const bmc_call& call, const Job& job,
+             const Examples& examples)
       : network_(network),
+        examples_(examples),
         job_(job),
         method_(method),
         call_(call),
@@ -45,24 +47,46 @@ class RowSampler {
   }
 
  private:
-  [[nodiscard]] std::vector<double> clamps_of(std::size_t row) const {
+  [[nodiscard]] std::vector<double> clamps_of(const double* inputs, const double* outputs,
+                                              std::size_t row) const {
     std::vector<double> clamps(network_.unit_count(), NAN);
     const auto copy = [&](const double* values, const std::vector<UnitId>& units) {
       for (std::size_t index = 0; values != nullptr && index < units.size(); ++index)
         clamps[units[index]] = values[(row * units.size()) + index];
     };
-    copy(call_.inputs, inputs_);
-    copy(call_.outputs, outputs_);
+    copy(inputs, inputs_);
+    copy(outputs, outputs_);
     return clamps;
   }
 
+  // The row's own example, and an even spread of the others that have its inputs.
+  [[nodiscard]] std::vector<Means> starts_for(std::size_t row, std::size_t most) const {
+    const auto inputs_of = [&](const double* inputs, std::size_t index) {
+      return std::span(inputs + (index * inputs_.size()), inputs_.size());
+    };
+    std::vector<Means> starts;
+    const std::size_t count = examples_.outputs == nullptr ? 0 : std::min(most, examples_.rows);
+    for (std::size_t index = 0; index < count; ++index) {
+      const std::size_t example = (row + (index * examples_.rows / count)) % examples_.rows;
+      if (call_.inputs != nullptr &&
+          !std::ranges::equal(inputs_of(call_.inputs, row), inputs_of(examples_.inputs, example)))
+        continue;
+      const std::vector<double> values = clamps_of(examples_.inputs, examples_.outputs, example);
+      Means& start = starts.emplace_back();
+      for (const UnitId unit : fringe_->core)
+        start.push_back(static_cast<float>(values[unit] == network_.off_value() ? -1 : values[unit]));
+    }
+    return starts;
+  }
+
   // Appends the derivatives by parameter and then by unit, so that they get error bars of their own.
-  [[nodiscard]] std::vector<double> with_derivatives(std::vector<double> moments,
-                                                     const double* params) const {
+  [[nodiscard]] std::vector<double> with_derivatives(std::vector<double> moments, const double* params,
+                                                     bool of_errors = false) const {
     moments.resize(first_field_ + (call_.input_gradient != nullptr ? network_.unit_count() : 0));
     const auto add = [&](const Weight& weight, double moment, UnitId a, UnitId b) {
+      const double factor = of_errors ? std::abs(weight.coefficient) : weight.coefficient;
       if (!weight.fixed())
-        moments[first_derivative_ + weight.parameter] += weight.coefficient * moment / call_.temperature;
+        moments[first_derivative_ + weight.parameter] += factor * moment / call_.temperature;
       if (call_.input_gradient == nullptr) return;
       const double scaled = weight.value(params) / call_.temperature;
       moments[first_field_ + a] += scaled * (b == kNone ? 1 : moments[b]);
@@ -77,23 +101,22 @@ class RowSampler {
     return moments;
   }
 
-  // A state that no chain reached may still have a chance of about one in their number.
-  [[nodiscard]] std::vector<double> unseen_errors(std::size_t chains, std::span<const double> clamps,
+  // What the states that no chain reached could change.
+  [[nodiscard]] std::vector<double> unseen_errors(double chance, std::span<const double> clamps,
                                                   const double* params) const {
     std::vector<double> errors;
     const auto size = [&](UnitId unit) { return fringe_->is_free[unit] ? 1 : std::abs(clamps[unit]); };
-    const double chance = 1 / static_cast<double>(chains);
     for (UnitId unit = 0; unit < network_.unit_count(); ++unit)
       errors.push_back(fringe_->is_free[unit] && !fringe_->symmetric ? chance : 0);
     for (const Edge& edge : network_.edges) {
       errors.push_back(
           fringe_->is_free[edge.a] || fringe_->is_free[edge.b] ? chance * size(edge.a) * size(edge.b) : 0);
     }
-    return with_derivatives(std::move(errors), params);
+    return with_derivatives(std::move(errors), params, true);
   }
 
   int sample_row(std::size_t row) {
-    const std::vector<double> clamps = clamps_of(row);
+    const std::vector<double> clamps = clamps_of(call_.inputs, call_.outputs, row);
     const double* params = call_.params + (row * call_.param_stride);
     if (!in_range(network_, clamps, params, call_.temperature)) return BMC_ERROR_RANGE;
     if (!fringe_ || !fringe_->fits(clamps)) fringe_.emplace(network_, clamps, method_.decimate);
@@ -115,16 +138,19 @@ class RowSampler {
       }
       return with_derivatives(reduction.recover(moments), params);
     };
+    const std::size_t default_samples = std::max(kLeastDefaultSamples, kDefaultSamples / call_.rows);
+    const std::vector<Means> starts = starts_for(
+        row, starts_worth_trying(call_.samples == 0 ? default_samples : call_.samples, call_.runs));
     const std::optional<Runs> runs =
         Runs::anneal(core, {derive_seed(call_.seed, row), call_.samples, call_.runs, job_}, method_.schedule,
-                     observe, std::max(kLeastDefaultSamples, kDefaultSamples / call_.rows));
+                     observe, starts, default_samples);
     if (!runs) return BMC_ERROR_DISAGREEMENT;
     const std::vector<double> unseen = call_.runs == 1 ? std::vector<double>(runs->observed(0).size())
-                                                       : unseen_errors(runs->chains(), clamps, params);
+                                                       : unseen_errors(runs->unseen_chance(), clamps, params);
     record(row, {reduction.log_factor() + runs->log_z().value, runs->log_z().error}, [&](std::size_t index) {
       const Estimate estimate =
           runs->average([&](const std::vector<double>& observed) { return observed[index]; });
-      return Estimate{estimate.value, std::max(estimate.error, std::abs(unseen[index]))};
+      return Estimate{estimate.value, std::max(estimate.error, unseen[index])};
     });
     return BMC_OK;
   }
@@ -159,6 +185,7 @@ class RowSampler {
   }
 
   const Network& network_;
+  const Examples& examples_;
   const Job& job_;
   Method method_;
   const bmc_call& call_;
@@ -175,8 +202,9 @@ class RowSampler {
 
 }  // namespace
 
-int sample_rows(const Network& network, Method method, const bmc_call& call, const Job& job) {
-  return RowSampler(network, method, call, job).run();
+int sample_rows(const Network& network, Method method, const bmc_call& call, const Job& job,
+                const Examples& examples) {
+  return RowSampler(network, method, call, job, examples).run();
 }
 
 }  // namespace bmc::gibbs

@@ -1,6 +1,7 @@
 // Independent runs of population annealing, and what they say together.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 
@@ -17,7 +18,7 @@ enum class Schedule : std::uint8_t {
 struct Effort {
   std::uint64_t seed = 0;
   std::size_t samples = 0;  // chains in all runs; with 0, the default, raised until the runs agree
-  std::size_t runs = 0;     // with 0, the default; with 1, a quick run that nothing checks
+  std::size_t runs = 0;     // with 0, the default; with 1, a quick run that has no errors
   Job job;                  // its ranks share the runs
 };
 
@@ -28,17 +29,42 @@ struct Estimate {
   double error = 0;
 };
 
+// Standard errors by which an estimate must pass a known bound to be refused. Chance does that once in 10^5.
+inline constexpr double kContradiction = 5;
+
+// Raises an estimate to a bound that the truth cannot be below. False if the estimate contradicts the bound.
+[[nodiscard]] inline bool raise_to(double bound, double& value, double error) {
+  const bool contradicts = error > 0 && value < bound - (kContradiction * error);
+  value = std::max(value, bound);
+  return !contradicts;
+}
+
 // What one run reports at its final temperature. It may go on sweeping.
 using Observe = std::function<std::vector<double>(Population&)>;
 
+// How many states are worth climbing from, beside the anneal of this many chains. With 0, nothing checks it.
+std::size_t starts_worth_trying(std::size_t samples, std::size_t runs);
+
 class Runs {
  public:
-  // Nothing if the runs disagree.
+  // Nothing if the runs disagree, or if a search for modes contradicts them. That search also tries `starts`,
+  // which may have NaNs for unknown spins.
   static std::optional<Runs> anneal(const SpinSystem& system, const Effort& effort, Schedule schedule,
-                                    const Observe& observe, std::size_t default_samples = kDefaultSamples);
+                                    const Observe& observe, std::span<const Means> starts = {},
+                                    std::size_t default_samples = kDefaultSamples);
+
+  // The same, but throws NoAnswer.
+  static Runs anneal_or_throw(const SpinSystem& system, const Effort& effort, Schedule schedule,
+                              const Observe& observe);
 
   [[nodiscard]] Estimate log_z() const { return log_z_; }
   [[nodiscard]] std::size_t chains() const { return chains_; }
+
+  // The probability of the modes that were found but left out.
+  [[nodiscard]] double doubt() const { return doubt_; }
+
+  // That, and the probability that a state which no chain reached may still have.
+  [[nodiscard]] double unseen_chance() const { return doubt_ + (1 / static_cast<double>(chains_)); }
 
   // Each run counts by its estimate of Z. The error is the jackknife's.
   [[nodiscard]] Estimate average(const std::function<double(const std::vector<double>&)>& of_run) const;
@@ -47,11 +73,11 @@ class Runs {
   [[nodiscard]] const std::vector<double>& observed(std::size_t run) const { return observed_[run]; }
 
  private:
-  Runs(const SpinSystem& system, const Effort& effort, Schedule schedule, const Observe& observe);
-  [[nodiscard]] bool agree() const;
+  class Annealer;
 
   std::size_t chains_ = 0;
   Estimate log_z_;
+  double doubt_ = 0;
   std::vector<double> shares_;
   std::vector<std::vector<double>> observed_;
 };

@@ -6,11 +6,13 @@
 
 namespace bmc::gibbs {
 
-// These two throw NoAnswer if independent runs disagree.
+// These two throw NoAnswer if the runs disagree or are contradicted.
 
-// The states follow the distribution, but two of them may share an ancestor in a population.
-void draw_states(const Network& network, std::span<const double> clamps, Method method, const Effort& effort,
-                 std::size_t count, const std::function<void(const std::vector<double>&)>& consume);
+// The states follow the distribution, but two of them may share an ancestor in a population. Returns their
+// effective sample size: how many independent states would be as good.
+double draw_states(const Network& network, std::span<const double> clamps, Method method,
+                   const Effort& effort, std::size_t count,
+                   const std::function<void(const std::vector<double>&)>& consume);
 
 struct SampledMoments {
   Moments value;

@@ -102,11 +102,24 @@ HWY_INLINE Floats add_where_on(Floats sum, Floats amount, Word word, std::size_t
 #endif
 }
 
-void sweep_word(const SpinSystem& system, double beta, Word* HWY_RESTRICT states, double* exponents,
-                std::uint64_t seed, std::uint64_t stream) {
-  constexpr std::size_t kBatch = 64;  // spins between visits to double precision
-  const Floats to_odds_of_off =
-      hn::Set(kFloats, static_cast<float>(-std::min(beta * system.scale, 1e18) * 1.4426950408889634));
+constexpr std::size_t kBatch = 64;  // spins between visits to double precision
+constexpr double kLog2E = 1.4426950408889634;
+
+// Turns the sweep's tables into the base-2 logarithm of the odds of off.
+HWY_INLINE Floats odds_factor(const SpinSystem& system, double beta) {
+  return hn::Set(kFloats, static_cast<float>(-std::min(beta * system.scale, 1e18) * kLog2E));
+}
+
+HWY_INLINE void add_to_doubles(const std::array<Floats, kVectors>& parts, double factor, double* sums) {
+  HWY_ALIGN std::array<float, kChainsInWord> part{};
+  for (std::size_t v = 0; v < kVectors; ++v) hn::Store(parts[v], kFloats, &part[v * kLanes]);
+  for (std::size_t chain = 0; chain < kChainsInWord; ++chain) sums[chain] += factor * part[chain];
+}
+
+void sweep_word(const SpinSystem& system, double beta, std::span<const float> fading_fields,
+                Word* HWY_RESTRICT states, double* exponents, std::uint64_t seed, std::uint64_t stream) {
+  const Floats to_odds_of_off = odds_factor(system, beta);
+  const auto fade = static_cast<float>(-2 * (1 - beta) * kLog2E);
   const SpinSystem::Link* links = system.links.data();
 
   for (std::size_t first = 0; first < system.size(); first += kBatch) {
@@ -127,6 +140,7 @@ void sweep_word(const SpinSystem& system, double beta, Word* HWY_RESTRICT states
           log_odds[v] = add_where_on(log_odds[v], hn::Set(kFloats, link->pull), states[link->spin], v);
         }
       }
+      const Floats faded = hn::Set(kFloats, fading_fields.empty() ? 0 : fade * fading_fields[spin]);
       Word word = 0;
       HWY_UNROLL(8)
       for (std::size_t v = 0; v < kVectors; ++v) {
@@ -136,7 +150,7 @@ void sweep_word(const SpinSystem& system, double beta, Word* HWY_RESTRICT states
         const Floats u =
             hn::ConvertTo(kFloats, hn::BitCast(kInts, hn::Or(hn::ShiftRight<8>(bits), hn::Set(kWords, 1))));
         const auto on = hn::Gt(u, hn::Mul(hn::Sub(hn::Set(kFloats, 0x1p24F), u),
-                                          power_of_two(hn::Mul(log_odds[v], to_odds_of_off))));
+                                          power_of_two(hn::MulAdd(log_odds[v], to_odds_of_off, faded))));
         changes[v] = hn::Add(changes[v], hn::Sub(hn::IfThenElseZero(on, log_odds[v]),
                                                  hn::IfThenElseZero(is_on(states[spin], v), log_odds[v])));
         std::array<std::uint8_t, 8> bytes{};
@@ -147,11 +161,49 @@ void sweep_word(const SpinSystem& system, double beta, Word* HWY_RESTRICT states
       }
       states[spin] = word;
     }
-    HWY_ALIGN std::array<float, kChainsInWord> change{};
-    for (std::size_t v = 0; v < kVectors; ++v) hn::Store(changes[v], kFloats, &change[v * kLanes]);
-    for (std::size_t chain = 0; chain < kChainsInWord; ++chain)
-      exponents[chain] += system.scale * change[chain];
+    add_to_doubles(changes, system.scale, exponents);
   }
+}
+
+void field_terms_of_word(std::span<const float> fields, const Word* states, double* sums) {
+  for (std::size_t first = 0; first < fields.size(); first += kBatch) {
+    std::array<Floats, kVectors> halves;
+    halves.fill(hn::Zero(kFloats));
+    for (std::size_t spin = first; spin < std::min(first + kBatch, fields.size()); ++spin) {
+      HWY_UNROLL(8)
+      for (std::size_t v = 0; v < kVectors; ++v) {
+        halves[v] = add_where_on(hn::Sub(halves[v], hn::Set(kFloats, fields[spin] / 2)),
+                                 hn::Set(kFloats, fields[spin]), states[spin], v);
+      }
+    }
+    add_to_doubles(halves, 2, sums);
+  }
+}
+
+float sweep_means(const SpinSystem& system, double beta, float* HWY_RESTRICT means) {
+  const Floats to_odds_of_off = odds_factor(system, beta);
+  const Floats one = hn::Set(kFloats, 1);
+  Floats largest = hn::Zero(kFloats);
+  for (std::size_t spin = 0; spin < system.size(); ++spin) {
+    std::array<Floats, kVectors> pulls;
+    pulls.fill(hn::Set(kFloats, static_cast<float>(4 * system.fields[spin] / system.scale)));
+    for (const SpinSystem::Link& link : system.links_of(spin)) {
+      HWY_UNROLL(8)
+      for (std::size_t v = 0; v < kVectors; ++v) {
+        pulls[v] = hn::MulAdd(hn::LoadU(kFloats, &means[(link.spin * kChainsInWord) + (v * kLanes)]),
+                              hn::Set(kFloats, link.pull), pulls[v]);
+      }
+    }
+    HWY_UNROLL(8)
+    for (std::size_t v = 0; v < kVectors; ++v) {
+      const Floats odds = power_of_two(hn::Mul(hn::Mul(pulls[v], hn::Set(kFloats, 0.5F)), to_odds_of_off));
+      const Floats mean = hn::Div(hn::Sub(one, odds), hn::Add(one, odds));
+      float* own = &means[(spin * kChainsInWord) + (v * kLanes)];
+      largest = hn::Max(largest, hn::Abs(hn::Sub(mean, hn::LoadU(kFloats, own))));
+      hn::StoreU(mean, kFloats, own);
+    }
+  }
+  return hn::GetLane(hn::MaxOfLanes(kFloats, largest));
 }
 
 void fill_random(std::uint64_t seed, std::uint64_t stream, std::uint32_t spin, std::uint32_t* words) {
@@ -167,11 +219,21 @@ HWY_AFTER_NAMESPACE();
 namespace bmc::gibbs {
 
 HWY_EXPORT(sweep_word);
+HWY_EXPORT(field_terms_of_word);
+HWY_EXPORT(sweep_means);
 HWY_EXPORT(fill_random);
 
-void sweep(const SpinSystem& system, double beta, Word* states, double* exponents, std::uint64_t seed,
-           std::uint64_t stream) {
-  HWY_DYNAMIC_DISPATCH(sweep_word)(system, beta, states, exponents, seed, stream);
+void sweep(const SpinSystem& system, double beta, std::span<const float> fading_fields, Word* states,
+           double* exponents, std::uint64_t seed, std::uint64_t stream) {
+  HWY_DYNAMIC_DISPATCH(sweep_word)(system, beta, fading_fields, states, exponents, seed, stream);
+}
+
+void add_field_terms(std::span<const float> fields, const Word* states, double* sums) {
+  HWY_DYNAMIC_DISPATCH(field_terms_of_word)(fields, states, sums);
+}
+
+float mean_field_sweep(const SpinSystem& system, double beta, float* means) {
+  return HWY_DYNAMIC_DISPATCH(sweep_means)(system, beta, means);
 }
 
 void random_words(std::uint64_t seed, std::uint64_t stream, std::uint32_t spin,

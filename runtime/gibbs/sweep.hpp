@@ -28,6 +28,9 @@ class SpinSystem {
   SpinSystem(std::vector<double> spin_fields, std::vector<Bond> spin_bonds);
 
   [[nodiscard]] std::size_t size() const { return fields.size(); }
+  [[nodiscard]] std::span<const Link> links_of(std::size_t spin) const {
+    return {links.data() + first_link[spin], links.data() + first_link[spin + 1]};
+  }
 
   // Beyond this, rounding to single precision could decide between two states that should be as likely.
   [[nodiscard]] bool too_cold() const { return largest_at_spin > 1e6; }
@@ -46,9 +49,17 @@ class SpinSystem {
 };
 
 // Updates every spin of one word of chains in turn, and adds the change to each chain's exponent.
-// `seed` and `stream` must not both repeat.
-void sweep(const SpinSystem& system, double beta, Word* states, double* exponents, std::uint64_t seed,
-           std::uint64_t stream);
+// `seed` and `stream` must not both repeat. `fading_fields` may be empty; they act with the strength 1 -
+// beta.
+void sweep(const SpinSystem& system, double beta, std::span<const float> fading_fields, Word* states,
+           double* exponents, std::uint64_t seed, std::uint64_t stream);
+
+// Adds sum h s to each of one word's chains.
+void add_field_terms(std::span<const float> fields, const Word* states, double* sums);
+
+// A sweep in which each spin takes its mean, not a random value. `means` is [spin][kChainsInWord]. Returns
+// the largest change.
+float mean_field_sweep(const SpinSystem& system, double beta, float* means);
 
 // The sweep's random numbers for one spin: Philox4x32-7 of (lane, spin, stream), for eight lanes. The
 // first half holds words 0 and 1 of each lane, and the second half words 2 and 3.

@@ -79,15 +79,19 @@ Evaluator::Evaluator(const Engine& engine, const Network& network, gibbs::Effort
 
 void Evaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t first,
                           const gibbs::Effort& effort, bmc_call call) const {
-  const std::size_t count = call.rows;
   const auto scratch = scratch_.borrow();
   const RowFormat& format = data.format;
-  scratch->inputs.resize(count * format.input_count());
-  scratch->outputs.resize(count * format.output_count());
-  for (std::size_t index = 0; index < count && (set.clamp_inputs || set.clamp_outputs); ++index) {
-    const char* row = data.row(set.rows[first + index]);
-    if (set.clamp_inputs) format.unpack_inputs(row, scratch->inputs.data() + (index * format.input_count()));
-    if (set.clamp_outputs)
+  // Where the outputs are sampled, the call's own rows and a spread of the rest serve as examples.
+  const bool wants_examples = !set.clamp_outputs && !engine_.is_exact(set.clamping(data));
+  const std::size_t own = set.clamp_inputs || set.clamp_outputs ? call.rows : 0;
+  const std::size_t others =
+      wants_examples ? std::min(data.size(), gibbs::starts_worth_trying(effort.samples, effort.runs)) : 0;
+  scratch->inputs.resize((own + others) * format.input_count());
+  scratch->outputs.resize((own + others) * format.output_count());
+  for (std::size_t index = 0; index < own + others; ++index) {
+    const char* row = data.row(index < own ? set.rows[first + index] : (index - own) * data.size() / others);
+    format.unpack_inputs(row, scratch->inputs.data() + (index * format.input_count()));
+    if (set.clamp_outputs || others > 0)
       format.unpack_outputs(row, scratch->outputs.data() + (index * format.output_count()));
   }
   call.size = sizeof call;
@@ -98,7 +102,8 @@ void Evaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t fi
   call.inputs = set.clamp_inputs ? scratch->inputs.data() : nullptr;
   call.outputs = set.clamp_outputs ? scratch->outputs.data() : nullptr;
   call.workspace = scratch->workspace.get();
-  engine_.evaluate(Quantity::LogZ, call);
+  engine_.evaluate(Quantity::LogZ, call, engine_.job,
+                   {others > 0 ? own + others : 0, scratch->inputs.data(), scratch->outputs.data()});
 }
 
 Sum Evaluator::sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,

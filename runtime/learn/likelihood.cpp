@@ -60,6 +60,12 @@ RowSet nothing_clamped() {
   return {.rows = {0}, .weights = {1}, .clamp_inputs = false, .clamp_outputs = false};
 }
 
+// For a quantity that cannot be negative. Only a sampler that missed a mode makes it so beyond its error.
+gibbs::Estimate at_least_zero(double value, double error) {
+  if (!gibbs::raise_to(0, value, error)) throw_if_failed(BMC_ERROR_DISAGREEMENT);
+  return {value, error};
+}
+
 }  // namespace
 
 Likelihood::Likelihood(const Evaluator& evaluator, const Dataset& data, std::span<const double> weights)
@@ -128,6 +134,7 @@ std::vector<double> Likelihood::clamped_gradient(const double* params, std::size
 Sum Likelihood::loss(const double* params, bool with_gradient) const {
   Sum sum = evaluator_.sum(data_, free_, params, with_gradient);
   sum.add(clamped_phase(params, with_gradient), -1);
+  if (sum.total_error > 0) sum.total = at_least_zero(sum.total, sum.total_error).value;
   return sum;
 }
 
@@ -140,13 +147,12 @@ std::optional<gibbs::Estimate> Likelihood::information_gain(const double* params
     conditional = evaluator_.sum(data_, patterns_, params, false);
     conditional.add(clamped_phase(params, false), -1);
   }
-  return gibbs::Estimate{std::max(0.0, conditional.total - (*row_entropy_ - pattern_entropy_)),
-                         conditional.total_error};
+  return at_least_zero(conditional.total - (*row_entropy_ - pattern_entropy_), conditional.total_error);
 }
 
 std::optional<gibbs::Estimate> Likelihood::divergence(const Sum& loss) const {
   if (!row_entropy_ || evaluator_.network().objective != Objective::Joint) return std::nullopt;
-  return gibbs::Estimate{std::max(0.0, loss.total - *row_entropy_), loss.total_error};
+  return at_least_zero(loss.total - *row_entropy_, loss.total_error);
 }
 
 Score Likelihood::score(const double* params) const {
@@ -158,17 +164,21 @@ Score Likelihood::score(const double* params) const {
 
 std::vector<double> log_probabilities(const Evaluator& evaluator, const Dataset& data, const double* params) {
   const bool lone = free_phase_clamps_nothing(evaluator.network(), data);
-  const RowSet free =
-      lone ? nothing_clamped()
-           : RowSet{data.row_of_pattern, std::vector<double>(data.row_of_pattern.size()), true, false};
-  std::vector<double> free_log_z(free.rows.size());
-  evaluator.sum(data, free, params, false, free_log_z);
-
-  std::vector<double> values(data.size());
-  evaluator.sum(data, all_rows(data), params, false, values);
-  for (std::size_t row = 0; row < data.size(); ++row) {
-    values[row] = std::min(0.0, values[row] - free_log_z[lone ? 0 : data.pattern_of_row[row]]);
-  }
+  // With weights of 1, a sum's error is at least that of any row.
+  const auto error_of = [&](RowSet set, std::vector<double>& values) {
+    const bool exact = evaluator.engine().is_exact(set.clamping(data));
+    set.weights.assign(set.rows.size(), exact ? 0 : 1);
+    values.resize(set.rows.size());
+    return evaluator.sum(data, set, params, false, values).total_error;
+  };
+  std::vector<double> free_log_z;
+  std::vector<double> values;
+  const double free_error =
+      error_of(lone ? nothing_clamped() : RowSet{data.row_of_pattern, {}, true, false}, free_log_z);
+  const double error = std::hypot(free_error, error_of(all_rows(data), values));
+  for (std::size_t row = 0; row < data.size(); ++row)
+    values[row] =
+        0 - at_least_zero(free_log_z[lone ? 0 : data.pattern_of_row[row]] - values[row], error).value;
   return values;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 
 namespace bmc {
@@ -17,6 +18,10 @@ class RandomStream {
   double uniform() {
     if (next_ == bits_.size()) refill();
     return static_cast<double>(bits_[next_++] >> 11U) * 0x1p-53;
+  }
+
+  std::size_t below(std::size_t end) {
+    return static_cast<std::size_t>(uniform() * static_cast<double>(end));
   }
 
   double normal();

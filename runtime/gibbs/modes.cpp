@@ -1,0 +1,321 @@
+#include "runtime/gibbs/modes.hpp"
+
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace bmc::gibbs {
+namespace {
+
+constexpr std::size_t kSettlingSweeps = 8;  // before a mode's means are measured, and as many for that
+constexpr double kDraws = kSettlingSweeps * kChainsInWord;
+constexpr std::size_t kLeastMoved = 8;  // spins; the plain anneal turns smaller clusters over by itself
+constexpr double kLeastCount = 8;       // chains in a cell, for a claim on it
+constexpr std::size_t kMostOwners = 32;
+constexpr std::size_t kMostPaths = 160;
+
+// Whether two measurements of the means could be of one distribution, given that each has the noise of two
+// words of chains.
+bool alike(const Means& a, const Means& b) {
+  double sum = 0;
+  for (std::size_t spin = 0; spin < a.size(); ++spin) {
+    const double variance = (2.1 - (a[spin] * a[spin]) - (b[spin] * b[spin])) / (2 * kChainsInWord);
+    const double surprise = (a[spin] - b[spin]) * (a[spin] - b[spin]) / variance;
+    if (surprise > 36) return false;
+    sum += surprise;
+  }
+  return sum <= 1.5 * static_cast<double>(a.size());
+}
+
+}  // namespace
+
+Modes::Modes(const SpinSystem& system, Population pilot, std::span<const Means> starts,
+             const Settings& settings)
+    : system_(system),
+      settings_(settings),
+      search_(system, pilot, starts, kChainsInWord * std::clamp<std::size_t>(words() / 128, 1, 4),
+              derive_seed(settings.seed, 0)),
+      log_z_(pilot.log_z()) {
+  Path& plain = paths_.emplace_back();
+  plain.means = pilot.measure_means((kSettlingSweeps * kChainsInWord + pilot.chains() - 1) / pilot.chains());
+  plain.pinned.resize(system.size());
+  plain.trials.push_back(std::move(pilot));
+  cells_.push_back({Product(plain.means, kDraws)});
+
+  std::vector<Lead> leads = search_.leads();
+  const bool several = leads.size() > 1;
+  follow(std::move(leads), 0, std::clamp<std::size_t>(words() / 32, 3, 16),
+         std::clamp<std::size_t>(words() / 128, 1, 4));
+  if (several) explore(0, std::clamp<std::size_t>(words() / 64, 1, 8));
+  plain.is_explored = true;
+  const std::size_t depth =
+      std::min<std::size_t>(16, words() / 20 / std::max<std::size_t>(1, paths_.size() - 1));
+  for (std::size_t path = 1; path < paths_.size(); ++path) deepen(paths_[path], depth);
+  tally_trials();
+}
+
+// Whether that much could show beside the errors of this many chains.
+bool Modes::matters(double log_mass) const {
+  return log_mass > log_z_ - std::log(10.0 * static_cast<double>(settings_.chains));
+}
+
+bool Modes::is_plain() const {
+  return std::ranges::all_of(cells_, [](const Cell& cell) { return cell.owner == 0; });
+}
+
+// Mean field can underrate a mode by far, so the best few leads that seem too light are followed too.
+void Modes::follow(std::vector<Lead> leads, std::size_t parent, std::size_t most, std::size_t long_shots) {
+  for (const Lead& lead : leads) {
+    const auto is_lead = [&](const Path& path) { return alike(path.means, lead.means); };
+    if (std::any_of(paths_.begin() + (has_second_opinion_ ? 0 : 1), paths_.end(), is_lead)) continue;
+    if (most-- == 0 || (!matters(lead.log_mass) && long_shots-- == 0) || paths_.size() == kMostPaths) return;
+    add_path(lead, parent);
+  }
+}
+
+void Modes::add_path(const Lead& lead, std::size_t parent) {
+  // Mean field sees too much order, and some of its peaks melt at once.
+  Population settling(system_, kChainsInWord, derive_seed(settings_.seed, seeds_used_++),
+                      Product(lead.means, 1e6));
+  settling.cool_through(std::array{1.0}, kSettlingSweeps, settings_.job, false);
+  Path path{.means = settling.measure_means(kSettlingSweeps)};
+  path.pinned = path.means;
+  // Spins that did not move start as in the parent, so that they reach all the states that they do there.
+  for (std::size_t spin = 0; spin < lead.moved.size(); ++spin) {
+    if (lead.moved[spin] || paths_[parent].pinned[spin] != 0) continue;
+    path.means[spin] = paths_[parent].means[spin];
+    path.pinned[spin] = 0;
+  }
+  const auto known =
+      std::ranges::find_if(paths_, [&](const Path& other) { return alike(other.means, path.means); });
+  const bool is_new = known == paths_.end();
+  if (!is_new && (known != paths_.begin() || std::exchange(has_second_opinion_, true))) return;
+
+  path.start = Product(path.pinned, kDraws);
+  Population& trial = path.trials.emplace_back(system_, kChainsInWord,
+                                               derive_seed(settings_.seed, seeds_used_++), path.start);
+  path.betas = trial.cool_adaptively(settings_.pace, settings_.job);
+  if (!matters(trial.log_z() + 2)) return;
+  log_z_ = std::max(log_z_, trial.log_z());
+  if (is_new) cells_.push_back({Product(path.means, kDraws)});
+  paths_.push_back(std::move(path));
+}
+
+void Modes::explore(std::size_t parent, std::size_t most) {
+  const std::size_t count = kChainsInWord * (parent == 0 && words() < 128 ? 1 : 2);
+  std::vector<Lead> leads = search_.leads_near(paths_[parent].trials[0], count);
+  if (parent == 0) {
+    std::erase_if(leads, [](const Lead& lead) {
+      return static_cast<std::size_t>(std::ranges::count(lead.moved, true)) < kLeastMoved;
+    });
+  }
+  follow(std::move(leads), parent, most, 0);
+  paths_[parent].is_explored = true;
+}
+
+void Modes::deepen(Path& path, std::size_t trials) {
+  const std::size_t first = path.trials.size();
+  while (path.trials.size() < trials)
+    path.trials.emplace_back(system_, kChainsInWord, derive_seed(settings_.seed, seeds_used_++), path.start);
+  tbb::parallel_for(first, path.trials.size(), [&](std::size_t trial) {
+    path.trials[trial].cool_through(path.betas, settings_.pace.sweeps, settings_.job);
+  });
+}
+
+// A state belongs to the cell whose centre makes it likeliest.
+std::vector<std::size_t> Modes::cells_of(const Population& population) const {
+  std::vector<std::size_t> cells(population.chains());
+  std::vector<double> best(population.chains(), -HUGE_VAL);
+  for (std::size_t cell = 0; cell < cells_.size() && cells_.size() > 1; ++cell) {
+    const std::vector<double> logs = population.log_probabilities(cells_[cell].centre);
+    for (std::size_t chain = 0; chain < logs.size(); ++chain) {
+      if (logs[chain] > best[chain]) cells[chain] = cell;
+      best[chain] = std::max(best[chain], logs[chain]);
+    }
+  }
+  return cells;
+}
+
+Modes::Tally Modes::tally(const Population& population, std::span<const std::size_t> cells) const {
+  Tally found{population.log_z(), population.log_z_variance(), std::vector<double>(cells_.size())};
+  for (const std::size_t cell : cells) ++found.counts[cell];
+  return found;
+}
+
+void Modes::tally_trials() {
+  for (Path& path : paths_) {
+    path.tallies.clear();
+    for (const Population& trial : path.trials) path.tallies.push_back(tally(trial, cells_of(trial)));
+  }
+}
+
+Modes::Mass Modes::mass(const Path& path, std::size_t cell) const {
+  const auto runs = static_cast<double>(path.tallies.size());
+  Mass mass;
+  double squares = 0;
+  double chains = 0;
+  double variance = 0;
+  for (const Tally& tally : path.tallies) {
+    const double own = std::reduce(tally.counts.begin(), tally.counts.end());
+    const double value = std::exp(tally.log_z - log_z_) * tally.counts[cell] / own;
+    mass.value += value / runs;
+    mass.count += tally.counts[cell];
+    squares += value * value / runs;
+    chains += own;
+    variance += tally.variance / runs / runs;
+  }
+  // Few runs can agree by chance, so their weights and counts give a least error. A chain's weights in
+  // successive steps are correlated.
+  const double correlation = runs < 16 ? 3 : 1;
+  const double least = mass.count > 0 ? correlation * (variance + (1 / mass.count) - (1 / chains)) : 0;
+  const double seen = runs > 1 ? (squares - (mass.value * mass.value)) / (runs - 1) : 0;
+  mass.error = std::sqrt(std::max(seen, least * mass.value * mass.value));
+  return mass;
+}
+
+void Modes::update_shares() {
+  double total = 0;
+  for (Path& path : paths_) path.share = 0;
+  for (std::size_t cell = 0; cell < cells_.size(); ++cell) {
+    Path& owner = paths_[cells_[cell].owner];
+    const double value = mass(owner, cell).value;
+    owner.share += value;
+    total += value;
+  }
+  for (Path& path : paths_) path.share /= std::max(total, 1e-300);
+}
+
+// Tries a path again as long as it only seems to beat an owner.
+std::vector<Modes::Claim> Modes::claims() {
+  for (const Path& path : paths_)
+    log_z_ = std::max(log_z_, std::ranges::max(path.tallies, {}, &Tally::log_z).log_z);
+  std::vector<Claim> claims;
+  double total = 0;
+  for (std::size_t cell = 0; cell < cells_.size(); ++cell) {
+    const Mass held = mass(paths_[cells_[cell].owner], cell);
+    // Where few of the owner's runs reach a cell, most estimates are too low and so are their errors.
+    const double margin = (held.error < 0.1 * held.value ? 3 : 1.5) * held.error;
+    double to_beat = held.value + margin + (1e-6 * system_.magnitude * held.value);
+    Claim best{cell, cells_[cell].owner, 0};
+    for (std::size_t index = 0; index < paths_.size(); ++index) {
+      Path& path = paths_[index];
+      for (Mass rival = mass(path, cell); rival.count >= kLeastCount && rival.value > to_beat;
+           rival = mass(path, cell)) {
+        const auto at_least = [&](double errors) {
+          return rival.value * std::exp(-errors * rival.error / rival.value);
+        };
+        const bool can_deepen = index > 0 && path.tallies.size() == path.trials.size() &&
+                                4 * path.trials.size() <= std::max<std::size_t>(4, words() / 4) &&
+                                matters(log_z_ + std::log(rival.value - held.value));
+        if (at_least(can_deepen && path.trials.size() < 4 ? 6 : 2.5) > to_beat) {
+          best = {cell, index, rival.value - held.value};
+          to_beat = at_least(2.5);
+          break;
+        }
+        if (!can_deepen || at_least(1) < to_beat - (margin / 2)) break;
+        deepen(path, 4 * path.trials.size());
+        while (path.tallies.size() < path.trials.size()) {
+          const Population& trial = path.trials[path.tallies.size()];
+          path.tallies.push_back(tally(trial, cells_of(trial)));
+        }
+      }
+    }
+    if (best.path != cells_[cell].owner) claims.push_back(best);
+    total += held.value + best.excess;
+  }
+  for (Claim& claim : claims) claim.excess /= total;
+  std::erase_if(claims, [&](const Claim& claim) { return !matters(log_z_ + std::log(claim.excess)); });
+  return claims;
+}
+
+void Modes::hand_over(std::span<const Claim> claims) {
+  const Population& pilot = paths_[0].trials[0];
+  const std::vector<std::size_t> cell_of_chain = cells_of(pilot);
+  for (const Claim& claim : claims) {
+    const std::size_t loser = std::exchange(cells_[claim.cell].owner, claim.path);
+    // The plain anneal's chains in that cell may be of another mode, so they get a cell of their own.
+    const auto count = static_cast<float>(std::ranges::count(cell_of_chain, claim.cell));
+    if (loser != 0 || count < 2) continue;
+    Means means(system_.size());
+    for (std::size_t chain = 0; chain < pilot.chains(); ++chain) {
+      for (std::size_t spin = 0; spin < means.size() && cell_of_chain[chain] == claim.cell; ++spin)
+        means[spin] += (pilot.is_on(chain, spin) ? 1.0F : -1.0F) / count;
+    }
+    if (!alike(means, paths_[claim.path].means) && claim.cell < paths_.size())
+      cells_.push_back({Product(means, count)});
+  }
+}
+
+bool Modes::revise(std::span<const std::vector<double>> records, double tolerance) {
+  const std::vector<std::size_t> running = runners();
+  for (std::size_t index = 0; index < running.size() && !records.empty(); ++index) {
+    std::vector<Tally>& tallies = paths_[running[index]].tallies;
+    tallies.clear();
+    for (const std::span<const double> record : records) {
+      const std::span own = record.subspan(index * (cells_.size() + 2), cells_.size() + 2);
+      tallies.push_back({own[0], own[1], {own.begin() + 2, own.end()}});
+    }
+  }
+  std::vector<Claim> open = claims();
+  doubt_ = 0;
+  for (const Claim& claim : open) doubt_ += claim.excess;
+  if (doubt_ <= tolerance) return false;
+
+  // Where one mode was missed, so may its neighbours be.
+  for (std::size_t round = 0; round < kMostPaths; ++round) {
+    hand_over(open);
+    tally_trials();
+    update_shares();
+    const auto promise = [](const Path& path) { return path.is_explored ? 0 : path.share; };
+    const auto next = std::ranges::max_element(paths_, {}, promise);
+    if (!matters(log_z_ + std::log(promise(*next)))) break;
+    if (runners().size() > kMostOwners || paths_.size() == kMostPaths) {
+      // Each mode that is left unexplored stands for several more.
+      doubt_of_the_unexplored_ = 0;
+      for (const Path& path : paths_) doubt_of_the_unexplored_ += 4 * promise(path);
+      break;
+    }
+    const auto parent = static_cast<std::size_t>(next - paths_.begin());
+    follow(search_.leads(), 0, kMostOwners, 0);
+    explore(parent, kMostOwners);
+    tally_trials();
+    open = claims();
+  }
+  return true;
+}
+
+// The plain anneal, and the other paths that own a share worth their time.
+std::vector<std::size_t> Modes::runners() const {
+  std::vector<std::size_t> running{0};
+  for (std::size_t path = 1; path < paths_.size(); ++path) {
+    if (matters(log_z_ + std::log(paths_[path].share) + 2)) running.push_back(path);
+  }
+  return running;
+}
+
+Population Modes::join(Population plain, std::vector<double>& record) const {
+  std::vector<Population> parts;
+  parts.push_back(std::move(plain));
+  std::vector<std::vector<bool>> counts;
+  for (const std::size_t index : runners()) {
+    if (const Path& path = paths_[index]; index > 0) {
+      const double words = std::ceil(path.share * static_cast<double>(parts[0].chains()) / kChainsInWord);
+      const std::uint64_t seed = derive_seed(parts[0].seed(), index);
+      parts.emplace_back(system_, static_cast<std::size_t>(words) * kChainsInWord, seed, path.start)
+          .cool_through(path.betas, settings_.pace.sweeps, settings_.job);
+    }
+    const std::vector<std::size_t> cells = cells_of(parts.back());
+    const Tally found = tally(parts.back(), cells);
+    record.insert(record.end(), {found.log_z, found.variance});
+    record.insert(record.end(), found.counts.begin(), found.counts.end());
+    std::vector<bool>& owned = counts.emplace_back();
+    for (const std::size_t cell : cells) owned.push_back(cells_[cell].owner == index);
+  }
+  return is_plain() ? std::move(parts[0]) : Population::pooled(parts, counts);
+}
+
+}  // namespace bmc::gibbs
