@@ -97,7 +97,7 @@ class CommandLine {
   CLI::App& add_command(std::string_view name, const std::string& help, Command command,
                         const std::string& file, const std::string& format) {
     CLI::App& app = add_subcommand(name, help, command);
-    add_file(app, file, options_.network, "The network: a .bm, .uai, .coo, .json or .mc file")
+    add_file(app, file, options_.network, "The network: a .bm, .uai, .coo, .json, .mc or .qubo file")
         ->required()
         ->type_name("");
     add_choice<formats::Format>(app, format, options_.format, formats::kFormatNames,
@@ -163,10 +163,23 @@ class CommandLine {
     add_file(app, "DATA", options_.data, "A table with a column for each visible unit")
         ->required()
         ->type_name("");
+    ReadOptions& reading = options_.reading;
+    app.option_defaults()->group("Table");
     add_text(app, "--weight-column", "NAME", "The column of row counts or weights",
-             [this](const std::string& name) { options_.reading.weight_column = name; });
-    add_repeated(app, "--ignore", options_.reading.ignored_columns, "NAME,...", "Columns to leave out")
+             [&reading](const std::string& name) { reading.weight_column = name; });
+    add_choice<WeightKind>(app, "--weight-kind", reading.weight_kind, {"counts", "survey", "distribution"},
+                           "What the weights are (default: counts if all are whole, and else survey)");
+    add_repeated(app, "--ignore", reading.ignored_columns, "NAME,...", "Columns to leave out")
         ->delimiter(',');
+    add_list(app, "--missing", "CODE,...", "More spellings of a missing cell, as in --missing=-99,9",
+             [&reading](const std::string& code) { reading.missing.push_back(code); });
+    add_choice<EmptyCell>(app, "--empty", reading.empty, {"missing", "off"},
+                          "What an empty cell is; off is a box that was not ticked");
+    add_list(app, "--skip-rows", "N,...", "Rows of the file to pass over; its first row is 1",
+             [&reading](const std::string& row) {
+               reading.skipped_rows.insert(count_for("--skip-rows", row, 1, kNone));
+             });
+    app.option_defaults()->group("Options");
     return app;
   }
 
@@ -220,6 +233,8 @@ class CommandLine {
     add_repeated(app, "--outputs", options_.roles.outputs, "NAME,...",
                  "Columns to model; alone, it makes the rest inputs")
         ->delimiter(',');
+    add_list(app, "--on", "LABEL,...", "Labels that mean on, as in --on Checked,Ja",
+             [this](const std::string& label) { options_.roles.on_labels.push_back(label); });
     for (const bool header : {true, false}) {
       app.add_flag_callback(
           header ? "--header" : "--no-header", [this, header] { options_.roles.has_header = header; },

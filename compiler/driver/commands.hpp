@@ -95,7 +95,7 @@ sema::Model read_model(const Options& options, std::string_view text);
 // From --clamp and --evidence: a value for each unit, NaN where it is free.
 std::vector<double> load_clamps(const Options& options, const sema::Model& model, const Console& console);
 
-// Reads a data file, and lists the columns that it leaves out.
+// Reads a data file, and notes what it passes over.
 Dataset load_data(const std::string& file, const Network& network, const ReadOptions& reading,
                   const Console& console);
 

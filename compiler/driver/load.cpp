@@ -37,7 +37,7 @@ std::vector<double> load_clamps(const Options& options, const sema::Model& model
 Dataset load_data(const std::string& file, const Network& network, const ReadOptions& reading,
                   const Console& console) {
   DataFile read = read_data(file, network, reading);
-  if (!read.unused_columns.empty()) console.note(read.note_of_unused_columns(file));
+  for (const std::string& note : read.notes) console.note(note);
   return std::move(read.data);
 }
 

@@ -4,6 +4,7 @@
 #include "compiler/driver/commands.hpp"
 #include "compiler/driver/report.hpp"
 #include "compiler/query/conditioned.hpp"
+#include "runtime/network/spelling.hpp"
 
 namespace bmc::driver {
 namespace {
@@ -50,6 +51,8 @@ void map(const Options& options, const Console& console) {
                                           ? std::to_string(*found.count)
                                           : fmt::format("10^{:.6f}", *found.log_count / std::numbers::ln10)});
   }
+  if (const std::string labels = on_labels(network, network.visible_units()); !labels.empty())
+    table.push_back({"1 stands for", labels});
   print_table(console.out, table);
   print_numbers(console.out, "unit", "state", found.state, {}, unit);
 }

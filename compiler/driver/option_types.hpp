@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "compiler/driver/manual.hpp"
+#include "runtime/data/csv.hpp"
 #include "runtime/network/spelling.hpp"
 #include "runtime/support/error.hpp"
 
@@ -41,20 +42,35 @@ inline std::vector<double> numbers_for(const std::string& option, const std::str
 }
 
 // Also takes 1e6.
+inline std::uint64_t count_for(const std::string& option, const std::string& text, std::uint64_t least,
+                               std::uint64_t most) {
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  const double number = read_number(text).value_or(-1);
+  const bool plain = error == std::errc{} && end == text.data() + text.size();
+  const bool whole = number >= 0 && number < 1e15 && number == std::floor(number);
+  if (!plain && whole) count = static_cast<std::uint64_t>(number);
+  if (!(plain || whole) || count < least || count > most)
+    throw UsageError(
+        fmt::format("{} needs a whole number from {} to {}, not '{}'", option, least, most, text));
+  return count;
+}
+
 CLI::Option* add_count(CLI::App& app, const std::string& name, auto& target, const std::string& help,
                        std::uint64_t least = 1, std::uint64_t most = 1'000'000'000'000) {
-  return add_text(app, name, "N", help, [=, &target](const std::string& text) {
-    std::uint64_t count = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-    const double number = read_number(text).value_or(-1);
-    const bool plain = error == std::errc{} && end == text.data() + text.size();
-    const bool whole = number >= 0 && number < 1e15 && number == std::floor(number);
-    if (!plain && whole) count = static_cast<std::uint64_t>(number);
-    if (!(plain || whole) || count < least || count > most)
-      throw UsageError(
-          fmt::format("{} needs a whole number from {} to {}, not '{}'", name, least, most, text));
-    target = count;
-  });
+  return add_text(app, name, "N", help,
+                  [=, &target](const std::string& text) { target = count_for(name, text, least, most); });
+}
+
+// Values with commas between them, and CSV's quotes around one that holds a comma. It may be repeated.
+inline void add_list(CLI::App& app, const std::string& name, const std::string& kind, const std::string& help,
+                     const std::function<void(const std::string&)>& read) {
+  const auto read_all = [=](const std::vector<std::string>& lists) {
+    for (const std::string& list : lists) std::ranges::for_each(split_list(name, list), read);
+  };
+  app.add_option_function<std::vector<std::string>>(name, read_all, help)
+      ->type_name(kind)
+      ->allow_extra_args(false);
 }
 
 // The words are in the order of the enumerators, from `first`.

@@ -9,8 +9,7 @@ void predict(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
   const std::vector<UnitId> outputs = network.outputs();
   if (outputs.empty()) throw InputError(fmt::format("'{}' has no outputs to predict", network.name));
-  ReadOptions reading = options.reading;
-  reading.weighted = false;
+  ReadOptions reading = options.reading.to(Purpose::Predict);
   reading.with_outputs = options.impute;
   const Dataset data = load_data(options.data, network, reading, console);
   const learn::Prediction prediction = bmc::predict(network, data, options.map, options.engine);
@@ -18,12 +17,19 @@ void predict(const Options& options, const Console& console) {
     console.note(
         fmt::format("the largest standard error of these estimates is {:.2g}", prediction.largest_error));
 
+  if (const std::string labels = on_labels(network, outputs); !labels.empty() && !options.map)
+    console.note("these are the chances of " + labels);
+
   const auto file = open_output(options.output, options);
   CsvOutput csv(file.get(), console);
   for (const UnitId unit : outputs) csv.text(network.unit_name(unit));
   csv.end_row();
   for (const std::size_t row : data.row_of_record) {
     for (std::size_t index = 0; index < outputs.size(); ++index) {
+      if (row == kNone) {  // an empty record gives no inputs
+        csv.text("NA");
+        continue;
+      }
       const double value = prediction.values[(row * outputs.size()) + index];
       options.map ? csv.state(network, outputs[index], value) : csv.number(value);
     }

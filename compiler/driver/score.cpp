@@ -37,7 +37,7 @@ void write_score(Json& json, const Network& network, const Score& score, bool er
 void score(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
   const std::vector<plan::Phase> phases = plan_network(network, options.engine);
-  ReadOptions reading = options.reading;
+  ReadOptions reading = options.reading.to(Purpose::Score);
   if (choose_sharing(options, network) == Sharing::Rows) reading.job = options.engine.job;
   const Dataset data = load_data(options.data, network, reading, console);
   const Scoring result = bmc::score(network, phases, data, !options.per_row.empty(), options.engine);
@@ -50,7 +50,7 @@ void score(const Options& options, const Console& console) {
       json.text("engine", name_of(result.engine));
       json.flag("exact", exact);
       write_ranks(json, options);
-      json.count("rows", data.record_count);
+      json.count("rows", data.filled_records());
       json.number("total_weight", result.total_weight);
       write_score(json, network, result, false);
       if (!exact) json.object("stderr", [&] { write_score(json, network, result, true); });
@@ -62,7 +62,7 @@ void score(const Options& options, const Console& console) {
               {"information gain",
                result.information_gain ? show(*result.information_gain) : "not defined: cells are missing"}};
   if (result.divergence) table.push_back({"divergence", show(*result.divergence)});
-  table.push_back({"rows", std::to_string(data.record_count)});
+  table.push_back({"rows", std::to_string(data.filled_records())});
   if (options.reading.weight_column) table.push_back({"total weight", shown(result.total_weight)});
   table.push_back({"engine", fmt::format("{} ({})", name_of(result.engine), exact ? "exact" : "sampled")});
   print_table(console.out, table);

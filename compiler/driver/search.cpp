@@ -2,7 +2,9 @@
 #include "compiler/driver/outputs.hpp"
 #include "compiler/driver/report.hpp"
 #include "compiler/driver/signals.hpp"
+#include "compiler/driver/training_report.hpp"
 #include "grammar/words.hpp"
+#include "runtime/learn/folds.hpp"
 #include "runtime/network/source_text.hpp"
 #include "runtime/support/text.hpp"
 
@@ -30,6 +32,7 @@ void write_search(Json& json, const search::Found& found, const Survey& survey) 
   json.count("hidden", hidden_count(found.network));
   json.count("moves", found.moves);
   json.text("stop_reason", name_of(found.stop_reason));
+  write_on_states(json, found.network);
   json.object("left_out", [&] {
     for (const auto& [column, why] : survey.left_out) json.text(column, why);
   });
@@ -39,13 +42,13 @@ void search(const Options& options, const Console& console) {
   Survey survey;
   const Dataset data = [&] {
     const bmc::Table table{options.data, read_file(options.data)};
-    survey = survey_table(table, options.reading, options.roles);
-    for (const std::string& note : survey.notes()) console.note(note);
+    survey = survey_table(table, options.reading, options.roles, search::kMostColumns);
+    for (const std::string& note : survey.notes) console.note(note);
     return read_data(table, survey.network, survey.reading).data;
   }();
   std::optional<Dataset> validation;
   if (!options.validation.empty())
-    validation = read_data(options.validation, survey.network, survey.reading_of_validation()).data;
+    validation = load_data(options.validation, survey.network, survey.reading.to(Purpose::Validate), console);
 
   std::optional<Interruption> interruption(std::in_place);
   search::SearchOptions searching = options.searching;
@@ -72,13 +75,16 @@ void search(const Options& options, const Console& console) {
   interruption.reset();
 
   if (options.json) return Json::print(console.out, [&](Json& json) { write_search(json, found, survey); });
-  print_table(
-      console.out,
-      {{"network", summary},
-       {"loss", shown(found.loss)},
-       {"validation loss", shown(found.validation_loss)},
-       {"stopped", fmt::format("{}, after {}", name_of(found.stop_reason), counted(found.moves, "move"))},
-       {"saved to", options.output}});
+  Table report{
+      {"network", summary},
+      {"loss", shown(found.loss)},
+      {"validation loss", shown(found.validation_loss)},
+      {"stopped", fmt::format("{}, after {}", name_of(found.stop_reason), counted(found.moves, "move"))}};
+  if (options.reading.weight_column)
+    report.push_back(row_of_weights(data.weight_kind, learn::Observations(data).effective_count()));
+  report.push_back(row_of_on_states(found.network));
+  report.push_back({"saved to", options.output});
+  print_table(console.out, report);
 }
 
 }  // namespace bmc::driver

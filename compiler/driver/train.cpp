@@ -35,10 +35,8 @@ void train(const Options& options, const Console& console) {
   if (sharing == Sharing::Restarts) std::swap(training.restart_ranks, engine.job.ranks);
   const Dataset data = load_data(options.data, network, reading, console);
   std::optional<Dataset> validation;
-  if (!options.validation.empty()) {
-    reading.named_columns_optional = true;
-    validation = load_data(options.validation, network, reading, console);
-  }
+  if (!options.validation.empty())
+    validation = load_data(options.validation, network, reading.to(Purpose::Validate), console);
 
   std::optional<Interruption> interruption(std::in_place);
   training.interrupted = Interruption::raised;

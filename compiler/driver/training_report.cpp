@@ -39,11 +39,15 @@ const learn::Information* standard_errors(const TrainedModel& model, const Optio
                                                                         : nullptr;
 }
 
+bool is_post_selection(const TrainedModel& model, const Options& options) {
+  return options.training.refit || model.network.origin.searched;
+}
+
 std::string_view remark_on(const TrainedModel& model, const Options& options, std::size_t parameter) {
   const std::optional<learn::Information>& information = model.training.information;
   if (information && information->diverging[parameter]) return "perfect separation";
   if (information && information->unidentified[parameter]) return "not identified";
-  if (standard_errors(model, options) == nullptr || !options.training.refit) return "";
+  if (standard_errors(model, options) == nullptr || !is_post_selection(model, options)) return "";
   return information->standard_errors[parameter] ? "post-selection" : "dropped";
 }
 
@@ -83,11 +87,33 @@ void print_standard_errors(std::ostream& out, const TrainedModel& model, const O
                      error ? fmt::format("{:.3g}", *error) : std::string(remark)});
   }
   print_table(out << '\n', table);
-  if (options.training.refit)
-    out << "These errors are post-selection: the same data chose the edges, so they are too small.\n";
+  if (is_post_selection(model, options)) {
+    out << fmt::format(
+        "These errors are post-selection: {} the same data chose the edges, they are too small.\n",
+        options.training.refit ? "since" : "if");
+  }
 }
 
 }  // namespace
+
+std::vector<std::string> row_of_weights(WeightKind kind, double observations) {
+  if (kind == WeightKind::Distribution) return {"row weights", "an exact distribution"};
+  return {"row weights", fmt::format("{}, worth {:.0f} observations; --weight-kind says otherwise",
+                                     kind == WeightKind::Counts ? "counts" : "survey weights", observations)};
+}
+
+std::vector<std::string> row_of_on_states(const Network& network) {
+  const std::string labels = on_labels(network, network.visible_units());
+  return {"on in the data", labels + (labels.empty() ? "" : "; otherwise ") + "1, yes or true"};
+}
+
+void write_on_states(Json& json, const Network& network) {
+  json.object("on_states", [&] {
+    for (const UnitId unit : network.visible_units()) {
+      if (network.roles[unit] != Role::RealInput) json.text(network.unit_name(unit), on_state(network, unit));
+    }
+  });
+}
 
 void print_training(std::ostream& out, const TrainedModel& model, const Options& options) {
   const Network& network = model.network;
@@ -108,17 +134,11 @@ void print_training(std::ostream& out, const TrainedModel& model, const Options&
         {"restarts", fmt::format("number {} of {} was best", training.best + 1, training.restarts.size())});
   if (const learn::Candidate& chosen = training.candidates[training.chosen]; chosen.penalty.l1 > 0)
     table.push_back({"edges left", std::to_string(chosen.edges)});
-
-  std::vector<UnitId> spelled = network.visible_units();
-  std::erase_if(spelled, [&](UnitId unit) { return own_spelling(network, unit) == nullptr; });
-  const auto with_state = [&](UnitId unit) {
-    return fmt::format("'{}' for {}", on_state(network, unit), network.unit_name(unit));
-  };
+  if (options.reading.weight_column)
+    table.push_back(row_of_weights(training.weight_kind, training.observations));
   table.push_back(
       {"coding", fmt::format("{}: off is {} and on is 1", coding_of(network), network.off_value())});
-  table.push_back({"on in the data", spelled.empty()
-                                         ? "1, yes or true"
-                                         : listed(spelled, with_state, 100) + "; otherwise 1, yes or true"});
+  table.push_back(row_of_on_states(network));
   table.push_back({"saved to", options.output});
   print_table(out, table);
   if (training.candidates.size() > 1) print_candidates(out, training, options);
@@ -153,17 +173,13 @@ void print_training_json(std::ostream& out, const TrainedModel& model, const Opt
       }
     });
     json.text("coding", coding_of(network));
-    json.object("on_states", [&] {
-      for (const UnitId unit : network.visible_units()) {
-        if (network.roles[unit] != Role::RealInput)
-          json.text(network.unit_name(unit), on_state(network, unit));
-      }
-    });
+    write_on_states(json, network);
+    json.text("weight_kind", name_of(training.weight_kind));
     json.array("warnings", [&] {
       for (const std::string& warning : training.warnings) json.text("", warning);
     });
     if (const learn::Information* information = standard_errors(model, options)) {
-      json.flag("post_selection", options.training.refit);
+      json.flag("post_selection", is_post_selection(model, options));
       json.object("standard_errors", [&] {
         for (std::size_t index = 0; index < network.values.size(); ++index)
           json.number(network.parameter_name(index), information->standard_errors[index]);

@@ -7,6 +7,13 @@
 
 namespace bmc::driver {
 
+// Their kind, and how many observations they are worth.
+std::vector<std::string> row_of_weights(WeightKind kind, double observations);
+
+// Which label of each visible unit is on.
+std::vector<std::string> row_of_on_states(const Network& network);
+void write_on_states(Json& json, const Network& network);
+
 void print_training(std::ostream& out, const TrainedModel& model, const Options& options);
 void print_training_json(std::ostream& out, const TrainedModel& model, const Options& options);
 

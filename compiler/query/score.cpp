@@ -5,9 +5,10 @@
 namespace bmc {
 namespace {
 
+// An empty record observes nothing, which has the chance 1.
 std::vector<double> by_record(const Dataset& data, const std::vector<double>& by_row) {
   std::vector<double> own;
-  for (const std::uint32_t row : data.row_of_record) own.push_back(by_row[row]);
+  for (const std::uint32_t row : data.row_of_record) own.push_back(row == kNone ? 0 : by_row[row]);
   const Ranks& ranks = *data.holders;
   if (ranks.size() == 1) return own;
   const auto to_first = [&](std::string bytes) {

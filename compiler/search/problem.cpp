@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "runtime/exact/lane_engine.hpp"
-#include "runtime/learn/folds.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/random.hpp"
 
@@ -15,61 +13,50 @@ namespace {
 constexpr std::size_t kFolds = 5;
 constexpr std::size_t kMostRows = 50'000;  // distinct ones that each move is fitted to
 constexpr double kPriorDeviation = 2.5;    // of a weight, which is a log odds ratio
-constexpr double kObservationsOfDistribution = 1e6;
 
-double total_of(const std::vector<double>& weights) {
-  return std::reduce(weights.begin(), weights.end());
-}
+using learn::Observations;
 
-// Weights that add up to about 1 are probabilities, and have no sampling noise to guard against.
-bool is_distribution(const Dataset& data) {
-  return !data.whole_weights && total_of(data.weights) < 1.5;
-}
-
-double observations_of(const Dataset& data, const std::vector<double>& weights) {
-  return is_distribution(data) ? kObservationsOfDistribution : total_of(weights);
-}
-
-void thin(std::vector<double>& weights, std::uint64_t seed) {
-  while (weights.size() - std::ranges::count(weights, 0) > kMostRows &&
-         std::reduce(weights.begin(), weights.end()) > kMostRows)
-    weights = learn::deal_folds(weights, 2, derive_seed(seed++, 1))[0];
+Observations thinned(Observations rows, const Dataset& data, std::uint64_t seed) {
+  if (data.weight_kind == WeightKind::Distribution) return rows;
+  while (data.size() - std::ranges::count(rows.row_weights(), 0) > kMostRows &&
+         (data.weight_kind == WeightKind::Survey || rows.effective_count() > kMostRows))
+    rows = rows.deal(2, derive_seed(seed++, 1))[0];
+  return rows;
 }
 
 }  // namespace
 
 Problem::Problem(Network columns_as_units, const Dataset& all, const Dataset* held_out, std::uint64_t seed)
-    : visible(std::move(columns_as_units)),
-      data(all),
-      validation(held_out != nullptr ? *held_out : all),
-      weights(data.weights),
-      validation_weights(validation.weights) {
-  if (held_out == nullptr && !is_distribution(data)) {
-    validation_weights = learn::deal_folds(data.weights, kFolds, seed)[0];
-    std::ranges::transform(weights, validation_weights, weights.begin(),
-                           [](double whole, double held) { return std::max(0.0, whole - held); });
-    if (total_of(weights) == 0 || total_of(validation_weights) == 0)
+    : visible(std::move(columns_as_units)), data(all), validation(held_out != nullptr ? *held_out : all) {
+  Observations fitted(data);
+  Observations judged(validation);
+  if (held_out == nullptr && data.weight_kind != WeightKind::Distribution) {
+    judged = fitted.deal(kFolds, seed)[0];
+    fitted = fitted.without(judged);
+    if (fitted.effective_count() == 0 || judged.effective_count() == 0)
       throw InputError("there are too few observations to set some aside; give --validation FILE");
   }
-  thin(weights, seed);
-  thin(validation_weights, seed);
-  validation_observations = observations_of(validation, validation_weights);
-  describe();
+  judged = thinned(judged, validation, seed);
+  validation_weights = judged.row_weights();
+  validation_observations = judged.effective_count();
+  fit_to(thinned(fitted, data, seed));
 }
 
 std::string Problem::note_of_weights() const {
-  if (data.whole_weights) return "";
-  return fmt::format("the weights add up to {:.6g}, so they are taken as {}", total_of(data.weights),
-                     is_distribution(data) ? "an exact distribution" : "that many observations");
+  if (data.weight_kind != WeightKind::Survey) return "";
+  return fmt::format(
+      "the weights are taken as survey weights, so the {} rows are worth {:.1f} observations; if they are "
+      "exact chances, say --weight-kind distribution",
+      data.filled_records(), Observations(data).effective_count());
 }
 
 void Problem::use_all_rows() {
-  weights = data.weights;
-  describe();
+  fit_to(Observations(data));
 }
 
-void Problem::describe() {
-  observations = observations_of(data, weights);
+void Problem::fit_to(const Observations& rows) {
+  weights = rows.row_weights();
+  observations = rows.effective_count();
   l2 = 1 / (kPriorDeviation * kPriorDeviation * observations);
   std::ranges::fill(visible.biases, Weight{});
   const LaneEngine engine(visible, visible.outputs());

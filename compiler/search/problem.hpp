@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/learn/columns.hpp"
+#include "runtime/learn/folds.hpp"
 
 namespace bmc::search {
 
@@ -9,7 +10,7 @@ struct Problem {
   // Throws InputError if the data are too few to split.
   Problem(Network columns_as_units, const Dataset& all, const Dataset* held_out, std::uint64_t seed);
 
-  // How weights that are not counts were understood; empty for counts.
+  // What survey weights are worth; empty for other kinds.
   [[nodiscard]] std::string note_of_weights() const;
 
   // For the last fit.
@@ -32,7 +33,7 @@ struct Problem {
   std::function<bool()> must_stop;  // fits then end at once
 
  private:
-  void describe();
+  void fit_to(const learn::Observations& rows);
 };
 
 }  // namespace bmc::search

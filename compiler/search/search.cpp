@@ -11,7 +11,6 @@
 #include "compiler/plan/phases.hpp"
 #include "compiler/search/moves.hpp"
 #include "compiler/search/problem.hpp"
-#include "runtime/support/error.hpp"
 
 namespace bmc::search {
 namespace {
@@ -188,9 +187,6 @@ std::string_view name_of(StopReason reason) {
 
 Found find_network(Network visible, const Dataset& data, const Dataset* validation,
                    const SearchOptions& options) {
-  if (visible.unit_count() > kMostColumns)
-    throw InputError(fmt::format("the table has {} usable columns, past the search's limit of {}",
-                                 visible.unit_count(), kMostColumns));
   const auto start = std::chrono::steady_clock::now();
   const auto interrupted = [&] { return options.interrupted && options.interrupted(); };
   const auto out_of_time = [&] {
@@ -217,6 +213,7 @@ Found find_network(Network visible, const Dataset& data, const Dataset* validati
   }
   found.loss = best.loss;
   found.network = best.network();
+  found.network.origin.searched = true;
   found.width = width_of(plan::plan_phases(found.network));
   return found;
 }

@@ -44,8 +44,8 @@ struct Found {
   StopReason stop_reason = StopReason::Settled;
 };
 
-// `visible` is a survey's network. With no `validation`, a part of the data judges the search, and the result
-// is then fitted to all of it.
+// `visible` is a survey's network, of up to kMostColumns units. With no `validation`, a part of the data
+// judges the search, and the result is then fitted to all of it.
 Found find_network(Network visible, const Dataset& data, const Dataset* validation,
                    const SearchOptions& options);
 

@@ -15,6 +15,8 @@
 namespace bmc::sema {
 namespace {
 
+constexpr std::size_t kMostPairs = 10'000'000;
+
 void read_each(std::string_view option, const std::vector<std::string>& arguments, auto parse,
                const auto& consume) {
   for (const std::string& argument : arguments) {
@@ -26,14 +28,35 @@ void read_each(std::string_view option, const std::vector<std::string>& argument
   }
 }
 
+// A lone word or number, which may be a spelling. Anything computed is a value in the network's coding.
+std::optional<std::string> literal_of(const syntax::Expression& value) {
+  using Kind = syntax::Token::Kind;
+  const syntax::Token& first = value.postfix.front();
+  const bool negated = value.postfix.size() == 2 && value.postfix[1].kind == Kind::Negate;
+  if (first.kind == Kind::Number && (negated || value.postfix.size() == 1))
+    return fmt::format("{}", negated ? -first.number : first.number);
+  return value.postfix.size() == 1 ? std::optional(first.name) : std::nullopt;
+}
+
+// With states "1", "2", someone who writes 0 for off would also write 1 for on.
+bool contradicts_the_coding(const Spelling* own) {
+  if (own == nullptr) return false;
+  const double on = read_number(own->on).value_or(1);
+  return read_number(own->off) == 1 || on == 0 || on == -1;
+}
+
 double clamp_value(const syntax::Expression& value, UnitId unit, const Model& model) {
   const Network& network = model.network;
   if (network.roles[unit] == Role::RealInput) return evaluate_number(value, model.scope);
-  const syntax::Token& first = value.postfix.front();
-  if (value.postfix.size() == 1 && first.kind == syntax::Token::Kind::Name) {
-    const Reading reading = read_state(first.name, own_spelling(network, unit));
+  if (const std::optional<std::string> text = literal_of(value)) {
+    const Spelling* own = own_spelling(network, unit);
+    const bool is_word = value.postfix.front().kind == syntax::Token::Kind::Name;
+    const Reading reading = is_word ? read_state(*text, own) : read_own_state(*text, own);
     if (reading == Reading::On) return 1;
     if (reading == Reading::Off) return network.off_value();
+    if (is_word ? own != nullptr && model.scope.find(*text) == nullptr : contradicts_the_coding(own))
+      fail(value.span, "'{}' takes '{}' or '{}', not '{}'", network.unit_name(unit), own->off, own->on,
+           *text);
   }
   const double number = evaluate_number(value, model.scope);
   if (number != 1 && number != network.off_value()) {
@@ -87,7 +110,8 @@ std::vector<std::pair<UnitId, UnitId>> read_pairs(const std::vector<std::string>
     const std::vector<UnitId> right = select_units(edges.right, model.scope);
     const syntax::Span span{edges.left.span.begin, edges.right.span.end};
     if (count_pairs(left, right) == 0) fail(span, "a pair needs two different units");
-    if (pairs.size() + count_pairs(left, right) > kMaxEdges) fail_edge_limit(span);
+    if (pairs.size() + count_pairs(left, right) > kMostPairs)
+      fail(span, "this makes {} pairs, past the limit of 10^7", pairs.size() + count_pairs(left, right));
     for_each_pair(left, right, [&](UnitId a, UnitId b) { pairs.emplace_back(a, b); });
   });
   std::ranges::sort(pairs);

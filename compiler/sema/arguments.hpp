@@ -18,7 +18,7 @@ std::vector<double> read_clamps(const std::vector<std::string>& arguments, const
 // Under a conditional objective every input must be clamped.
 void require_inputs(const Network& network, const std::vector<double>& clamps);
 
-// --pairs a--b,hub--s gives each pair once, in ascending order.
+// --pairs a--b,hub--s gives each pair once, in ascending order. There may be 10^7 of them.
 std::vector<std::pair<UnitId, UnitId>> read_pairs(const std::vector<std::string>& arguments,
                                                   const Model& model);
 

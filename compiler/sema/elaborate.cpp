@@ -13,6 +13,7 @@
 #include "compiler/sema/survey.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/words.hpp"
+#include "runtime/network/source_text.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc::sema {
@@ -195,6 +196,7 @@ void check_overrides(const Overrides& overrides, const Scope& scope, std::string
 Model elaborate(const Source& source, const Overrides& overrides) {
   Model model;
   model.network.name = syntax::identifier_from(std::filesystem::path(source.name).stem());
+  model.network.origin = origin_in(source.text);
   try {
     Elaborator elaborator(model, overrides);
     parse_file(source.text, [&](const Statement& statement) { elaborator.run_top_level(statement); });

@@ -9,15 +9,15 @@ _Words = Sequence[str]
 
 class Source:
     @staticmethod
-    def from_file(path: bytes, weight_column: str | None, ignored: _Words, /) -> Source: ...
+    def from_file(path: bytes, flags: _Words, ignored: _Words, /) -> Source: ...
     @staticmethod
     def from_columns(
         name: str,
         header: _Words,
         rows: int,
-        columns: Sequence[tuple[_Array, _Words]],
+        columns: Sequence[tuple[_Array, _Words, bool]],
         weights: _Array | None,
-        weight_column: str | None,
+        flags: _Words,
         ignored: _Words,
         /,
     ) -> Source: ...

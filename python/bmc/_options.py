@@ -7,6 +7,7 @@ from typing import Any, Literal, TypedDict
 import numpy as np
 
 Engine = Literal["auto", "exact", "decimation", "table", "gibbs"]
+Labels = str | float | Iterable[str | float]
 
 
 class EngineOptions(TypedDict, total=False):
@@ -18,7 +19,18 @@ class EngineOptions(TypedDict, total=False):
     threads: int
 
 
-class TrainOptions(EngineOptions, total=False):
+class TableOptions(TypedDict, total=False):
+    missing: Labels
+    empty: Literal["missing", "off"]
+    skip_rows: int | Iterable[int]
+    weight_kind: Literal["counts", "survey", "distribution"]
+
+
+class DataOptions(EngineOptions, TableOptions, total=False):
+    pass
+
+
+class TrainOptions(DataOptions, total=False):
     method: Literal["lbfgs", "cg", "gd", "sign", "adam"]
     iterations: int
     restarts: int
@@ -39,7 +51,8 @@ class TrainOptions(EngineOptions, total=False):
     stop_annealing: int
 
 
-class SearchOptions(TypedDict, total=False):
+class SearchOptions(TableOptions, total=False):
+    on: Labels
     header: bool
     no_header: bool
     decimatable: bool
@@ -61,6 +74,12 @@ def spelled(value: object) -> str:
     return str(value)
 
 
+def _quoted(labels: Any) -> list[str]:
+    """As CSV, since a label may hold a comma."""
+    items = [labels] if isinstance(labels, str) or not isinstance(labels, Iterable) else labels
+    return ['"' + str(item).replace('"', '""') + '"' for item in items]
+
+
 def flags(options: Mapping[str, object], known: Any = None) -> list[str]:
     """`known` is the TypedDict that lists what a caller may give."""
     words = []
@@ -72,6 +91,10 @@ def flags(options: Mapping[str, object], known: Any = None) -> list[str]:
         flag = "--" + name.replace("_", "-")
         if isinstance(value, bool | np.bool_) and name in _SWITCHES:
             words += [flag] * bool(value)
+        elif value is not None and name in ("missing", "on"):
+            words += [f"{flag}={label}" for label in _quoted(value)]
+        elif value is not None and name == "skip_rows":
+            words += [f"{flag}={row}" for row in spelled(value).split(",") if row]
         elif value is not None:
             words.append(f"{flag}={spelled(value) or ' '}")
     return words

@@ -9,22 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bmc._frames import Labelled, aligned, cells_of, in_one_order, named_columns
+from bmc._frames import is_frame as is_frame
+from bmc._frames import is_series as is_series
 from bmc._native import Source
+from bmc._options import TableOptions, flags
 from bmc.errors import InputError
 from bmc.results import Array
 
 Data = str | os.PathLike[str] | Mapping[Any, ArrayLike] | ArrayLike
-"""A file, a pandas frame, columns by name, or an array with a column for each input and then each output."""
+"""A file, a frame, columns by name, or an array with a column for each input and then each output."""
 
 _FLOAT64 = np.dtype(np.float64)
-
-
-def is_frame(data: object) -> bool:
-    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame)
-
-
-def is_series(data: object) -> bool:
-    return "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].Series)
 
 
 def label_text(label: object) -> str:
@@ -50,7 +46,14 @@ def _are_names(labels: Any, wanted: Collection[str]) -> bool:
 
 def in_order(values: Any, names: Callable[[], Sequence[str]], what: str) -> Any:
     """Puts a series, or a frame's columns, in the order of `names` if it has labels of its own."""
-    if not hasattr(values, "iloc") or not _are_names(labels := values.axes[-1], wanted := names()):
+    if hasattr(values, "iloc"):
+        labels = values.axes[-1]
+    elif is_frame(values):
+        labels, columns = named_columns(values)
+        values = np.column_stack([cells_of(column) for column in columns])
+    else:
+        return values
+    if not _are_names(labels, wanted := names()):
         return values
     place = {name: index for index, name in enumerate(names_of(labels))}
     if strays := sorted(place.keys() ^ set(wanted)):
@@ -80,37 +83,34 @@ def numbers(value: object, name: str) -> Array:
     return np.require(array, _FLOAT64, ["C", "A", "E"])
 
 
-def _column(values: Any, name: str) -> tuple[Array, list[str]]:
-    """Numbers, or indices into a list of words. NaN is missing in both."""
-    if is_series(values):
-        if values.dtype.kind in "biuf":
-            return numbers(values.to_numpy(np.float64, na_value=np.nan), name), []
-        codes, words = values.factorize()
-        return np.where(codes < 0, np.nan, codes), [str(word).strip() for word in words]
+def _column(values: Any, name: str) -> Labelled:
+    """With no labels, the codes are the numbers themselves."""
+    if isinstance(values := cells_of(values), Labelled):
+        return values
     array = np.asanyarray(values)
     if array.ndim != 1:
         raise InputError(f"{name} must be one-dimensional, not of shape {array.shape}")
     if array.dtype.kind not in "OUS":
-        return numbers(array, name), []
+        return Labelled(numbers(array, name), [], False)
     cells = np.ma.getdata(array).astype(object)
     missing = (
         sys.modules["pandas"].isna(cells) if "pandas" in sys.modules else [cell is None for cell in cells]
     )
-    texts = np.where(missing | np.ma.getmaskarray(array), "NA", np.ma.getdata(array).astype(str))
+    texts = np.where(missing | np.ma.getmaskarray(array), "", np.ma.getdata(array).astype(str))
     words, codes = np.unique(texts, return_inverse=True)
-    return codes.astype(np.float64), [word.strip() for word in words.tolist()]
+    return Labelled(codes.astype(np.float64), [word.strip() for word in words.tolist()], False)
 
 
-def _columns(data: Any, name: str, units: Collection[str]) -> tuple[list[str], int, list[Any]]:
+def _columns(data: Any, name: str, units: Collection[str]) -> tuple[list[str], int | None, list[Any]]:
+    """The header, the number of rows if only the whole table can tell it, and the columns."""
     if is_frame(data):
-        header = names_of(data.columns) if _are_names(data.columns, units) else []
-        return header, len(data), [data.iloc[:, index] for index in range(data.shape[1])]
+        labels, columns = named_columns(data)
+        return names_of(labels) if _are_names(labels, units) else [], None if columns else len(data), columns
     if isinstance(data, Mapping):
-        return (
-            names_of(list(data)),
-            max((np.size(column) for column in data.values()), default=0),
-            list(data.values()),
+        columns = list(
+            in_one_order({f"the column {label!r}": column for label, column in data.items()}).values()
         )
+        return names_of(list(data)), None, columns
     try:
         array = np.asanyarray(data)
     except ValueError as error:
@@ -129,19 +129,32 @@ def source(
     units: Collection[str] = (),
     weights: str | ArrayLike | None = None,
     ignore: str | Sequence[str] = (),
+    options: Mapping[str, object] | None = None,
 ) -> Source:
-    weight_column = weights if isinstance(weights, str) else None
-    weight_array = None if weights is None or isinstance(weights, str) else numbers(weights, "weights")
+    """Of the `options`, those that are about tables apply."""
+    given = {key: value for key, value in (options or {}).items() if key in TableOptions.__optional_keys__}
+    words = flags(given) + ([f"--weight-column={weights or ' '}"] if isinstance(weights, str) else [])
+    row_weights = None if isinstance(weights, str) else weights
     if isinstance(data, str | os.PathLike):
-        if weight_array is not None:
+        if row_weights is not None:
             raise TypeError("for a file, weights must be the name of a column")
-        return Source.from_file(os.fsencode(data), weight_column, names_of(ignore))
+        return Source.from_file(os.fsencode(data), words, names_of(ignore))
+    if given.get("skip_rows") is not None:
+        raise TypeError(
+            "skip_rows counts the rows of a file; drop those of a frame or array before passing it"
+        )
+
     header, rows, raw = _columns(data, name, units)
     labels = header or [str(index) for index in range(len(raw))]
     columns = [_column(values, f"the column '{label}'") for label, values in zip(labels, raw, strict=True)]
-    for label, (values, _) in zip(labels, columns, strict=True):
-        if len(values) != rows:
-            raise InputError(f"the column '{label}' has {len(values)} rows, but another has {rows}")
+    rows = max((len(column.codes) for column in columns), default=0) if rows is None else rows
+    for label, column in zip(labels, columns, strict=True):
+        if len(column.codes) != rows:
+            raise InputError(f"the column '{label}' has {len(column.codes)} rows, but another has {rows}")
+    indexed = next(filter(is_series, raw), None)
+    if indexed is not None and is_series(row_weights):
+        row_weights = aligned(row_weights, indexed.index, "weights", name)
+    weight_array = None if row_weights is None else numbers(row_weights, "weights")
     if weight_array is not None and weight_array.shape != (rows,):
         raise InputError(f"weights must have shape ({rows},), not {weight_array.shape}")
-    return Source.from_columns(name, header, rows, columns, weight_array, weight_column, names_of(ignore))
+    return Source.from_columns(name, header, rows, columns, weight_array, words, names_of(ignore))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,9 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bmc import _native
+from bmc._frames import is_frame, is_pandas_frame, named_columns
 from bmc._options import SearchOptions, flags, spelled
 from bmc._tables import Data, in_order, label_text, names_of, numbers, source
-from bmc.errors import InputError
+from bmc.errors import InputError, Note
 from bmc.model import Model
 from bmc.results import Search
 
@@ -102,9 +104,10 @@ def from_weights(
 
     Units are named by `names`, a frame's columns, or x0, x1, ... Without `biases` there is no field.
     """
-    if hasattr(weights, "columns"):
-        header = names_of(weights.columns)
-        weights = in_order(weights.T, lambda: header, "the rows of weights").T
+    if is_frame(weights):
+        header = names_of(named_columns(weights)[0])
+        if is_pandas_frame(weights):
+            weights = in_order(weights.T, lambda: header, "the rows of weights").T
         names = header if names is None else names
     matrix = weights.tocsr() if hasattr(weights, "tocsr") else numbers(weights, "weights")
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
@@ -134,22 +137,55 @@ def from_weights(
     return _from_terms(labels, edges, None if fields is None else fields.tolist(), units, inputs, hidden)
 
 
+def _note_if_absent(name: str, default: str, attributes: Sequence[Mapping[Any, Any]], of: str) -> None:
+    """A graph with no attributes at all is plainly one to be trained."""
+    present = {key for found in attributes for key in found}
+    if attributes and name not in present and (present or name != default):
+        others = f"; they have {', '.join(sorted(map(repr, present)))}" if present else ""
+        warnings.warn(
+            f"no {of} has the attribute {name!r}, so every {default} is 0 until it is trained{others}",
+            Note,
+            stacklevel=3,
+        )
+
+
 def from_networkx(
     graph: Any,
     *,
-    weight: str = "weight",
-    bias: str = "bias",
+    weight: str | None = "weight",
+    bias: str | None = "bias",
     units: Units = "bipolar",
     inputs: Iterable[Any] = (),
     hidden: Iterable[Any] = (),
 ) -> Model:
-    """From an undirected graph's attributes. One that is missing counts as 0, and is left to training."""
+    """From an undirected graph's attributes. One that is missing counts as 0, and is left to training.
+
+    As in NetworkX, `weight=None` makes every weight 1.
+    """
     if not hasattr(graph, "is_directed") or graph.is_directed() or graph.is_multigraph():
         raise TypeError(f"from_networkx takes an undirected networkx.Graph, not {type(graph).__name__}")
     index = {node: position for position, node in enumerate(graph)}
-    edges = [(index[a], index[b], value) for a, b, value in graph.edges(data=weight)]
+    if weight is not None:
+        _note_if_absent(weight, "weight", [found for _, _, found in graph.edges(data=True)], "edge")
+    if bias is not None:
+        _note_if_absent(bias, "bias", [found for _, found in graph.nodes(data=True)], "node")
+    edges = [
+        (index[a], index[b], 1 if weight is None else found.get(weight))
+        for a, b, found in graph.edges(data=True)
+    ]
     return _from_terms(
         list(graph), edges, [value for _, value in graph.nodes(data=bias)], units, inputs, hidden
+    )
+
+
+def _json_label(variable: object) -> object:
+    is_number = (
+        isinstance(variable, int | float | np.number)
+        and not isinstance(variable, bool)
+        and np.isfinite(float(variable))
+    )
+    return (
+        json.loads(label_text(variable)) if is_number or isinstance(variable, tuple) else label_text(variable)
     )
 
 
@@ -162,7 +198,7 @@ def from_dimod(bqm: Any) -> Model:
         "version": {"bqm_schema": "3.0.0"},
         "variable_type": bqm.vartype.name,
         "offset": float(offset),
-        "variable_labels": [label_text(variable) for variable in bqm.variables],
+        "variable_labels": [_json_label(variable) for variable in bqm.variables],
         "linear_biases": linear.astype(float).tolist(),
         "quadratic_biases": quadratic.astype(float).tolist(),
         "quadratic_head": heads.tolist(),
@@ -186,9 +222,9 @@ def search(
     After Ctrl-C, the KeyboardInterrupt's `model` is the best so far.
     """
     column = weights if isinstance(weights, str) else None
-    held_out = None if validation is None else source(validation, "validation", (), column, ignore)
+    held_out = None if validation is None else source(validation, "validation", (), column, ignore, options)
     text, report, interruption = _native.search(
-        source(data, "data", (), weights, ignore),
+        source(data, "data", (), weights, ignore, options),
         held_out,
         names_of(inputs),
         names_of(outputs),

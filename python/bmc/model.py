@@ -16,8 +16,9 @@ from numpy.typing import ArrayLike
 
 from bmc import _native
 from bmc._batch import Batch
-from bmc._options import Engine, EngineOptions, TrainOptions, flags, spelled
-from bmc._tables import Data, in_order, is_frame, label_text, numbers, source
+from bmc._frames import frame_like, in_one_order, is_frame, is_series
+from bmc._options import DataOptions, Engine, EngineOptions, TableOptions, TrainOptions, flags, spelled
+from bmc._tables import Data, in_order, label_text, numbers, source
 from bmc.errors import InputError, Note
 from bmc.results import Array, Evaluation, GroundState, Inference, Score, Search, Spread, Training, Verdict
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 Clamp = Mapping[Any, float | bool | str] | str | None
 """Values by unit, or text as `--clamp` takes it."""
+
+_PLAIN = {np.ndarray, type(None), list, tuple}
 
 
 class Model:
@@ -186,11 +189,11 @@ class Model:
         weights: str | ArrayLike | None = None,
         ignore: str | Sequence[str] = (),
         per_row: bool = False,
-        **options: Unpack[EngineOptions],
+        **options: Unpack[DataOptions],
     ) -> Score:
-        """How well the model fits. `weights` names a column of frequencies, or holds them."""
-        table = source(data, "data", self._visible, weights, ignore)
-        found = _native.score(self._network, table, bool(per_row), flags(options, EngineOptions))
+        """How well the model fits. `weights` names a column of weights, or holds them."""
+        table = source(data, "data", self._visible, weights, ignore, options)
+        found = _native.score(self._network, table, bool(per_row), flags(options, DataOptions))
         found["gradient"] = dict(zip(self.param_names, found["gradient"], strict=True))
         return Score(**found, exact=found["engine"] != "gibbs")
 
@@ -204,10 +207,12 @@ class Model:
         **options: Unpack[TrainOptions],
     ) -> Self:
         """Trains this model, and returns it. After Ctrl-C it holds the best values so far."""
-        table = source(data, "data", self._visible, weights, ignore)
+        table = source(data, "data", self._visible, weights, ignore, options)
         column = weights if isinstance(weights, str) else None
         held_out = (
-            None if validation is None else source(validation, "validation", self._visible, column, ignore)
+            None
+            if validation is None
+            else source(validation, "validation", self._visible, column, ignore, options)
         )
         self.params, text, interruption = _native.train(
             self._network, table, held_out, flags(options, TrainOptions)
@@ -228,27 +233,37 @@ class Model:
             report["warnings"].append(
                 "the weights are not at a minimum of the loss, so they have no standard errors"
             )
+        if self.training.post_selection and not options.get("refit"):
+            report["warnings"].append("a search chose these edges, so the standard errors are post-selection")
         for warning in report["warnings"]:
             warnings.warn(warning, Note, stacklevel=2)
         return self
 
     def predict(
-        self, data: Data, *, impute: bool = False, map: bool = False, **options: Unpack[EngineOptions]
+        self, data: Data, *, impute: bool = False, map: bool = False, **options: Unpack[DataOptions]
     ) -> Any:
         """Each output's P(on) given each row's inputs: a frame for a frame, and otherwise an array.
 
         `impute` conditions on every known cell, and `map` gives the likeliest joint state instead.
         """
-        table = source(data, "data", self._visible if impute else self.input_names or self._visible)
-        words = flags({"impute": bool(impute), "map": bool(map)}) + flags(options, EngineOptions)
+        table = source(
+            data, "data", self._visible if impute else self.input_names or self._visible, options=options
+        )
+        words = flags({"impute": bool(impute), "map": bool(map)}) + flags(options, DataOptions)
         values = _native.predict(self._network, table, words).reshape(-1, len(self.output_names))
-        return _frame(values, self.output_names, data.index) if is_frame(data) else values  # type: ignore[union-attr]
+        return frame_like(data, values, self.output_names)
 
     def arrays(
-        self, data: Data, *, weights: str | ArrayLike | None = None, ignore: str | Sequence[str] = ()
+        self,
+        data: Data,
+        *,
+        weights: str | ArrayLike | None = None,
+        ignore: str | Sequence[str] = (),
+        **options: Unpack[TableOptions],
     ) -> tuple[Array, Array, Array]:
         """A table's distinct rows as (inputs, outputs, weights), in the coding that `loss` takes."""
-        return self._batch.cells(source(data, "data", self._visible, weights, ignore), True, True)
+        flags(options, TableOptions)  # refuses the unknown ones
+        return self._batch.cells(source(data, "data", self._visible, weights, ignore, options), True, True)
 
     def log_z(
         self,
@@ -270,10 +285,7 @@ class Model:
         """
         return self._batch.evaluate(
             False,
-            self._params if params is None else params,
-            inputs,
-            outputs,
-            weights,
+            *self._without_labels(params, inputs, outputs, weights),
             self._temperature if temperature is None else float(temperature),
             engine,
             seed,
@@ -298,10 +310,7 @@ class Model:
         """The weighted mean over rows of -ln p, and its gradient. The arguments are those of `log_z`."""
         return self._batch.evaluate(
             True,
-            self._params if params is None else params,
-            inputs,
-            outputs,
-            weights,
+            *self._without_labels(params, inputs, outputs, weights),
             self._temperature if temperature is None else float(temperature),
             engine,
             seed,
@@ -309,6 +318,28 @@ class Model:
             input_gradient,
             False,
         )
+
+    def _without_labels(
+        self, params: Any, inputs: Any, outputs: Any, weights: Any
+    ) -> tuple[Any, Any, Any, Any]:
+        """Reads frames by name, and pairs their rows by index."""
+        params = self._params if params is None else params
+        if {type(params), type(inputs), type(outputs), type(weights)} <= _PLAIN:
+            return params, inputs, outputs, weights
+
+        def has_rows(value: Any, names: Sequence[str]) -> bool:
+            return (
+                (str(value.name),) == names
+                if is_series(value)
+                else is_frame(value) or getattr(value, "ndim", 0) == 2
+            )
+
+        parts = {"inputs": inputs, "outputs": outputs, "params": params}
+        names = {"inputs": self.input_names, "outputs": self.output_names, "params": ()}
+        by_row = {what: part for what, part in parts.items() if has_rows(part, names[what])}
+        parts |= in_one_order(by_row | {"weights": weights})
+        arrays = self._batch.without_labels(parts["params"], parts["inputs"], parts["outputs"])
+        return *arrays, parts["weights"]
 
     @cached_property
     def _batch(self) -> Batch:
@@ -336,14 +367,15 @@ class Model:
 
     def _state(self, value: object) -> str:
         if isinstance(value, bool | np.bool_):
-            return spelled(1 if value else self.off_value)
+            # A sum is a value in the coding, where a lone 1 could be the label of off.
+            return f"0+{1 if value else self.off_value}"
         return _native.spell(value) if isinstance(value, str) else spelled(value)
 
 
-def _frame(values: Array, columns: Sequence[str], index: Any = None) -> Any:
+def _frame(values: Array, columns: Sequence[str]) -> Any:
     import pandas
 
-    return pandas.DataFrame(values, columns=list(columns), index=index)
+    return pandas.DataFrame(values, columns=list(columns))
 
 
 def _restored(text: str) -> Model:

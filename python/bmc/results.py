@@ -63,6 +63,11 @@ class Training:
     report: dict[str, Any] = field(repr=False)
     """All that `bmc train --json` prints."""
 
+    @property
+    def post_selection(self) -> bool:
+        """Whether there are standard errors, and data chose the edges, which makes them too small."""
+        return bool(self.report.get("post_selection"))
+
 
 @dataclass(frozen=True)
 class Search:
@@ -74,6 +79,8 @@ class Search:
     moves: int
     stop_reason: str
     left_out: dict[str, str]
+    on_states: dict[str, str]
+    """The label that is on, for each two-state unit."""
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,8 @@ struct Source {
   ReadOptions reading;
   std::vector<Column> kept_alive;
 
+  [[nodiscard]] Dataset read(const Network& network, const EngineOptions& engine, Purpose purpose,
+                             bool with_outputs = true) const;
   [[nodiscard]] Dataset read(const Network& network, const EngineOptions& engine, ReadOptions how) const;
 };
 

@@ -1,4 +1,6 @@
 // Networks, tables, and batch kernels as Python objects.
+#include <nanobind/stl/tuple.h>
+
 #include <algorithm>
 
 #include "bindings.hpp"
@@ -41,6 +43,13 @@ void save(const Model& model, const nb::bytes& path, const Words& flags) {
     write_file(file, result.text);
     std::ranges::for_each(result.notes, command.options.engine.on_note);
   });
+}
+
+// The ignored columns come apart from the flags, since their names may hold commas.
+ReadOptions reading_of(const Words& flags, Words ignored) {
+  ReadOptions reading = flags.empty() ? ReadOptions{} : Command("score", flags).options.reading;
+  reading.ignored_columns = std::move(ignored);
+  return reading;
 }
 
 // For reading a table that has no columns for the inputs.
@@ -109,29 +118,32 @@ class Kernel {
 
 }  // namespace
 
+Dataset Source::read(const Network& network, const EngineOptions& engine, Purpose purpose,
+                     bool with_outputs) const {
+  ReadOptions how = reading.to(purpose);
+  how.with_outputs = with_outputs;
+  return read(network, engine, std::move(how));
+}
+
 Dataset Source::read(const Network& network, const EngineOptions& engine, ReadOptions how) const {
-  how.weight_column = reading.weight_column;
-  how.ignored_columns = reading.ignored_columns;
-  how.weighted = how.weighted && (is_file || std::get<Frame>(table.content).weights == nullptr);
   how.job = engine.job;
   DataFile file = is_file ? read_data(table.name, network, how) : read_data(table, network, how);
-  if (!file.unused_columns.empty() && engine.on_note) engine.on_note(file.note_of_unused_columns(table.name));
+  if (engine.on_note) std::ranges::for_each(file.notes, engine.on_note);
   return std::move(file.data);
 }
 
 void bind_source(nb::module_& module) {
   using Column = Source::Column;
-  const auto from_file = [](const nb::bytes& path, std::optional<std::string> weight_column, Words ignored) {
-    return Source{{path_of(path)}, true, {std::move(weight_column), std::move(ignored)}};
+  const auto from_file = [](const nb::bytes& path, const Words& flags, Words ignored) {
+    return Source{{path_of(path)}, true, reading_of(flags, std::move(ignored))};
   };
   const auto from_columns = [](std::string name, Words header, std::size_t rows,
-                               const std::vector<std::pair<Column, Words>>& columns,
-                               const std::optional<Column>& weights, std::optional<std::string> weight_column,
-                               Words ignored) {
-    Source source{.reading = {std::move(weight_column), std::move(ignored)}};
+                               const std::vector<std::tuple<Column, Words, bool>>& columns,
+                               const std::optional<Column>& weights, const Words& flags, Words ignored) {
+    Source source{.reading = reading_of(flags, std::move(ignored))};
     Frame frame{std::move(header), rows};
-    for (const auto& [numbers, words] : columns) {
-      frame.columns.push_back({numbers.data(), numbers.stride(0), words});
+    for (const auto& [numbers, words, ordered] : columns) {
+      frame.columns.push_back({numbers.data(), numbers.stride(0), words, ordered});
       source.kept_alive.push_back(numbers);
     }
     if (weights) frame.weights = source.kept_alive.emplace_back(*weights).data();

@@ -1,5 +1,6 @@
 // The commands, with results as dicts and arrays.
 #include <algorithm>
+#include <cmath>
 #include <sstream>
 
 #include "bindings.hpp"
@@ -75,8 +76,8 @@ nb::dict score(const Model& model, const Source& data, bool per_row, const Words
   Scoring found;
   std::size_t rows = 0;
   command.run([&] {
-    const Dataset read = data.read(model.network, engine, {});
-    rows = read.record_count;
+    const Dataset read = data.read(model.network, engine, Purpose::Score);
+    rows = read.filled_records();
     found = bmc::score(model.network, plan_network(model.network, engine), read, per_row, engine);
   });
   const auto value = [](const std::optional<gibbs::Estimate>& estimate) {
@@ -97,10 +98,9 @@ nb::tuple train(const Model& model, const Source& data, const std::optional<Sour
   std::vector<double> values;
   std::ostringstream report;
   const nb::object interruption = command.run_to_best_so_far([&] {
-    const Dataset read = data.read(model.network, options.engine, {});
+    const Dataset read = data.read(model.network, options.engine, Purpose::Fit);
     std::optional<Dataset> held_out;
-    if (validation)
-      held_out = validation->read(model.network, options.engine, {.named_columns_optional = true});
+    if (validation) held_out = validation->read(model.network, options.engine, Purpose::Validate);
     const TrainedModel trained =
         bmc::train(model.network, read, held_out ? &*held_out : nullptr, options.training, options.engine);
     driver::print_training_json(report, trained, options);
@@ -116,16 +116,15 @@ nb::tuple find_network(const Source& data, const std::optional<Source>& validati
   std::string text;
   std::ostringstream report;
   const nb::object interruption = command.run_to_best_so_far([&] {
-    const auto in_memory = [](const Source& source) {
-      return source.is_file ? Table{source.table.name, read_file(source.table.name)} : source.table;
-    };
-    const Table table = in_memory(data);
-    const Survey survey = survey_table(table, data.reading, {inputs, outputs, options.roles.has_header});
-    std::ranges::for_each(survey.notes(), options.engine.on_note);
+    const Table table = data.is_file ? Table{data.table.name, read_file(data.table.name)} : data.table;
+    options.roles.inputs = inputs;
+    options.roles.outputs = outputs;
+    const Survey survey = survey_table(table, data.reading, options.roles, search::kMostColumns);
+    std::ranges::for_each(survey.notes, options.engine.on_note);
     const Dataset read = read_data(table, survey.network, survey.reading).data;
     std::optional<Dataset> held_out;
     if (validation)
-      held_out = read_data(in_memory(*validation), survey.network, survey.reading_of_validation()).data;
+      held_out = validation->read(survey.network, options.engine, survey.reading.to(Purpose::Validate));
     options.searching.interrupted = command.asked_to_finish();
     options.searching.on_note = options.engine.on_note;
     const search::Found found =
@@ -141,12 +140,15 @@ nb::object predict(const Model& model, const Source& data, const Words& flags) {
   const driver::Options& options = command.options;
   std::vector<double> by_record;
   command.run([&] {
-    const Dataset read = data.read(model.network, {.job = options.engine.job},
-                                   {.weighted = false, .with_outputs = options.impute});
+    const Dataset read =
+        data.read(model.network, {.job = options.engine.job}, Purpose::Predict, options.impute);
     const std::vector<double> values = bmc::predict(model.network, read, options.map, options.engine).values;
     const std::size_t width = read.format.output_count();
-    for (const std::size_t row : read.row_of_record)
-      std::ranges::copy(std::span(values).subspan(row * width, width), std::back_inserter(by_record));
+    by_record.assign(read.record_count * width, NAN);
+    for (std::size_t record = 0; record < read.record_count; ++record) {
+      if (const std::size_t row = read.row_of_record[record]; row != kNone)
+        std::ranges::copy(std::span(values).subspan(row * width, width), &by_record[record * width]);
+    }
   });
   return to_array(std::move(by_record));
 }
@@ -159,7 +161,7 @@ nb::tuple arrays(const Model& model, const Source& data, bool with_outputs, bool
   std::size_t rows = 0;
   command.run([&] {
     const Dataset read = data.read(model.network, {.job = command.options.engine.job},
-                                   {.weighted = merged, .with_outputs = with_outputs});
+                                   merged ? Purpose::Fit : Purpose::Predict, with_outputs);
     rows = merged ? read.size() : read.record_count;
     for (std::size_t index = 0; index < rows; ++index)
       std::ranges::copy(read.cells(merged ? index : read.row_of_record[index]), std::back_inserter(cells));

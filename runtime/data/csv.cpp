@@ -27,7 +27,7 @@ CsvSplitter::CsvSplitter(std::string file, char separator, std::size_t strict_fr
       consume_(std::move(consume)),
       parser_(std::make_unique<csv_parser>()) {
   csv_init(parser_.get(), strict_from <= 1 ? kStrictOptions : kOptions);
-  csv_set_delim(parser_.get(), separator);
+  csv_set_delim(parser_.get(), separator == kNoSeparator ? ' ' : separator);
   csv_set_blk_size(parser_.get(), std::size_t{1} << 16U);
 }
 
@@ -37,6 +37,13 @@ CsvSplitter::~CsvSplitter() {
 
 void CsvSplitter::add_cell(const char* text, std::size_t size) {
   if (text == nullptr && separator_ == ' ') return;
+  if (separator_ == kNoSeparator) {
+    for (const char character : std::string_view(text, size)) {
+      text_.push_back(character);
+      cell_ends_.push_back(text_.size());
+    }
+    return;
+  }
   if (size == 1) {
     text_.push_back(*text);
   } else if (size > 1) {
@@ -102,26 +109,19 @@ void CsvSplitter::fail(std::string_view cause) const {
   throw InputError(fmt::format("{}:{}:{}", file_, delivered_ + 1, cell_ends_.size() + 1), std::string(cause));
 }
 
-std::vector<TopRecord> split_top(const std::string& file, std::string_view text, char separator) {
-  constexpr std::size_t kTopRecords = 50;
-  std::vector<TopRecord> rows;
-  CsvSplitter splitter(file, separator, SIZE_MAX, [&](const Record& record) {
-    if (rows.size() < kTopRecords && !std::ranges::all_of(record.cells, &std::string_view::empty))
-      rows.push_back({record.number, {record.cells.begin(), record.cells.end()}});
+std::vector<std::string> split_list(const std::string& option, std::string_view text) {
+  std::vector<std::string> cells;
+  CsvSplitter splitter(option, ',', SIZE_MAX, [&](const Record& record) {
+    cells.insert(cells.end(), record.cells.begin(), record.cells.end());
   });
-  for (std::size_t at = 0; at < text.size() && rows.size() < kTopRecords; at += 4096)
-    splitter.feed(text.substr(at, 4096));
+  splitter.feed(text);
   splitter.finish();
-  return rows;
+  if (cells.empty()) cells.emplace_back();
+  return cells;
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {
   return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-}
-
-void require_text(const std::string& file, std::string_view top) {
-  if (top.find('\0') != std::string_view::npos)
-    throw InputError(file, "this is not UTF-8 text; save it as CSV in UTF-8");
 }
 
 std::string csv_text(std::string_view text) {

@@ -1,6 +1,7 @@
 // Delimited text: splitting it with libcsv, and quoting for it.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -16,7 +17,11 @@ namespace bmc {
 struct Record {
   std::size_t number = 0;  // from 1, counting empty rows, as a spreadsheet does
   std::span<const std::string_view> cells;
+
+  [[nodiscard]] bool is_empty() const { return std::ranges::all_of(cells, &std::string_view::empty); }
 };
+
+inline constexpr char kNoSeparator = '\0';  // each character is a cell
 
 // Splits text into records of trimmed cells. A space as the separator stands for any run of blanks.
 class CsvSplitter {
@@ -54,18 +59,10 @@ class CsvSplitter {
   int last_terminator_ = 0;
 };
 
-struct TopRecord {
-  std::size_t number = 0;
-  std::vector<std::string> cells;
-};
-
-// The first 50 records that are not empty.
-std::vector<TopRecord> split_top(const std::string& file, std::string_view text, char separator);
+// The cells of one line with commas, as an option lists them.
+std::vector<std::string> split_list(const std::string& option, std::string_view text);
 
 std::string_view without_byte_order_mark(std::string_view text);
-
-// Throws InputError for what cannot be UTF-8 text, such as UTF-16.
-void require_text(const std::string& file, std::string_view top);
 
 // A cell that a spreadsheet shows as this text and never runs as a formula.
 std::string csv_text(std::string_view text);

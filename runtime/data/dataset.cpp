@@ -11,6 +11,10 @@
 
 namespace bmc {
 
+std::string_view name_of(WeightKind kind) {
+  return std::array{"counts", "survey", "distribution"}.at(static_cast<std::size_t>(kind));
+}
+
 RowFormat::RowFormat(const Network& network) {
   const std::vector<UnitId> inputs = network.inputs();
   input_count_ = inputs.size();
@@ -125,15 +129,34 @@ DatasetBuilder::DatasetBuilder(const Network& network, const Ranks& holders)
 
 DatasetBuilder::~DatasetBuilder() = default;
 
-char* DatasetBuilder::begin_row() {
+std::size_t DatasetBuilder::next_record() {
   if (data_.record_count == kNone) throw InputError("the data pass the limit of 4x10^9 rows");
+  return data_.record_count++;
+}
+
+// Weights of 1 take no memory until another follows them.
+void DatasetBuilder::keep_record(std::uint32_t row, double weight) {
+  if (weight != 1) {
+    data_.record_weights.resize(data_.row_of_record.size(), 1);
+    data_.record_weights.push_back(weight);
+  }
+  data_.row_of_record.push_back(row);
+}
+
+void DatasetBuilder::add_empty_record() {
+  next_record();
+  ++data_.empty_records;
+  if (data_.holders->size() == 1) keep_record(kNone, 0);
+}
+
+char* DatasetBuilder::begin_row() {
   data_.packed.resize(data_.packed.size() + format().row_bytes());
   return data_.packed.data() + (data_.size() * format().row_bytes());
 }
 
 void DatasetBuilder::finish_row(double weight) {
-  const std::size_t record = data_.record_count++;
-  data_.whole_weights = data_.whole_weights && weight == std::floor(weight);
+  const std::size_t record = next_record();
+  whole_weights_ = whole_weights_ && weight == std::floor(weight);
   if (data_.holders->size() > 1) {
     if (!data_.holders->owns(std::hash<std::string_view>{}({data_.row(data_.size()), format().row_bytes()})))
       return data_.packed.resize(data_.size() * format().row_bytes());
@@ -143,7 +166,7 @@ void DatasetBuilder::finish_row(double weight) {
   if (row == data_.size()) data_.weights.push_back(0);
   data_.packed.resize(data_.size() * format().row_bytes());
   data_.weights[row] += weight;
-  data_.row_of_record.push_back(row);
+  keep_record(row, weight);
 }
 
 void DatasetBuilder::add_row(std::span<const double> cells) {
@@ -159,8 +182,11 @@ void DatasetBuilder::add_row(std::span<const double> cells) {
   finish_row(1);
 }
 
-Dataset DatasetBuilder::finish() && {
+Dataset DatasetBuilder::finish(std::optional<WeightKind> kind) && {
   index_.reset();
+  data_.weight_kind = kind.value_or(whole_weights_ ? WeightKind::Counts : WeightKind::Survey);
+  data_.record_weights.resize(data_.weight_kind == WeightKind::Survey ? data_.row_of_record.size() : 0, 1);
+  data_.record_weights.shrink_to_fit();
   // Complete rows take a faster path through a kernel, if no other row shares their block.
   std::vector<std::uint32_t> moved_to(data_.size());
   std::vector<std::uint32_t> came_from(data_.size());
@@ -176,7 +202,7 @@ Dataset DatasetBuilder::finish() && {
     std::swap(came_from[row], came_from[place]);
   }
   for (std::uint32_t row = 0; row < data_.size(); ++row) moved_to[came_from[row]] = row;
-  for (std::uint32_t& row : data_.row_of_record) row = moved_to[row];
+  for (std::uint32_t& row : data_.row_of_record) row = row == kNone ? kNone : moved_to[row];
 
   Index patterns(data_, format().input_bytes());
   for (std::uint32_t row = 0; row < data_.size(); ++row) {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -13,6 +14,10 @@
 namespace bmc {
 
 enum class Cell : std::uint8_t { Off, On, Missing };
+
+// What a row's weight is: so many observations, the importance of one, or an exact chance.
+enum class WeightKind : std::uint8_t { Counts, Survey, Distribution };
+std::string_view name_of(WeightKind kind);
 
 // How a row is packed: its real inputs, then its binary inputs and then its outputs at four cells to a byte.
 // Columns count the inputs and then the outputs, as declared.
@@ -57,16 +62,19 @@ struct Dataset {
   std::vector<char> packed;
   std::vector<double> weights;
   std::size_t complete_rows = 0;
-  std::vector<std::uint32_t> row_of_record;  // for each data row of the file that is kept
+  std::vector<std::uint32_t> row_of_record;  // for each record that is kept; kNone for an empty one
   std::size_t record_count = 0;              // kept or not
+  std::size_t empty_records = 0;             // of those
   std::vector<std::uint32_t> kept_records;   // their numbers, where some are not kept
 
   // The distinct patterns of inputs.
   std::vector<std::uint32_t> pattern_of_row;
   std::vector<std::uint32_t> row_of_pattern;  // one that has it
 
-  bool whole_weights = true;  // whether every weight in the file was a whole number
+  WeightKind weight_kind = WeightKind::Counts;
+  std::vector<double> record_weights;  // for each record that is kept, if they are survey weights
 
+  [[nodiscard]] std::size_t filled_records() const { return record_count - empty_records; }
   [[nodiscard]] std::size_t size() const { return weights.size(); }
   [[nodiscard]] std::vector<double> cells(std::size_t index) const;  // the inputs and then the outputs
   [[nodiscard]] bool has_known_outputs() const;
@@ -96,13 +104,21 @@ class DatasetBuilder {
   // From cells as Dataset::cells gives them, with weight 1. Any binary value but 1 and NaN is off.
   void add_row(std::span<const double> cells);
 
-  Dataset finish() &&;
+  // A record that has no row, and only keeps the later ones in their places.
+  void add_empty_record();
+
+  // By default, whole weights are counts and others are survey weights.
+  Dataset finish(std::optional<WeightKind> kind = {}) &&;
 
  private:
   class Index;
 
+  std::size_t next_record();
+  void keep_record(std::uint32_t row, double weight);
+
   Dataset data_;
   std::unique_ptr<Index> index_;
+  bool whole_weights_ = true;
 };
 
 }  // namespace bmc

@@ -4,15 +4,14 @@
 #include <string>
 
 #include "runtime/data/dataset.hpp"
-#include "runtime/data/table_layout.hpp"
+#include "runtime/data/read_options.hpp"
+#include "runtime/data/table.hpp"
 
 namespace bmc {
 
 struct DataFile {
   Dataset data;
-  std::vector<std::string> unused_columns;
-
-  [[nodiscard]] std::string note_of_unused_columns(const std::string& file) const;
+  std::vector<std::string> notes;  // of the columns and rows that were passed over
 };
 
 DataFile read_data(const std::string& file, const Network& network, const ReadOptions& options = {});

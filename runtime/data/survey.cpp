@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <unordered_map>
 #include <utility>
 
 #include "grammar/words.hpp"
-#include "runtime/data/tally.hpp"
+#include "runtime/data/data_records.hpp"
+#include "runtime/data/doubts.hpp"
+#include "runtime/data/labels.hpp"
 #include "runtime/data/unnamed_layout.hpp"
-#include "runtime/network/spelling.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/text.hpp"
@@ -18,63 +20,68 @@
 namespace bmc {
 namespace {
 
+using Value = Tally::Value;
+
 bool is_printable(std::string_view text) {
   return syntax::is_utf8(text) && std::ranges::none_of(text, [](unsigned char byte) { return byte < ' '; });
+}
+
+std::string shown(const Value& value) {
+  const bool fits = is_printable(value.text) && value.text.size() < 40;
+  return fmt::format("{} in row {}", fits ? fmt::format("'{}'", value.text) : "a cell", value.rows[0]);
 }
 
 class Surveyor {
  public:
   Surveyor(const Table& table, const ReadOptions& options, const ColumnRoles& roles)
-      : file_(table.name), roles_(roles), survey_{.reading = options} {
-    const auto count = [&](const Record& record) {
-      if (record.number < layout_.first_record || std::ranges::all_of(record.cells, &std::string_view::empty))
-        return;
-      options.job.throw_if_cancelled();
-      for (std::size_t cell = 0; cell < std::min(record.cells.size(), tallies_.size()); ++cell)
-        tallies_[cell].add(record.cells[cell], record.number, layout_.separator == ';');
-    };
-    if (const auto* frame = std::get_if<Frame>(&table.content)) {
-      layout_ = {.cell_count = frame->columns.size(), .header = frame->header};
-      survey_.reading.weighted = frame->weights == nullptr;
+      : file_(table.name),
+        frame_(std::get_if<Frame>(&table.content)),
+        options_(options),
+        roles_(roles),
+        survey_{.reading = options} {
+    if (frame_ != nullptr) {
+      layout_ = {.cell_count = frame_->columns.size(), .header = frame_->header};
       tallies_.resize(layout_.cell_count);
-      frame->for_each_record(count);
+      frame_->for_each_record([&](const Record& record) { count(record); });
     } else {
-      const std::string_view text = without_byte_order_mark(std::get<std::string>(table.content));
-      layout_ = guess_layout(file_, text, roles.has_header);
-      if (!has_header() && !roles.has_header) survey_.row_taken_for_data = layout_.first_record;
-      if (!std::ranges::all_of(layout_.header, syntax::is_utf8))
-        throw InputError(file_, "the header is not UTF-8 text; save the file as CSV in UTF-8");
-      tallies_.resize(layout_.cell_count);
-      CsvSplitter splitter(file_, layout_.separator, layout_.first_record, count);
-      for_each_piece(text, [&](std::string_view piece) { splitter.feed(piece); });
-      splitter.finish();
+      count_text(without_byte_order_mark(std::get<std::string>(table.content)));
     }
+    if (rows_ == 0) throw InputError(file_, "there are no rows of data");
     // Separators at the ends of the rows make no columns.
     while (!has_header() && !tallies_.empty() && tallies_.back().values.empty()) tallies_.pop_back();
-    for (std::size_t cell = 0; cell < tallies_.size(); ++cell)
+    for (std::size_t cell = 0; cell < tallies_.size(); ++cell) {
       names_.emplace_back(has_header() ? without_text_guard(layout_.header[cell]) : fmt::format("x{}", cell));
+      ++columns_named_[names_.back()];
+    }
   }
 
-  Survey run() && {
+  Survey run(std::size_t most_units) && {
     read_options();
+    refuse_stray_rows(file_, tallies_, rows_, options_);
     std::vector<std::size_t> inputs;
     std::vector<std::size_t> outputs;
     for (std::size_t cell = 0; cell < names_.size(); ++cell) {
       if (const std::optional<Role> role = role_of(cell))
         (role == Role::Input ? inputs : outputs).push_back(cell);
     }
+    note_left_out();
     if (outputs.empty())
       throw InputError(file_, "no column can be an output",
-                       fmt::format("{}\n", fmt::join(survey_.notes(), "\n")));
+                       fmt::format("{}\n", fmt::join(survey_.notes, "\n")));
     if (!has_header() && !inputs.empty() && inputs.back() > outputs.front())
       throw InputError(
           file_, "without a header, the inputs must be the first columns, since the model will read them so");
+    if (inputs.size() + outputs.size() > most_units) {
+      throw InputError(file_, fmt::format("the table has {} usable columns, past the search's limit of {}",
+                                          inputs.size() + outputs.size(), most_units));
+    }
 
     survey_.network.name = syntax::identifier_from(std::filesystem::path(file_).stem());
     survey_.network.coding = Coding::Binary;
     for (const std::size_t cell : inputs)
       declare(cell, tallies_[cell].values.size() > 2 ? Role::RealInput : Role::Input);
     for (const std::size_t cell : outputs) declare(cell, Role::Output);
+    note_labels();
     return std::move(survey_);
   }
 
@@ -83,19 +90,51 @@ class Surveyor {
 
   [[nodiscard]] bool has_header() const { return !layout_.header.empty(); }
 
+  void count(const Record& record) {
+    options_.job.throw_if_cancelled();
+    ++rows_;
+    for (std::size_t cell = 0; cell < tallies_.size(); ++cell)
+      tallies_[cell].add(record.cells[cell], record.number, options_, layout_.separator == ';');
+  }
+
+  void count_text(std::string_view text) {
+    layout_ = guess_layout(file_, text, options_, roles_.has_header);
+    if (!std::ranges::all_of(layout_.header, syntax::is_utf8))
+      throw InputError(file_, "the header is not UTF-8 text; save the file as CSV in UTF-8");
+    tallies_.resize(layout_.cell_count);
+    DataRecords records(file_, layout_, options_, [&](const Record& record) {
+      if (!record.is_empty() || options_.empty == EmptyCell::Off) return count(record);
+      ++empty_records_;
+    });
+    for_each_piece(text, [&](std::string_view piece) { records.feed(piece); });
+    survey_.notes = records.finish();
+    if (!has_header() && !roles_.has_header) {
+      survey_.notes.push_back(fmt::format(
+          "found no header, so row {} is data and the columns are x0, x1 and so on; --header says otherwise",
+          layout_.first_record));
+    }
+  }
+
   void read_options() {
     uses_.resize(names_.size());
     const auto assign = [&](const std::vector<std::string>& names, std::string_view option, Use use) {
       for (const std::string& name : names) {
-        const Use before = std::exchange(uses_[cell_named(name, option)], use);
+        const std::size_t cell = cell_named(name, option);
+        const Use before = std::exchange(uses_[cell], use);
         if (before != Use::Unnamed && before != use)
           throw UsageError(fmt::format("{}: the column '{}' has another use already", option, name));
+        if (use == Use::SetAside) tallies_[cell] = {};
       }
     };
-    assign(survey_.reading.ignored_columns, "--ignore", Use::SetAside);
-    if (const auto& name = survey_.reading.weight_column) assign({*name}, "--weight-column", Use::SetAside);
+    assign(options_.ignored_columns, "--ignore", Use::SetAside);
+    if (const auto& name = options_.weight_column) assign({*name}, "--weight-column", Use::SetAside);
     assign(roles_.inputs, "--inputs", Use::Input);
     assign(roles_.outputs, "--outputs", Use::Output);
+    for (const std::string& label : roles_.on_labels) {
+      if (std::ranges::none_of(tallies_,
+                               [&](const Tally& tally) { return value_named(tally, label).has_value(); }))
+        throw InputError(file_, fmt::format("--on: no column has the value '{}'", label));
+    }
   }
 
   // Nothing if the column is left out.
@@ -103,17 +142,18 @@ class Surveyor {
     if (uses_[cell] == Use::SetAside) return std::nullopt;
     const std::string& name = names_[cell];
     const bool asked = uses_[cell] != Use::Unnamed;
-    if (!asked && survey_.reading.weighted && is_named_like_a_count(name) && tallies_[cell].row_of_text == 0)
-      throw InputError(
-          file_,
-          fmt::format("the column '{0}' may hold row counts; say --weight-column {0} or --ignore {0}", name));
+    const bool has_weights = frame_ != nullptr && frame_->weights != nullptr;
+    if (!asked && !has_weights && is_named_like_a_count(name) && tallies_[cell].texts.count == 0)
+      throw InputError(file_, question_of_counts(name));
     const Role role =
         (asked ? uses_[cell] == Use::Output : roles_.outputs.empty()) ? Role::Output : Role::Input;
     const bool unwanted = !asked && !roles_.inputs.empty() && !roles_.outputs.empty();
-    const std::string why =
-        unwanted ? "it is neither among the --inputs nor the --outputs" : why_not(cell, role, asked);
+    const bool numbers_rows = cell == 0 && layout_.has_row_numbers && !asked;
+    std::string why =
+        numbers_rows ? "it numbers the rows" : "it is neither among the --inputs nor the --outputs";
+    if (!unwanted && !numbers_rows) why = why_not(cell, role, asked);
     if (why.empty()) return role;
-    if (asked || !has_header()) {
+    if (asked || (!has_header() && !numbers_rows)) {
       throw InputError(
           file_,
           fmt::format("the column '{}' cannot be an {}: {}{}", name, role == Role::Input ? "input" : "output",
@@ -126,9 +166,7 @@ class Surveyor {
 
   [[nodiscard]] std::size_t cell_named(const std::string& name, std::string_view option) const {
     auto found = std::ranges::find(names_, name);
-    if (found == names_.end())
-      found = std::ranges::find_if(
-          names_, [&](const std::string& own) { return equal_ignoring_case(own, trimmed(name)); });
+    if (found == names_.end()) found = std::ranges::find(names_, folded(name), folded);
     if (found != names_.end()) return found - names_.begin();
     throw InputError(file_,
                      fmt::format("{}: there is no column '{}'{}", option, name,
@@ -137,73 +175,138 @@ class Surveyor {
                                               : "; without a header they are x0, x1 and so on"));
   }
 
+  [[nodiscard]] bool is_named_by_on(const Tally& tally) const {
+    return std::ranges::any_of(
+        roles_.on_labels, [&](const std::string& label) { return value_named(tally, label).has_value(); });
+  }
+
+  void ask_about_codes(std::size_t cell, Role role) const {
+    const Tally& tally = tallies_[cell];
+    const bool two_values = tally.values.size() == 2;
+    // The reader watches an input's quantities.
+    const bool quantities = role == Role::Input && !two_values && tally.texts.count == 0;
+    if (options_.lists_every_code() || quantities || (two_values && is_named_by_on(tally))) return;
+    const std::vector<Value> codes = likely_missing_codes(tally);
+    if (codes.empty()) return;
+    const std::string& code = codes[0].text;
+    throw InputError(
+        fmt::format("{}:{}:{}", file_, codes[0].rows[0], cell + 1),
+        fmt::format("is '{}' in the column '{}' a missing code? If so, say {}; if it is a value, say {}",
+                    clipped(code), names_[cell], option_for_missing(codes, options_),
+                    two_values ? "which is on with --on" : fmt::format("--ignore '{}'", names_[cell])));
+  }
+
   // Empty if the column can take the role.
   [[nodiscard]] std::string why_not(std::size_t cell, Role role, bool asked) const {
     const Tally& tally = tallies_[cell];
-    if (names_[cell].empty()) return "it has no name";
-    if (!is_printable(names_[cell])) return "its name is not one line";
-    if (std::ranges::count(names_, names_[cell]) > 1)
-      throw InputError(file_, fmt::format("two columns are named '{}'", names_[cell]));
-    const bool must_stay = (asked || !has_header()) && tally.is_plain();
-    if (tally.values.empty() && !must_stay) return "it is empty";
-    if (tally.values.size() == 1 && !must_stay)
-      return tally.has_missing ? "it has one value, since empty cells and NA are missing ones"
-                               : "it is constant";
-    if (role == Role::Input && tally.has_missing) return "an input may not have missing cells";
-    if (tally.values.size() <= 2)
-      return std::ranges::all_of(tally.values, is_printable) ? "" : "its values are not lines of UTF-8";
-    const auto shown = [](const std::string& text) {
-      return is_printable(text) && text.size() < 40 ? fmt::format("'{}'", text) : "a cell";
-    };
-    if (role == Role::Input)
-      return tally.row_of_text == 0
+    const std::string& name = names_[cell];
+    if (name.empty()) return "it has no name";
+    if (!is_printable(name)) return "its name is not one line";
+    if (columns_named_.at(name) > 1) throw InputError(file_, fmt::format("two columns are named '{}'", name));
+    if (!asked && has_header() && is_row_id(name, tally, rows_))
+      return "it numbers the rows, so it is used only if named among the --inputs";
+    ask_about_codes(cell, role);
+    if (tally.values.size() > 2) return why_not_with_many_values(tally, role);
+
+    const bool ticks = options_.empty == EmptyCell::Off && tally.empty_cells > 0;
+    if (std::string why = why_not_with_few_values(tally, ticks, asked || !has_header()); !why.empty())
+      return why;
+    if (role == Role::Input && tally.missing_cells + (ticks ? 0 : tally.empty_cells) > 0)
+      return "an input may not have missing cells";
+    tally.require_utf8(file_, cell);
+    return std::ranges::all_of(tally.values, is_printable, &Value::text)
+               ? ""
+               : "one of its values is not one line";
+  }
+
+  [[nodiscard]] std::string why_not_with_few_values(const Tally& tally, bool ticks, bool needed) const {
+    if (tally.values.size() == 2) {
+      return ticks && !tally.is_plain() && !is_named_by_on(tally)
+                 ? "it has two labels and empty cells; --on says which label is a tick"
+                 : "";
+    }
+    if (needed && tally.is_plain()) return "";
+    if (tally.values.empty()) return "it is empty";
+    const Reading reading = read_state(tally.values[0].text, nullptr);
+    const bool may_be_a_tick = reading == Reading::On || reading == Reading::Unknown;
+    if (ticks && may_be_a_tick) return "";
+    if (may_be_a_tick && !options_.empty && tally.empty_cells + empty_records_ > 0)
+      return "it has one value, and empty cells; if those are boxes that were not ticked, say --empty off";
+    if (!tally.merged.empty())
+      return fmt::format("it is constant, since '{}' and '{}' are one value", clipped(tally.merged[0]),
+                         clipped(tally.merged[1]));
+    return tally.missing_cells + (ticks ? 0 : tally.empty_cells) > 0 ? "it has one value, and missing cells"
+                                                                     : "it is constant";
+  }
+
+  [[nodiscard]] std::string why_not_with_many_values(const Tally& tally, Role role) const {
+    if (role == Role::Input) {
+      if (tally.empty_cells + tally.missing_cells > 0) return "an input may not have missing cells";
+      return tally.texts.count == 0
                  ? ""
-                 : fmt::format("it has more than two values, and {} in row {} is no number",
-                               shown(tally.first_text), tally.row_of_text);
-    if (tally.row_of_text == 0) return "it has more than two values, so it can only be among the --inputs";
-    return fmt::format("it has a third value, {} in row {}", shown(tally.values[2]), tally.row_of_third);
+                 : fmt::format("it has more than two values, and {} is no number", shown(tally.texts));
+    }
+    if (tally.values.size() == 3) {
+      const std::vector<Value> odd = tally.odd_values();
+      return fmt::format("it has a third value, {}; --missing can name a missing code", shown(odd[0]));
+    }
+    if (tally.texts.count == 0) return "it has more than two values, so it can only be among the --inputs";
+    return fmt::format("it has a third value, {}", shown(tally.values[2]));
   }
 
   void declare(std::size_t cell, Role role) {
     Network& network = survey_.network;
+    const Tally& tally = tallies_[cell];
     network.declare(names_[cell], {}, role);
-    if (role == Role::RealInput || tallies_[cell].is_plain()) return;
+    if (role == Role::RealInput) return;
+    if (tally.values.empty() && options_.empty != EmptyCell::Off)
+      survey_.notes.push_back(fmt::format("the column '{}' has no known cell", names_[cell]));
+    if (!tally.merged.empty())
+      merges_.push_back(fmt::format("'{}' as '{}' in {}", tally.merged[1], tally.merged[0], names_[cell]));
+    const bool ordered = frame_ != nullptr && frame_->columns[cell].ordered;
+    const Labels labels = choose_labels(names_[cell], tally, roles_.on_labels,
+                                        ordered ? frame_->columns[cell].words : std::vector<std::string>{});
+    if (!labels.states) return;
     network.spelling_of.back() = network.spellings.size();
-    network.spellings.push_back(tallies_[cell].spelling());
+    network.spellings.push_back(*labels.states);
+    if (labels.by_alphabet) by_alphabet_.push_back(network.unit_count() - 1);
+  }
+
+  void note_left_out() {
+    std::map<std::string, std::vector<std::string>> by_reason;
+    for (const auto& [column, why] : survey_.left_out) by_reason[why].push_back(column);
+    for (const auto& [why, columns] : by_reason)
+      survey_.notes.push_back(fmt::format("leaving out {} ({})", listed(columns, std::identity{}, 100), why));
+  }
+
+  void note_labels() {
+    if (!merges_.empty()) survey_.notes.push_back("reading " + listed(merges_, std::identity{}, 100));
+    if (!by_alphabet_.empty())
+      survey_.notes.push_back(fmt::format("by the alphabet, on is {}; --on says otherwise",
+                                          on_labels(survey_.network, by_alphabet_)));
   }
 
   const std::string& file_;
+  const Frame* frame_;  // null for text
+  const ReadOptions& options_;
   const ColumnRoles& roles_;
   Survey survey_;
   TableLayout layout_;
+  std::size_t rows_ = 0;
+  std::size_t empty_records_ = 0;
   std::vector<Tally> tallies_;
   std::vector<std::string> names_;
+  std::unordered_map<std::string, std::size_t> columns_named_;
   std::vector<Use> uses_;
+  std::vector<std::string> merges_;
+  std::vector<UnitId> by_alphabet_;
 };
 
 }  // namespace
 
-ReadOptions Survey::reading_of_validation() const {
-  ReadOptions options = reading;
-  options.named_columns_optional = true;
-  return options;
-}
-
-std::vector<std::string> Survey::notes() const {
-  std::map<std::string, std::vector<std::string>> by_reason;
-  for (const auto& [column, why] : left_out) by_reason[why].push_back(column);
-  std::vector<std::string> lines;
-  if (row_taken_for_data)
-    lines.push_back(fmt::format(
-        "found no header, so row {} is data and the columns are x0, x1 and so on; --header says otherwise",
-        *row_taken_for_data));
-  for (const auto& [why, columns] : by_reason)
-    lines.push_back(fmt::format("leaving out {} ({})", listed(columns, std::identity{}, 100), why));
-  return lines;
-}
-
-Survey survey_table(const Table& table, const ReadOptions& options, const ColumnRoles& roles) {
-  return Surveyor(table, options, roles).run();
+Survey survey_table(const Table& table, const ReadOptions& options, const ColumnRoles& roles,
+                    std::size_t most_units) {
+  return Surveyor(table, options, roles).run(most_units);
 }
 
 }  // namespace bmc

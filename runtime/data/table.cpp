@@ -11,7 +11,7 @@ using Digits = std::array<char, 32>;
 
 std::string_view spelled(const Frame::Column& column, std::size_t row, Digits& digits) {
   const double number = column.numbers[static_cast<std::ptrdiff_t>(row) * column.stride];
-  if (std::isnan(number)) return "NA";
+  if (std::isnan(number)) return "";
   if (!column.words.empty()) return column.words.at(static_cast<std::size_t>(number));
   if (number == 0 || number == 1) return number == 0 ? "0" : "1";
   if (number == -1) return "-1";

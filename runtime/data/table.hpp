@@ -16,6 +16,7 @@ struct Frame {
     const double* numbers = nullptr;  // NaN where missing
     std::ptrdiff_t stride = 1;
     std::vector<std::string> words;  // if there are any, the numbers are indices into them
+    bool ordered = false;            // whether the order of the words means something
   };
 
   std::vector<std::string> header;  // may be empty

@@ -17,7 +17,8 @@ struct Information {
 };
 
 // From the observed information, by differences of the exact gradient. Nothing unless `params` is a minimum.
+// The errors are left out unless `with_errors`. With survey weights they are sandwich estimates.
 std::optional<Information> observed_information(const Likelihood& likelihood, const Coordinates& axes,
-                                                std::span<const double> params);
+                                                std::span<const double> params, bool with_errors);
 
 }  // namespace bmc::learn

@@ -39,10 +39,9 @@ void check_penalties(const TrainOptions& options, const Task& task) {
   require((options.selection != Selection::Bic && options.selection != Selection::Ebic) ||
               std::ranges::max(options.l1) > 0,
           "--select bic and ebic count the edges that --l1 leaves; for --l2 alone, use --select cv");
-  if ((options.selection == Selection::Bic || options.selection == Selection::Ebic) &&
-      !task.judge.data().whole_weights) {
-    throw InputError("--select bic and ebic take row weights as counts, but some are not whole numbers");
-  }
+  require(
+      options.selection == Selection::Default || task.judge.data().weight_kind != WeightKind::Distribution,
+      "--select allows for chance in a sample, but an exact distribution has none; use --validation FILE");
   require(!options.refit || std::ranges::max(options.l1) > 0,
           "--refit keeps the edges that --l1 leaves, so it needs --l1");
 }
@@ -53,8 +52,8 @@ void check_standard_errors(const TrainOptions& options, const Task& task) {
   require(task.validation == nullptr || options.refit,
           "weights kept by --validation are no optimum, so they have no standard errors");
   require(task.teacher.is_exact(), "--standard-errors needs an exact engine");
-  if (!task.judge.data().whole_weights)
-    throw InputError("standard errors take row weights as counts, but some are not whole numbers");
+  require(task.judge.data().weight_kind != WeightKind::Distribution,
+          "an exact distribution is no sample, so a fit to it has no standard errors");
   if (!options.refit && task.judge.evaluator().network().values.size() > kMostInformationAxes) {
     throw InputError(
         fmt::format("this passes the limit of {} parameters for standard errors", kMostInformationAxes));

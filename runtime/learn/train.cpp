@@ -83,10 +83,9 @@ class Path {
     return zero;
   }
 
-  [[nodiscard]] Candidate describe(Penalty penalty, const Fit& fit) const {
+  [[nodiscard]] Candidate describe(Penalty penalty, const Fit& fit, double observations) const {
     const auto possible = static_cast<double>(std::ranges::count(of_edge_, true));
     const auto dropped = static_cast<double>(std::ranges::count(zero_edges(fit.params), true));
-    const double observations = task_.judge.total_weight();
     Candidate candidate{penalty, static_cast<std::size_t>(possible - dropped), fit.best.loss, fit.merit};
     if (options_.selection == Selection::Bic || options_.selection == Selection::Ebic) {
       candidate.criterion = (2 * observations * fit.best.loss) +
@@ -147,14 +146,13 @@ class Path {
 // Each penalty's mean loss on observations that its fit has not seen.
 std::vector<double> cross_validate(const Task& task, TrainOptions options) {
   const Dataset& data = task.judge.data();
-  const auto folds = deal_folds(data.weights, options.folds, derive_seed(options.seed, options.restarts));
+  const Observations all(data);
   options.keep_trace = false;
   options.checkpoint_every = 0;
   std::vector<double> losses(options.penalties().size());
-  for (const std::vector<double>& held_out : folds) {
-    std::vector<double> kept(data.size());
-    std::ranges::transform(data.weights, held_out, kept.begin(),
-                           [](double all, double held) { return std::max(0.0, all - held); });
+  for (const Observations& part : all.deal(options.folds, derive_seed(options.seed, options.restarts))) {
+    const std::vector<double> held_out = part.row_weights();
+    const std::vector<double> kept = all.without(part).row_weights();
     if (std::ranges::max(held_out) == 0 || std::ranges::max(kept) == 0) {
       throw InputError(fmt::format("there are too few observations for {} folds", options.folds));
     }
@@ -185,14 +183,18 @@ bool information_is_cheap(const Task& task, const Fit& fit, std::size_t axes) {
 Training train(const Task& task, const TrainOptions& given) {
   const TrainOptions options = resolve(given, task);
   const Network& network = task.judge.evaluator().network();
-  Training result{.method = options.method};
+  const Dataset& data = task.judge.data();
+  Training result{.method = options.method,
+                  .weight_kind = data.weight_kind,
+                  .observations = Observations(data).effective_count()};
   Path path(task, options);
   const std::vector<Penalty> penalties = options.penalties();
   std::vector<Fits> fits;
   for (std::size_t index = 0; index < penalties.size() && (index == 0 || !all_must_stop(task, options));
        ++index) {
     fits.push_back(path.fit(penalties[index]));
-    result.candidates.push_back(path.describe(penalties[index], fits.back()[best_of(fits.back())]));
+    result.candidates.push_back(
+        path.describe(penalties[index], fits.back()[best_of(fits.back())], result.observations));
   }
   if (options.selection == Selection::CrossValidation) {
     const std::vector<double> losses = cross_validate(task, options);
@@ -221,7 +223,7 @@ Training train(const Task& task, const TrainOptions& given) {
       (options.standard_errors || information_is_cheap(task, fit, free))) {
     const Coordinates axes(network, path.columns(), Coordinates::Kind::Standard, {}, dropped,
                            past_their_outliers(task.judge, path.columns(), fit.params));
-    result.information = observed_information(task.judge, axes, fit.params);
+    result.information = observed_information(task.judge, axes, fit.params, options.standard_errors);
   }
   result.warnings = diagnose(network, path.columns(), fit.params, penalty, result.information);
   if (fit.stop_reason == StopReason::Stalled)

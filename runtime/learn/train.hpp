@@ -21,6 +21,8 @@ struct Training {
   std::size_t chosen = 0;
   std::optional<Information>
       information;  // if the fit is an unpenalised minimum, and it was asked for or cheap
+  WeightKind weight_kind = WeightKind::Counts;
+  double observations = 0;  // that the row weights are worth
   std::vector<std::string> warnings;
 
   [[nodiscard]] const Fit& fit() const { return restarts[best]; }

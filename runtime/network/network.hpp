@@ -71,6 +71,12 @@ struct Spelling {
   std::string on;
 };
 
+// What a network's origin means for later results. A .bm file keeps it in its first comments.
+struct Origin {
+  bool searched = false;                 // data chose the edges, so standard errors are post-selection
+  std::vector<std::string> text_labels;  // names such as "0" that were strings in dimod's model; sorted
+};
+
 struct Network {
   std::string name;
   Coding coding = Coding::Bipolar;
@@ -92,6 +98,8 @@ struct Network {
   std::vector<std::string> tied_names;
   std::vector<Parameter> parameters;  // tied ones, then edges, then biases
   std::vector<double> values;
+
+  Origin origin;
 
   [[nodiscard]] std::size_t unit_count() const { return roles.size(); }
   [[nodiscard]] double off_value() const { return coding == Coding::Bipolar ? -1 : 0; }

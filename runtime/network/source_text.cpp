@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <span>
 
 #include "grammar/words.hpp"
@@ -10,6 +11,9 @@ namespace bmc {
 namespace {
 
 using syntax::spell;
+
+constexpr std::string_view kSearched = "# Found by bmc search";
+constexpr std::string_view kTextLabel = "# dimod's label is a string: ";
 
 std::string_view keywords_of(Role role) {
   switch (role) {
@@ -82,6 +86,20 @@ std::string unit_source(const Network& network, UnitId unit) {
   return spell(declaration.name) + indices;
 }
 
+Origin origin_in(std::string_view source) {
+  Origin origin;
+  while (true) {
+    source.remove_prefix(std::min(source.find_first_not_of("\xEF\xBB\xBF \t\r\n"), source.size()));
+    if (!source.starts_with('#')) break;
+    const std::string_view line = source.substr(0, source.find_first_of("\r\n"));
+    origin.searched = origin.searched || line.starts_with(kSearched);
+    if (line.starts_with(kTextLabel)) origin.text_labels.emplace_back(line.substr(kTextLabel.size()));
+    source.remove_prefix(line.size());
+  }
+  std::ranges::sort(origin.text_labels);
+  return origin;
+}
+
 std::string network_source(const Network& network, std::string_view comment) {
   std::string text;
   while (!comment.empty()) {
@@ -89,6 +107,10 @@ std::string network_source(const Network& network, std::string_view comment) {
     text += fmt::format("# {}\n", comment.substr(0, end));
     comment.remove_prefix(std::min(end + 1, comment.size()));
   }
+  if (network.origin.searched && !origin_in(text).searched)
+    text += fmt::format("{}, so standard errors are post-selection.\n", kSearched);
+  for (const std::string& label : network.origin.text_labels)
+    text += fmt::format("{}{}\n", kTextLabel, label);
   text += fmt::format("format {}\nnetwork {}\nunits {}\ntemperature {}\nobjective {}\n", kFormatVersion,
                       spell(network.name), network.coding == Coding::Bipolar ? "bipolar" : "binary",
                       network.temperature, network.objective == Objective::Joint ? "joint" : "conditional");

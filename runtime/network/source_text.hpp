@@ -15,4 +15,7 @@ std::string unit_source(const Network& network, UnitId unit);
 // A complete file that reads back as the same network, bit for bit. `comment` may have several lines.
 std::string network_source(const Network& network, std::string_view comment = "");
 
+// From the comments that network_source puts at the top.
+Origin origin_in(std::string_view source);
+
 }  // namespace bmc

@@ -10,7 +10,7 @@ from run_bmc import BMC, EXAMPLES, bmc, markdown_table
 
 def search(scratch: Path) -> list[Ratio]:
     found, rows = scratch / "found.bm", []
-    asia = [EXAMPLES / "asia.csv", "--weight-column", "probability"]
+    asia = [EXAMPLES / "asia.csv", "--weight-column", "probability", "--weight-kind", "distribution"]
     jobs = [
         ("Asia", [*asia, "--inputs", "asia,xray,smoker,dyspnoea"], "--decimatable", asia, "information_gain")
     ]

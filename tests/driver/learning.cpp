@@ -324,7 +324,6 @@ TEST_CASE("options that cannot work are refused, and leave an earlier model alon
   const Scratch scratch;
   write_two_by_two();
   write_file("out.bm", "earlier");
-  write_file("half.csv", "a,b,n\n0,0,0.5\n");
   const auto [arguments, status, cause] = GENERATE(table<Arguments, int, std::string>({
       {kCounted + Arguments{"--l1", "0.1", "--standard-errors"}, 2, "a penalised fit has no standard errors"},
       {kCounted + Arguments{"--l1", "0.1,0.2"}, 2, "several penalties need --select"},
@@ -334,19 +333,16 @@ TEST_CASE("options that cannot work are refused, and leave an earlier model alon
       {kCounted + Arguments{"--method", "lbfgs", "--engine", "gibbs"}, 2, "needs exact gradients"},
       {kCounted + Arguments{"--trace", "data.csv"}, 2, "is read by this command"},
       {kCounted + Arguments{"--plot", "nowhere/plot.svg"}, 1, "cannot write 'nowhere/plot.svg'"},
-      {{"train", "net.bm", "half.csv", "-o", "out.bm", "--weight-column", "n", "--standard-errors"},
-       1,
-       "not whole numbers"},
-      {{"train", "net.bm", "half.csv", "-o", "out.bm", "--weight-column", "n", "--l1", "1,2", "--select",
-        "bic"},
-       1,
-       "not whole numbers"},
+      {kCounted + Arguments{"--weight-kind", "distribution", "--standard-errors"}, 2,
+       "an exact distribution"},
+      {kCounted + Arguments{"--weight-kind", "distribution", "--l1", "1,2", "--select", "bic"}, 2,
+       "an exact distribution"},
   }));
   const Outcome outcome = bmc(arguments);
   CHECK(outcome.status == status);
   CHECK_THAT(outcome.err, contains(cause));
   CHECK(read_file("out.bm") == "earlier");
-  CHECK(scratch.files().size() == 4);
+  CHECK(scratch.files().size() == 3);
 }
 
 TEST_CASE("folds divide a row's count") {

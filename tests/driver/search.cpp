@@ -50,8 +50,8 @@ TEST_CASE("the search recovers a planted series-parallel network") {
 TEST_CASE("the search learns the exact Asia distribution, and beats the paper") {
   const Scratch scratch;
   const std::string data = source_path("examples/asia.csv");
-  bmc_json({"search", data, "-o", "asia.bm", "--decimatable", "--weight-column", "probability", "--inputs",
-            "asia,xray,smoker,dyspnoea", "--effort", "0.2"});
+  bmc_json({"search", data, "-o", "asia.bm", "--decimatable", "--weight-column", "probability",
+            "--weight-kind", "distribution", "--inputs", "asia,xray,smoker,dyspnoea", "--effort", "0.2"});
   CHECK(bmc_json({"check", "asia.bm"}).text("/decimatable") == "true");
   CHECK(bmc_json({"score", "asia.bm", data, "--weight-column", "probability"}).number("/information_gain") <
         0.002);
@@ -129,7 +129,8 @@ TEST_CASE("the search takes a header that looks like data, and probabilities tha
     return edges_of("found.bm");
   };
   CHECK(edges_found("milk,bread,p\nmilk,bread,0.41\nmilk,-,0.1\n-,bread,0.1\n-,-,0.41\n",
-                    {"--header", "--weight-column", "p"}) == std::set<std::string>{"milk--bread"});
+                    {"--header", "--weight-column", "p", "--weight-kind", "distribution"}) ==
+        std::set<std::string>{"milk--bread"});
   std::string numbered = "0,1,2\n";
   for (int row = 0; row < 30; ++row) numbered += "0,0,0\n0,1,0\n1,0,1\n1,1,1\n";
   CHECK(edges_found(numbered, {}) == std::set<std::string>{"0--2"});
@@ -146,7 +147,7 @@ TEST_CASE("the search refuses what it cannot use, and writes nothing") {
       {"a,b\n0,1\n1,0\n1\n0,0\n", {}, "data.csv:4:2: error: this row has 1 cell"},
       {"a,b\n0,1\n1,0\n", {"--max-width", "13"}, "from 0 to 12"},
       {"milk,bread\nmilk,-\n-,bread\n", {}, "data.csv:1:1: error: this row could be a header or data"},
-      {"a,b\nr1,0,1\nr2,1,0\nr3,1,1\n", {}, "lacks a name for the first column"},
+      {"a,b\nr1,0,1\nr1,1,0\nr2,1,1\n", {}, "lacks a name for the first column"},
       {"\xE9,b\n0,1\n1,0\n", {}, "not UTF-8"},
       {"a,b\n0,1\n1,0\n", {"--plot", "plot.png"}, "should end in .svg"},
       {"", {}, "there are no rows of data"},

@@ -101,7 +101,12 @@ def test_search_finds_a_model_for_a_frame():
     frame = pd.read_csv(CLINIC).assign(ward="east")
     with pytest.warns(bmc.Note, match=r"leaving out ward \(it is constant\)"):
         model = bmc.search(
-            frame, weights="count", outputs=["cancer", "bronchitis"], decimatable=True, effort=0.1
+            frame,
+            on="shadow",
+            weights="count",
+            outputs=["cancer", "bronchitis"],
+            decimatable=True,
+            effort=0.1,
         )
     assert model.check().decimatable and "xray" in model.input_names
     assert model.score(frame, weights="count", ignore="ward").loss == approx(model.search.loss, abs=1e-10)
