@@ -22,6 +22,14 @@ json parse_shallow(std::string_view text, bool allow_exceptions) {
   return too_deep ? json() : parsed;
 }
 
+// The number or tuple that a name is the JSON text of.
+std::optional<json> label_spelled_by(const std::string& name) {
+  json label = parse_shallow(name, false);
+  return (label.is_number() || label.is_array()) && label.dump() == name
+             ? std::optional<json>(std::in_place, std::move(label))
+             : std::nullopt;
+}
+
 const json& member(const json& object, const char* key, bool (json::*is_right)() const noexcept,
                    std::string_view kind) {
   if (!object.contains(key) || !(object[key].*is_right)())
@@ -50,7 +58,10 @@ Quadratic from_json(const json& file) {
   for (std::size_t unit = 0; unit < labels.size(); ++unit) {
     model.add_unit(labels[unit].is_string() ? labels[unit].get<std::string>() : labels[unit].dump());
     model.biases[unit] = -linear[unit].get<double>();
+    if (labels[unit].is_string() && label_spelled_by(model.names.back()))
+      model.text_labels.push_back(model.names.back());
   }
+  std::ranges::sort(model.text_labels);
   const std::size_t count = member(file, "quadratic_biases", &json::is_array, "a list").size();
   const json& biases = numbers(file, "quadratic_biases", count);
   const std::array ends{&numbers(file, "quadratic_head", count), &numbers(file, "quadratic_tail", count)};
@@ -95,12 +106,10 @@ std::string write_bqm(const Quadratic& model) {
        {"variable_labels", "linear_biases", "quadratic_biases", "quadratic_head", "quadratic_tail"})
     file[key] = json::array();
   for (std::size_t unit = 0; unit < model.names.size(); ++unit) {
-    // A name that a number or a tuple was read as goes back as that.
-    const json label = parse_shallow(model.names[unit], false);
-    file["variable_labels"].push_back((label.is_number_integer() || label.is_array()) &&
-                                              label.dump() == model.names[unit]
-                                          ? label
-                                          : json(model.names[unit]));
+    const std::string& name = model.names[unit];
+    const std::optional<json> label = label_spelled_by(name);
+    file["variable_labels"].push_back(
+        label.has_value() && !std::ranges::binary_search(model.text_labels, name) ? *label : json(name));
     file["linear_biases"].push_back(0.0 - model.biases[unit]);
   }
   for (const Edge& edge : model.edges) {

@@ -8,21 +8,34 @@
 
 #include "compiler/formats/quadratic.hpp"
 #include "compiler/formats/words.hpp"
+#include "grammar/words.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc::formats {
 namespace {
 
-// The value in a comment such as "# vartype=SPIN".
-std::optional<std::string_view> setting_in(std::string_view comment, std::string_view key) {
-  comment = trimmed(comment.substr(1));
-  const std::size_t mark = comment.find_first_of("=:");
-  if (mark == std::string_view::npos || !equal_ignoring_case(trimmed(comment.substr(0, mark)), key))
-    return std::nullopt;
-  return trimmed(comment.substr(mark + 1));
+// As dimod finds it, anywhere in a comment: "# my model, vartype=SPIN".
+std::optional<std::string> vartype_in(std::string_view comment) {
+  constexpr std::string_view kKey = "vartype";
+  const std::string text = folded(comment);
+  for (std::size_t at = text.find(kKey); at != std::string::npos; at = text.find(kKey, at + 1)) {
+    std::string_view rest = trimmed(std::string_view(text).substr(at + kKey.size()));
+    if (!rest.starts_with('=') && !rest.starts_with(':')) continue;
+    rest = trimmed(rest.substr(1));
+    return std::string(rest.begin(), std::ranges::find_if_not(rest, syntax::is_word_character));
+  }
+  return std::nullopt;
 }
 
 }  // namespace
+
+std::optional<double> offset_in(std::string_view comment, syntax::Span span) {
+  const std::size_t mark = comment.find_first_of("=:");
+  if (mark == std::string_view::npos || folded(comment.substr(0, mark)) != "offset") return std::nullopt;
+  const std::optional<double> offset = read_number(trimmed(comment.substr(mark + 1)));
+  if (!offset) fail(span, "the offset is not a finite number");
+  return offset;
+}
 
 std::vector<std::size_t> coo_labels(const Quadratic& model) {
   std::vector<std::size_t> labels;
@@ -66,15 +79,11 @@ Quadratic read_coo(std::string_view text, std::optional<Coding> coding) {
   Quadratic model;
   for (const syntax::Span span : words.comments) {
     const std::string_view comment = text.substr(span.begin, span.end - span.begin);
-    if (const auto offset = setting_in(comment, "offset")) {
-      if (!read_number(*offset)) fail(span, "the offset is not a finite number");
-      model.offset = *read_number(*offset);
-    }
-    const auto vartype = setting_in(comment, "vartype");
+    model.offset = offset_in(comment.substr(1), span).value_or(model.offset);
+    const std::optional<std::string> vartype = vartype_in(comment);
     if (!vartype) continue;
-    if (!equal_ignoring_case(*vartype, "SPIN") && !equal_ignoring_case(*vartype, "BINARY"))
-      fail(span, "the vartype must be SPIN or BINARY");
-    const Coding stated = equal_ignoring_case(*vartype, "SPIN") ? Coding::Bipolar : Coding::Binary;
+    if (vartype != "spin" && vartype != "binary") fail(span, "the vartype must be SPIN or BINARY");
+    const Coding stated = vartype == "spin" ? Coding::Bipolar : Coding::Binary;
     if (coding.value_or(stated) != stated) fail(span, "this contradicts --units, or an earlier vartype line");
     coding = stated;
   }
@@ -117,6 +126,12 @@ Quadratic read_maxcut(std::string_view text) {
       fail(words.last, "the file ends after {} edges, but its first line promises {}", edge, edges);
     const std::size_t a = words.whole("a node", 1, units);
     const std::size_t b = words.whole("a node", 1, units);
+    if (a == b) {
+      fail(words.last,
+           "a line that joins node {} to itself is no edge of a cut. Such lines are a QUBO's diagonal: "
+           "replace the first line by '# vartype=BINARY', and say --format coo to minimise it",
+           a);
+    }
     model.add_edge(a - 1, b - 1, -words.number("a weight"));
     words.end_line();
   }

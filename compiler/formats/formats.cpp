@@ -6,9 +6,11 @@
 #include <filesystem>
 
 #include "compiler/formats/quadratic.hpp"
+#include "compiler/formats/words.hpp"
 #include "compiler/sema/full_names.hpp"
 #include "compiler/sema/located_error.hpp"
 #include "grammar/words.hpp"
+#include "runtime/data/foreign_files.hpp"
 #include "runtime/network/source_text.hpp"
 #include "runtime/network/spelling.hpp"
 #include "runtime/support/error.hpp"
@@ -19,7 +21,52 @@ namespace {
 Quadratic read_quadratic(std::string_view text, Format format, std::optional<Coding> coding) {
   if (format == Format::Uai) return read_uai(text);
   if (format == Format::Coo) return read_coo(text, coding);
+  if (format == Format::Qubo) return read_qubo(text);
   return format == Format::Bqm ? read_bqm(text) : read_maxcut(text);
+}
+
+// No .bm file can start as these do.
+std::optional<Format> format_of_first_line(std::string_view text) {
+  Words words(text);
+  std::vector<std::string_view> line;
+  for (words.more(); line.size() < 4 && words.more_on_line();) line.push_back(words.word(""));
+  if (line.empty()) return std::nullopt;
+  if (is_one_of(line[0], {"MARKOV", "BAYES"})) return Format::Uai;
+  if (is_one_of(line[0], {"c", "p"})) return Format::Qubo;
+  if (line[0] == "{" || line[0].starts_with("{\"")) return Format::Bqm;
+  if (line.size() < 2 || !read_number(line[0]) || !read_number(line[1])) return std::nullopt;
+  return line.size() == 3 && read_number(line[2]) ? Format::Coo : Format::MaxCut;
+}
+
+void refuse_other_format(const syntax::Source& source) {
+  const std::string file(source.name);
+  const std::optional<Format> format = format_of_first_line(source.text);
+  if (!format || format_of_extension(file)) return;
+  constexpr std::array kKinds{
+      "", "a UAI model", "dimod's COO", "dimod's JSON", "a max-cut graph, as of Gset", "qbsolv's QUBO"};
+  const auto index = static_cast<std::size_t>(*format);
+  throw InputError(file, fmt::format("this is no .bm file, but looks like {}; if so, say --format {}",
+                                     kKinds.at(index), kFormatNames[index]));
+}
+
+// The same energies, with s = 2x - 1.
+Quadratic in_binary_units(Quadratic model) {
+  if (std::exchange(model.coding, Coding::Binary) == Coding::Binary) return model;
+  for (double& bias : model.biases) {
+    model.offset += bias;
+    bias *= 2;
+  }
+  for (Edge& edge : model.edges) {
+    double& weight = edge.weight.coefficient;
+    model.offset -= weight;
+    for (const UnitId unit : {edge.a, edge.b}) model.biases[unit] -= 2 * weight;
+    weight *= 4;
+  }
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  if (!is_finite(model.offset) || !std::ranges::all_of(model.biases, is_finite) ||
+      !std::ranges::all_of(model.edges, is_finite, [](const Edge& edge) { return edge.weight.coefficient; }))
+    throw InputError("in 0/1 units, a term is outside the range of a double");
+  return model;
 }
 
 void merge_repeats(std::vector<Edge>& edges) {
@@ -40,6 +87,7 @@ sema::Model model_of(Quadratic read, const std::string& name) {
     syntax::fail({}, "this passes the limit of 10^7 units or 5x10^7 edges");
   sema::Model model{{.name = name, .coding = read.coding, .offset = read.offset}};
   Network& network = model.network;
+  network.origin.text_labels = std::move(read.text_labels);
   for (std::string& label : read.names) {
     if (label.find_first_of(std::string_view("\0\r\n", 3)) != std::string::npos)
       syntax::fail({}, "a label holds a line end or a NUL, which no unit's name can");
@@ -74,6 +122,7 @@ Quadratic quadratic_of(const Network& network) {
     return value / network.temperature;
   };
   Quadratic model{network.coding, scaled(network.offset)};
+  model.text_labels = network.origin.text_labels;
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
     if (network.roles[unit] == Role::RealInput)
       throw InputError(fmt::format("only a .bm file can hold the real input '{}'", network.unit_name(unit)));
@@ -88,7 +137,7 @@ Quadratic quadratic_of(const Network& network) {
 }  // namespace
 
 std::optional<Format> format_of_extension(const std::string& file) {
-  constexpr std::array<const char*, 5> kExtensions{".bm", ".uai", ".coo", ".json", ".mc"};
+  constexpr std::array<const char*, 6> kExtensions{".bm", ".uai", ".coo", ".json", ".mc", ".qubo"};
   const std::string extension = std::filesystem::path(file).extension();
   const auto* found = std::ranges::find_if(
       kExtensions, [&](const char* known) { return equal_ignoring_case(known, extension); });
@@ -98,7 +147,11 @@ std::optional<Format> format_of_extension(const std::string& file) {
 
 sema::Model read_model(const syntax::Source& source, Format format, std::optional<Coding> coding,
                        const sema::Overrides& overrides) {
-  if (format == Format::Bm) return sema::elaborate(source, overrides);
+  refuse_binary_file(std::string(source.name), source.text);
+  if (format == Format::Bm) {
+    refuse_other_format(source);
+    return sema::elaborate(source, overrides);
+  }
   if (!overrides.empty())
     throw InputError(fmt::format("-D {}: only a .bm file has consts", overrides.begin()->first));
   try {
@@ -112,8 +165,9 @@ sema::Model read_model(const syntax::Source& source, Format format, std::optiona
 
 Export write_model(const Network& network, Format format) {
   if (format == Format::Bm) return {network_source(network)};
-  const Quadratic model = quadratic_of(network);
-  constexpr std::array kWriters{&write_uai, &write_coo, &write_bqm, &write_maxcut};
+  const Quadratic model =
+      format == Format::Qubo ? in_binary_units(quadratic_of(network)) : quadratic_of(network);
+  constexpr std::array kWriters{&write_uai, &write_coo, &write_bqm, &write_maxcut, &write_qubo};
   Export result{kWriters.at(static_cast<std::size_t>(format) - 1)(model)};
   const std::vector<std::size_t> labels = coo_labels(model);
   for (std::size_t unit = 0; unit < model.names.size() && format != Format::Bqm; ++unit) {
@@ -134,10 +188,12 @@ Export write_model(const Network& network, Format format) {
     result.notes.emplace_back(
         "the format has no inputs, hidden units or tied parameters; all become plain variables and values");
   }
-  if (format == Format::Coo && model.offset != 0) {
+  if (model.coding != network.coding)
+    result.notes.emplace_back("the format has only 0/1 units, so -1 becomes 0; every state keeps its energy");
+  if ((format == Format::Coo || format == Format::Qubo) && model.offset != 0) {
     result.notes.push_back(fmt::format(
-        "the offset {} is in a comment, which bmc reads but dimod skips; a .json file keeps it for both",
-        model.offset));
+        "the offset {} is in a comment, which bmc reads but {} skips; a .json file keeps it for dimod too",
+        model.offset, format == Format::Coo ? "dimod" : "qbsolv"));
   }
   return result;
 }

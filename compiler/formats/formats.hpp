@@ -9,10 +9,10 @@
 
 namespace bmc::formats {
 
-enum class Format : std::uint8_t { Bm, Uai, Coo, Bqm, MaxCut };
+enum class Format : std::uint8_t { Bm, Uai, Coo, Bqm, MaxCut, Qubo };
 
 // In the order of Format.
-inline const std::vector<std::string> kFormatNames{"bm", "uai", "coo", "bqm", "maxcut"};
+inline const std::vector<std::string> kFormatNames{"bm", "uai", "coo", "bqm", "maxcut", "qubo"};
 
 std::optional<Format> format_of_extension(const std::string& file);
 

@@ -21,10 +21,7 @@ class Words {
 
   bool more_on_line() {
     at_ = std::min(text_.find_first_not_of(" \t", at_), text_.size());
-    if (text_.substr(at_).starts_with('#')) {
-      const std::size_t start = std::exchange(at_, std::min(text_.find_first_of("\r\n", at_), text_.size()));
-      comments.push_back({start, at_});
-    }
+    if (text_.substr(at_).starts_with('#')) take_comment();
     return at_ < text_.size() && text_[at_] != '\n' && text_[at_] != '\r';
   }
 
@@ -55,6 +52,13 @@ class Words {
     return static_cast<std::size_t>(value);
   }
 
+  // Passes the rest of a line whose next word starts with one of the marks, and keeps it as a comment.
+  bool skip_comment(std::string_view marks) {
+    if (!more_on_line() || marks.find(text_[at_]) == std::string_view::npos) return false;
+    take_comment();
+    return true;
+  }
+
   void end_line() {
     if (!more_on_line()) return;
     word("");
@@ -78,6 +82,11 @@ class Words {
   std::vector<syntax::Span> comments;
 
  private:
+  void take_comment() {
+    const std::size_t start = std::exchange(at_, std::min(text_.find_first_of("\r\n", at_), text_.size()));
+    comments.push_back({start, at_});
+  }
+
   std::string_view text_;
   std::size_t at_;
 };

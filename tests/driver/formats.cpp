@@ -28,7 +28,7 @@ std::vector<double> numbers_after_title(const std::string& file) {
 
 TEST_CASE("a round trip through each format keeps every state's energy") {
   const Scratch scratch;
-  const std::string format = GENERATE("uai", "coo", "json", "mc");
+  const std::string format = GENERATE("uai", "coo", "json", "mc", "qubo");
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     Random random(seed);
     std::string source = random_network_source(random, 6);
@@ -57,6 +57,10 @@ TEST_CASE("each format's signs and orders are its own") {
        "# vartype=SPIN\n7 3 1e-05\n3 7 2.\n\n3 3 0.5 # a field\n",
        {1.50001, -1.50001, -2.50001, 2.50001}},
       {"a.COO", "# vartype=BINARY\n0 1 -3\n1 1 1\n", {0, 0, 1, -2}},
+      {"a.coo", "# my model, vartype=SPIN (by hand)\n0 1 1\n", {1, -1, -1, 1}},
+      {"a.qubo",
+       "c three variables\np qubo 0 3 3 2\n0 0 -1\n1 1 -2\n2 2 -2\nc couplers\n0 1 3\n1 2 1\n",
+       {0, -1, -2, 0, -2, -3, -3, -1}},
       {"a.mc", "2 2 stray\r\n1 2 3\r\n2 1 1\r\n", {4, -4, -4, 4}},
       {"a.json",
        R"({"version": {"bqm_schema": "3.0.0"}, "variable_type": "BINARY", "offset": 2, "variable_labels": ["a", [1, 2]],
@@ -82,6 +86,14 @@ TEST_CASE("what a format or a Boltzmann machine cannot hold is refused by name")
        "a.coo:2:4: error: expected a bias, but the line ends here"},
       {"a.mc", "3 2\n1 2 1\n", "b.bm", "the file ends after 1 edges"},
       {"a.mc", "3 1\n0 2 1\n", "b.bm", "expected a node from 1 to 3"},
+      {"a.mc", "2 2\n1 1 4\n1 2 -5\n", "b.bm",
+       "a.mc:2:3: error: a line that joins node 1 to itself is no edge"},
+      {"a.qubo", "0 1 3\n", "b.bm", "expected the line 'p qubo"},
+      {"a.qubo", "p qubo 0 2 1 1\n0 0 1\n", "b.bm", "the file ends after 1 entries"},
+      {"a.qubo", "p qubo 0 2 0 1\n0 2 1\n", "b.bm", "expected a node from 0 to 1"},
+      {"G11.txt", "800 1600 \r\n1 793 1\r\n", "b.bm", "say --format maxcut"},
+      {"a.txt", "c by hand\np qubo 0 2 0 0\n", "b.bm", "say --format qubo"},
+      {"a.uai.gz", "\x1F\x8B\x08", "b.bm", "gunzip"},
       {"a.json", "{\"version\": nope}", "b.bm", "this is not valid JSON"},
       {"a.json", std::string(9999, '[') + std::string(9999, ']'), "b.bm", "a dimod model needs 'version'"},
       {"a.bm", "offset 1; output a; bias a = 0 fixed", "b.mc", "cannot hold the offset 1"},

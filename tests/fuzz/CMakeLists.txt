@@ -6,7 +6,7 @@ target_link_libraries(fuzz_readers PUBLIC bmc_compiler)
 
 if(BMC_FUZZ)
   add_custom_target(fuzzers)
-  foreach(reader bm uai coo bqm maxcut evidence table)
+  foreach(reader bm uai coo bqm maxcut qubo evidence table)
     add_executable(fuzz_${reader})
     target_link_libraries(fuzz_${reader} PRIVATE fuzz_readers)
     target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer LINKER:--defsym=LLVMFuzzerTestOneInput=fuzz_${reader})

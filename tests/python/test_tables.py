@@ -1,8 +1,10 @@
 """Frames, series, graphs and labels mean in Python what they mean to their own libraries."""
 
+import json
 import pickle
 from pathlib import Path
 
+import dimod
 import networkx
 import numpy as np
 import pandas as pd
@@ -130,3 +132,13 @@ def test_networkx_weights_are_as_in_networkx():
     assert list(bmc.from_networkx(graph, weight=None).params[:2]) == [1, 1]
     with pytest.warns(bmc.Note, match="no edge has the attribute 'cuopling'.*they have 'coupling'"):
         bmc.from_networkx(graph, weight="cuopling")
+
+
+def test_dimod_labels_keep_their_types():
+    labels = ["0", 1.5, 2, "[1]", (1, "a"), "x"]
+    bqm = dimod.BQM(dict.fromkeys(labels, 1.0), {("0", 1.5): -1}, 0, "SPIN")
+    bmc.from_dimod(bqm).save("a.bm")
+    bmc.load("a.bm").save("b.json")
+    bmc.load("b.json").save("c.json")
+    assert dimod.BQM.from_serializable(json.loads(Path("c.json").read_text())) == bqm
+    assert bmc.load("c.json").unit_names[:3] == ("0", "1.5", "2")
