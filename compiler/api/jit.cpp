@@ -5,6 +5,7 @@
 
 #include "compiler/formats/formats.hpp"
 #include "compiler/query/batch.hpp"
+#include "runtime/parallel/float_environment.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 
@@ -32,6 +33,13 @@ struct JitKernel::Compiled {
                          .max_memory = options.max_memory,
                          .per_row_params = true}) {}
 
+  static std::shared_ptr<const Compiled> make(const syntax::Source& source, formats::Format format,
+                                              const JitOptions& options) {
+    std::shared_ptr<const Compiled> compiled;
+    in_default_environment([&] { compiled = std::make_shared<Compiled>(source, format, options); });
+    return compiled;
+  }
+
   [[nodiscard]] bmc_call defaults() const {
     return {.size = sizeof(bmc_call),
             .params = network.values.data(),
@@ -53,16 +61,14 @@ struct JitKernel::Compiled {
 
 JitKernel JitKernel::load(const std::filesystem::path& file, const JitOptions& options) {
   return JitKernel(with_public_errors([&] {
-    return std::make_shared<Compiled>(syntax::Source{file.native(), read_file(file)},
-                                      formats::format_of_extension(file).value_or(formats::Format::Bm),
-                                      options);
+    return Compiled::make(syntax::Source{file.native(), read_file(file)},
+                          formats::format_of_extension(file).value_or(formats::Format::Bm), options);
   }));
 }
 
 JitKernel JitKernel::parse(const std::string& text, const JitOptions& options) {
-  return JitKernel(with_public_errors([&] {
-    return std::make_shared<Compiled>(syntax::Source{"text", text}, formats::Format::Bm, options);
-  }));
+  return JitKernel(with_public_errors(
+      [&] { return Compiled::make(syntax::Source{"text", text}, formats::Format::Bm, options); }));
 }
 
 // clang-format off

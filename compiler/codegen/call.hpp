@@ -39,6 +39,10 @@ class Call {
     return {address_ + offset, std::is_floating_point_v<Field> ? ir::kReal : ir::kInt};
   }
 
+  // A kernel's own copy of a call is followed by the floating-point environment of its caller.
+  static constexpr std::size_t kCopyBytes = sizeof(bmc_call) + 8;
+  [[nodiscard]] ir::Variable callers_environment() const { return {address_ + sizeof(bmc_call), ir::kInt32}; }
+
  private:
   ir::Value address_;
 };

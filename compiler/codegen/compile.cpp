@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/codegen/entry_points.hpp"
+#include "compiler/codegen/header.hpp"
 #include "compiler/codegen/jit.hpp"
 #include "compiler/codegen/metadata.hpp"
 #include "runtime/parallel/slices.hpp"
@@ -58,7 +59,10 @@ class JitEngine final : public Engine {
 std::string compile(const Kernel& kernel, Output output) {
   ir::Builder builder;
   define_entry_points(builder, kernel);
-  if (kernel.options.library) define_metadata(builder, kernel.network, kernel.workspace_size());
+  if (kernel.options.library) {
+    define_metadata(builder, kernel.network, kernel.workspace_size());
+    builder.alias_exports(link_suffix(kernel.network, kernel.options.sampling.has_value()));
+  }
   return translate(builder, output);
 }
 

@@ -1,5 +1,6 @@
 #include "compiler/codegen/entry_points.hpp"
 
+#include "compiler/codegen/float_environment.hpp"
 #include "compiler/codegen/row_pass.hpp"
 #include "runtime/abi/description.hpp"
 
@@ -18,7 +19,9 @@ class Entry {
         default_params_(default_params),
         given_(arguments[0]),
         is_loss_(arguments[1]),
-        call_(builder.stack_bytes(sizeof(bmc_call))) {}
+        call_(builder.stack_bytes(Call::kCopyBytes)) {
+    call_.callers_environment().set(arguments[2]);
+  }
 
   void emit() {
     copy_call();
@@ -198,9 +201,16 @@ ir::Function define_dispatch(ir::Builder& builder, const Kernel& kernel) {
 
 ir::Function define_exact(ir::Builder& builder, const Kernel& kernel, Value default_params) {
   const ir::Function pass = define_dispatch(builder, kernel);
-  return builder.define(
-      {"evaluate.exactly", ir::kInt32, {ir::kPointer, ir::kBool}},
+  const ir::Function entry = builder.define(
+      {"evaluate.in_default_environment", ir::kInt32, {ir::kPointer, ir::kBool, ir::kInt32}},
       [&](const auto& arguments) { Entry(builder, kernel, pass, default_params, arguments).emit(); });
+  return builder.define(
+      {"evaluate.exactly", ir::kInt32, {ir::kPointer, ir::kBool}}, [&](const auto& arguments) {
+        Value code;
+        in_default_environment(
+            builder, [&](Value found) { code = builder.call(entry, {arguments[0], arguments[1], found}); });
+        builder.leave(code);
+      });
 }
 
 // Forwards to libbmc_gibbs, which calls back for the phases that the kernel has.

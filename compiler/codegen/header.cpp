@@ -4,6 +4,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace bmc::codegen {
@@ -32,6 +33,9 @@ constexpr std::string_view kTemplate =
 #define {NAME}_INPUT_COUNT {inputs}
 #define {NAME}_OUTPUT_COUNT {outputs}
 
+/* If the linker misses one of these names, the library was not compiled with this header: it is for another
+   structure, temperature or engine. It also has the plain names, for dlsym. */
+{link_names}
 #ifdef __cplusplus
 extern "C" {{
 #endif
@@ -47,6 +51,7 @@ size_t {name}_unit_count(void);
 size_t {name}_edge_count(void);
 size_t {name}_input_count(void);
 size_t {name}_output_count(void);
+uint64_t {name}_structure_hash(void);
 
 /* UTF-8, or NULL for an index out of range. */
 const char *{name}_param_name(size_t index);
@@ -72,6 +77,18 @@ static inline bmc_call {name}_defaults(void) {{
 
 #endif
 )";
+
+std::string link_names(const Network& network, bool sampled) {
+  constexpr std::array kFunctions{"log_z",          "loss",          "workspace_size", "param_count",
+                                  "unit_count",     "edge_count",    "input_count",    "output_count",
+                                  "structure_hash", "param_name",    "unit_name",      "edge_name",
+                                  "param_index",    "default_params"};
+  const std::string suffix = link_suffix(network, sampled);
+  std::string lines;
+  for (const char* function : kFunctions)
+    lines += fmt::format("#define {0}_{1} {0}_{1}{2}\n", network.name, function, suffix);
+  return lines;
+}
 
 // Escapes whatever could end a comment, start one, or join lines.
 std::string comment_safe(std::string_view name) {
@@ -123,6 +140,11 @@ std::uint64_t structure_hash(const Network& network) {
   return llvm::xxHash64(bytes);
 }
 
+std::string link_suffix(const Network& network, bool sampled) {
+  return fmt::format("_for_header_{:016x}", llvm::xxHash64(fmt::format("{} {} {}", structure_hash(network),
+                                                                       network.temperature, sampled)));
+}
+
 std::string header_text(const Network& network, bool sampled) {
   using fmt::arg;
   std::string upper = network.name;
@@ -134,10 +156,11 @@ std::string header_text(const Network& network, bool sampled) {
       arg("objective", network.objective == Objective::Joint ? "joint" : "conditional"),
       arg("order", column_order(network, "Inputs", is_input) +
                        column_order(network, "Outputs", [](Role role) { return role == Role::Output; })),
-      arg("call_header", kCallHeader), arg("abi", kAbiVersion), arg("hash", structure_hash(network)),
-      arg("params", network.values.size()), arg("units", network.unit_count()),
-      arg("edges", network.edges.size()), arg("inputs", network.inputs().size()),
-      arg("outputs", network.outputs().size()), arg("temperature", network.temperature));
+      arg("call_header", kCallHeader), arg("link_names", link_names(network, sampled)),
+      arg("abi", kAbiVersion), arg("hash", structure_hash(network)), arg("params", network.values.size()),
+      arg("units", network.unit_count()), arg("edges", network.edges.size()),
+      arg("inputs", network.inputs().size()), arg("outputs", network.outputs().size()),
+      arg("temperature", network.temperature));
 }
 
 }  // namespace bmc::codegen

@@ -162,7 +162,11 @@ class Builder {
   Value call(Function function, const std::vector<Value>& arguments);
   Value address_of(Function function);
   Value call_address(Type result, Value address, const std::vector<Value>& arguments);
+  void call_intrinsic(const std::string& name, Value argument);  // one that returns nothing
   void leave(Value result = {});
+
+  // Gives each function that is exported so far a second name, with this suffix.
+  void alias_exports(const std::string& suffix);
 
   Value constant(Type type, Value number);
   Value integer(Value number) { return constant(kInt, number); }

@@ -97,6 +97,20 @@ Value Builder::call_address(Type result, Value address, const std::vector<Value>
                                          address.value_, raw)};
 }
 
+void Builder::call_intrinsic(const std::string& name, Value argument) {
+  llvm::IRBuilder<>& code = state_->code;
+  code.CreateCall(state_->module.getOrInsertFunction(name, code.getVoidTy(), argument.value_->getType()),
+                  {argument.value_});
+}
+
+void Builder::alias_exports(const std::string& suffix) {
+  for (llvm::Function& function : state_->module) {
+    if (function.isDeclaration() || !function.hasExternalLinkage()) continue;
+    function.setDSOLocal(true);  // so that calls among them never reach another library's of the same name
+    llvm::GlobalAlias::create(function.getName() + suffix, &function);
+  }
+}
+
 void Builder::leave(Value result) {
   llvm::IRBuilder<>& code = state_->code;
   llvm::Type* type = code.getCurrentFunctionReturnType();

@@ -4,6 +4,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/Program.h>
+#include <wordexp.h>
 
 #include "compiler/codegen/llvm_error.hpp"
 #include "runtime/support/error.hpp"
@@ -27,6 +28,22 @@ class TemporaryFile {
   llvm::SmallString<128> path_;
   llvm::FileRemover remover_;
 };
+
+// The words of $CC. It may also be the bare path of a program, even one with spaces in it.
+std::vector<std::string> compiler_command() {
+  const char* chosen = std::getenv("CC");
+  if (chosen == nullptr) return {"cc"};
+  if (llvm::sys::fs::can_execute(chosen)) return {chosen};
+  wordexp_t split{};
+  if (wordexp(chosen, &split, WRDE_NOCMD) != 0) {
+    throw InputError(fmt::format(
+        "CC must be a program and its arguments, with every quote closed, but it is '{}'", chosen));
+  }
+  std::vector<std::string> words(split.we_wordv, split.we_wordv + split.we_wordc);
+  wordfree(&split);
+  if (words.empty() || words.front().empty()) return {"cc"};
+  return words;
+}
 
 }  // namespace
 
@@ -58,18 +75,17 @@ std::vector<std::string> gibbs_link_flags() {
 
 std::string shared_library(const std::string& object, const std::string& name,
                            const std::vector<std::string>& link_flags) {
-  const char* chosen = std::getenv("CC");
-  const std::string compiler = chosen != nullptr && *chosen != '\0' ? chosen : "cc";
+  std::vector<std::string> words = compiler_command();
+  const std::string compiler = words.front();
   const llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(compiler);
-  if (!program)
+  if (!program || !llvm::sys::fs::can_execute(*program))
     throw InputError(fmt::format(
         "--shared links with the C compiler '{}', which was not found; install gcc or set CC", compiler));
 
   const TemporaryFile input("o");
   const TemporaryFile output("so");
   write_file(input.path(), object);
-  std::vector<std::string> words{compiler,      "-shared",    "-o",
-                                 output.path(), input.path(), "-Wl,-soname,lib" + name + ".so"};
+  words.insert(words.end(), {"-shared", "-o", output.path(), input.path(), "-Wl,-soname,lib" + name + ".so"});
   words.insert(words.end(), link_flags.begin(), link_flags.end());
   if (llvm::sys::ExecuteAndWait(*program, std::vector<llvm::StringRef>(words.begin(), words.end())) != 0) {
     throw InputError(fmt::format("'{}' could not link the shared library", compiler));

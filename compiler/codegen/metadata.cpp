@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/codegen/header.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc::codegen {
@@ -52,16 +53,17 @@ void define_index_search(ir::Builder& builder, const std::string& name, ir::Func
 }  // namespace
 
 void define_metadata(ir::Builder& builder, const Network& network, std::size_t workspace_size) {
-  const auto define_size = [&](const std::string& what, std::size_t size) {
+  const auto define_number = [&](const std::string& what, std::uint64_t number) {
     builder.define({network.name + "_" + what, ir::kInt, {}, true},
-                   [&](const auto& /*arguments*/) { builder.leave(size); });
+                   [&](const auto& /*arguments*/) { builder.leave(number); });
   };
-  define_size("workspace_size", workspace_size);
-  define_size("param_count", network.values.size());
-  define_size("unit_count", network.unit_count());
-  define_size("edge_count", network.edges.size());
-  define_size("input_count", network.inputs().size());
-  define_size("output_count", network.outputs().size());
+  define_number("workspace_size", workspace_size);
+  define_number("param_count", network.values.size());
+  define_number("unit_count", network.unit_count());
+  define_number("edge_count", network.edges.size());
+  define_number("input_count", network.inputs().size());
+  define_number("output_count", network.outputs().size());
+  define_number("structure_hash", structure_hash(network));
 
   NamePool pool;
   std::vector<std::uint32_t> units(network.unit_count());

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "compiler/codegen/bit_sets.hpp"
+#include "compiler/codegen/float_environment.hpp"
 #include "compiler/codegen/wide_tables.hpp"
 
 namespace bmc::codegen {
@@ -65,8 +66,16 @@ class WideStep {
     builder().when(
         call.has(&bmc_call::parallel_for) & (count > 1),
         [&] {
-          builder().call_address(ir::kVoid, call[&bmc_call::parallel_for],
-                                 {call[&bmc_call::parallel_context], count, builder().address_of(task), job});
+          const ir::Function on_any_thread = builder().define(
+              {"task.on_any_thread", ir::kVoid, {ir::kPointer, ir::kInt}}, [&](const auto& arguments) {
+                in_default_environment(builder(), [&](Value /*found*/) { builder().call(task, arguments); });
+              });
+          // That function is the caller's own code, and any threads that it starts inherit its environment.
+          in_environment(builder(), call.callers_environment().get(), [&] {
+            builder().call_address(
+                ir::kVoid, call[&bmc_call::parallel_for],
+                {call[&bmc_call::parallel_context], count, builder().address_of(on_any_thread), job});
+          });
         },
         [&] { builder().repeat(count, [&](Value index) { builder().call(task, {job, index}); }); });
   }

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "runtime/learn/evaluator.hpp"
+#include "runtime/parallel/float_environment.hpp"
 
 namespace bmc {
 namespace {
@@ -66,16 +67,22 @@ void BatchKernel::evaluate_whole(Quantity quantity, bmc_call call, const Job& jo
 }
 
 void BatchKernel::evaluate(Quantity quantity, const bmc_call& call, const Job& job) const {
+  if (!exact()) return in_default_environment([&] { evaluate_whole(quantity, call, job); });
+  const DefaultArithmetic arithmetic;  // an exact kernel guards itself, and its tasks
   const Cost cost = cost_of(quantity, call);
   const bool wants_errors = call.values_stderr != nullptr || call.total_stderr != nullptr ||
                             call.gradient_stderr != nullptr || call.means_stderr != nullptr ||
                             call.correlations_stderr != nullptr;
   const double rows_worth_a_chunk = (kChunkWork + (16 * cost.once)) / cost.for_each_row;
-  if (!exact() || wants_errors || static_cast<double>(call.rows) < 2 * (rows_worth_a_chunk + kLeastChunkRows))
+  if (wants_errors || static_cast<double>(call.rows) < 2 * (rows_worth_a_chunk + kLeastChunkRows))
     return evaluate_whole(quantity, call, job);
   const std::size_t size =
       kLeastChunkRows * (1 + (static_cast<std::size_t>(rows_worth_a_chunk) / kLeastChunkRows));
+  in_default_environment([&] { evaluate_in_chunks(quantity, call, size, job); });
+}
 
+void BatchKernel::evaluate_in_chunks(Quantity quantity, const bmc_call& call, std::size_t size,
+                                     const Job& job) const {
   const auto weight_of = [](const bmc_call& part) {
     return part.row_weights == nullptr ? static_cast<double>(part.rows)
                                        : std::accumulate(part.row_weights, part.row_weights + part.rows, 0.0);

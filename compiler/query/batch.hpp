@@ -29,6 +29,7 @@ class BatchKernel {
   [[nodiscard]] Cost cost_of(Quantity quantity, const bmc_call& call) const;
   [[nodiscard]] bmc_call rows_of(bmc_call call, std::size_t first, std::size_t count) const;
   void evaluate_whole(Quantity quantity, bmc_call call, const Job& job) const;
+  void evaluate_in_chunks(Quantity quantity, const bmc_call& call, std::size_t size, const Job& job) const;
 
   const Network& network_;
   std::size_t input_count_;

@@ -76,6 +76,53 @@ TEST_CASE("a sampled network's library gives seeded estimates with errors, and i
   CHECK(printed.at(7) == 0);
 }
 
+TEST_CASE("a header links with a retrained library, but not with another network's") {
+  const Scratch scratch;
+  const auto compile = [](const std::string& text, const std::string& directory) {
+    write_file("net.bm", text);
+    REQUIRE(bmc({"compile", "net.bm", "-o", directory, "--shared"}).status == 0);
+  };
+  compile("output a, b, c; a -- b = 1", "header");
+  write_file("main.c", R"(#include <stdio.h>
+    #include <stdlib.h>
+    #include "header/net.h"
+    int main(void) {
+      double log_z;
+      bmc_call call = net_defaults();
+      call.total = &log_z; call.workspace = malloc(net_workspace_size());
+      return net_log_z(&call) || printf("%.9f", log_z) < 0;
+    })");
+  const std::string library = GENERATE("other/libnet.a", "-Lother -lnet -Wl,-rpath,other");
+  const auto run_with = [&](const std::string& text) {
+    compile(text, "other");
+    return shell(BMC_C_COMPILER " main.c " + library + " && ./a.out").out;
+  };
+  CHECK(run_with("output a, b, c; a -- b = 2") == fmt::format("{:.9f}", std::log(8 * std::cosh(2))));
+  for (const char* other :
+       {"output a, b, c; a -- c = 1", "output a, b, c; a -- b = 1 fixed",
+        "temperature 2; output a, b, c; a -- b = 1", "units binary; output a, b, c; a -- b = 1"}) {
+    CAPTURE(other);
+    CHECK_THAT(run_with(other), contains("net_log_z_for_header_"));
+  }
+}
+
+TEST_CASE("CC may hold a launcher, flags, or a path with spaces") {
+  const Scratch scratch;
+  write_file("net.bm", "output a");
+  std::filesystem::create_symlink(BMC_C_COMPILER, "my cc");
+  const auto compile_with = [](const std::string& compiler) {
+    return shell("CC='" + compiler + "' " BMC_BINARY_DIR "/bmc compile net.bm --shared");
+  };
+  for (const char* compiler :
+       {"env " BMC_C_COMPILER, BMC_C_COMPILER " -O2 -g", "./my cc", R"("./my cc" -g)"}) {
+    CAPTURE(compiler);
+    CHECK(compile_with(compiler).status == 0);
+    CHECK(std::filesystem::remove("libnet.so"));
+  }
+  CHECK_THAT(compile_with("no-such-launcher cc").out, contains("'no-such-launcher', which was not found"));
+  CHECK_THAT(compile_with("cc \"").out, contains("every quote closed"));
+}
+
 TEST_CASE("a failed compile leaves earlier files whole and adds none") {
   const Scratch scratch;
   write_file("net.bm", "output a");
