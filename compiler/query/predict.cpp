@@ -5,6 +5,7 @@
 #include <map>
 
 #include "compiler/query/conditioned.hpp"
+#include "compiler/query/likeliest.hpp"
 
 namespace bmc {
 namespace {
@@ -50,15 +51,13 @@ learn::Prediction predict(const Network& network, const Dataset& data, bool like
       {.missing_outputs = likeliest || data.has_known_outputs(), .means = true, .single_row = likeliest});
   if (!likeliest) return learn::chances_of_on(Evaluator(*built.engine, conditional, options.effort()), data);
 
-  const RowFormat& format = data.format;
-  learn::Prediction prediction{std::vector<double>(data.size() * format.output_count())};
-  std::vector<double> inputs(format.input_count());
+  LikeliestOutputs search(conditional, *built.engine, settled);
+  const std::vector<UnitId> outputs = network.outputs();
+  learn::Prediction prediction;
   for (std::size_t row = 0; row < data.size(); ++row) {
-    const std::span outputs =
-        std::span(prediction.values).subspan(row * format.output_count(), format.output_count());
-    format.unpack_inputs(data.row(row), inputs.data());
-    format.unpack_outputs(data.row(row), outputs.data());
-    learn::complete_likeliest(*built.engine, conditional, inputs.data(), outputs, options.effort());
+    std::vector<double> state = clamps_of_row(network, data, row, true);
+    search.complete(state);
+    for (const UnitId unit : outputs) prediction.values.push_back(state[unit]);
   }
   return prediction;
 }

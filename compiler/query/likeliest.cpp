@@ -1,0 +1,80 @@
+#include "compiler/query/likeliest.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/exact/query.hpp"
+#include "runtime/support/error.hpp"
+
+namespace bmc {
+namespace {
+
+// For one part of one row, in about nanoseconds. The rounds of a search grow from the first to the last.
+constexpr double kWorkOfFirstRound = 1e5;
+constexpr double kWorkOfLastRound = 3e9;
+constexpr double kGrowth = 8;
+constexpr double kWorkOfSampledRow = 1e7;
+
+constexpr double kStepsForOutput = 3;  // enough where one state stands out
+constexpr std::size_t kOutputsAlwaysSolved = 16;
+constexpr double kMostStatesOfPlan = 1e6;
+constexpr std::size_t kMostPlansKept = 64;
+
+double few_steps(const learn::Part& part) {
+  return kStepsForOutput * static_cast<double>(part.outputs.size());
+}
+
+}  // namespace
+
+LikeliestOutputs::LikeliestOutputs(const Network& network, const Engine& engine, EngineOptions options)
+    : network_(network),
+      engine_(engine),
+      options_(std::move(options)),
+      adjacency_(network),
+      workspace_(engine),
+      output_step_cost_(
+          (engine.is_exact(Clamping::Any) ? engine.row_cost(Clamping::Any) : kWorkOfSampledRow) +
+          (20 * static_cast<double>(network.unit_count() + network.edges.size()))) {}
+
+void LikeliestOutputs::complete(std::span<double> state) {
+  if (!in_range(network_, state, network_.values.data(), network_.temperature))
+    throw_if_failed(BMC_ERROR_RANGE);
+  // Searching independent parts together would multiply their work.
+  std::vector<bool> free(state.size());
+  std::transform(state.begin(), state.end(), free.begin(), [](double value) { return std::isnan(value); });
+  for (const learn::Part& part : learn::connected_parts(network_, adjacency_, std::move(free))) {
+    if (!part.outputs.empty()) complete(part, state);
+  }
+}
+
+// Which search is quicker depends on the weights, so they take turns, each time with more work.
+void LikeliestOutputs::complete(const learn::Part& part, std::span<double> state) {
+  for (double work = kWorkOfFirstRound; work < 2 * kWorkOfLastRound; work *= kGrowth) {
+    const double steps = work / output_step_cost_;
+    if (steps >= few_steps(part) && by_outputs(part, state, steps)) return;
+    const std::optional<plan::FittedPlan>& plan = plan_among(part.outputs);
+    if (plan && learn::search_fields(network_, adjacency_, *plan, part, state, options_.effort(), work))
+      return;
+  }
+  // However costly a step is, few outputs are searched to the end, and a state that stands out is found.
+  if (by_outputs(part, state, part.outputs.size() <= kOutputsAlwaysSolved ? HUGE_VAL : few_steps(part)))
+    return;
+  throw NoAnswer(
+      "too many states of the outputs are about as likely for --map to find the likeliest with hidden units "
+      "summed out; `bmc map` gives the likeliest state of all units");
+}
+
+bool LikeliestOutputs::by_outputs(const learn::Part& part, std::span<double> state, double most_steps) const {
+  return learn::search_outputs(engine_, workspace_, network_, part, state, options_.effort(), most_steps);
+}
+
+const std::optional<plan::FittedPlan>& LikeliestOutputs::plan_among(const std::vector<UnitId>& outputs) {
+  if (const auto found = plans_.find(outputs); found != plans_.end()) return found->second;
+  if (plans_.size() == kMostPlansKept) plans_.clear();
+  std::vector<bool> clamped(network_.unit_count(), true);
+  for (const UnitId unit : outputs) clamped[unit] = false;
+  return plans_[outputs] =
+             plan::plan_phases(with_inputs(network_, clamped), {.most_work = kMostStatesOfPlan}).front().plan;
+}
+
+}  // namespace bmc
