@@ -66,11 +66,13 @@ void write_fit(Json& json, const Fit& fit) {
 }
 
 void print_candidates(std::ostream& out, const learn::Training& training, const Options& options) {
+  const auto cell = [](gibbs::Estimate number) {
+    return number.error > 0 ? shown(number.value, number.error) : fmt::format("{:.6f}", number.value);
+  };
   Table table{{"l1", "l2", "edges", "loss", std::string(criterion_of(options))}};
   for (const learn::Candidate& candidate : training.candidates) {
     table.push_back({shown(candidate.penalty.l1), shown(candidate.penalty.l2),
-                     std::to_string(candidate.edges), fmt::format("{:.6f}", candidate.loss),
-                     fmt::format("{:.6f}", candidate.criterion),
+                     std::to_string(candidate.edges), cell(candidate.loss), cell(candidate.criterion),
                      &candidate == &training.candidates[training.chosen] ? "<- chosen" : ""});
   }
   print_table(out << '\n', table);
@@ -167,8 +169,10 @@ void print_training_json(std::ostream& out, const TrainedModel& model, const Opt
       for (const learn::Candidate& candidate : training.candidates) {
         json.object("", [&] {
           write_candidate(candidate);
-          json.number("loss", candidate.loss);
-          json.number("criterion", candidate.criterion);
+          json.number("loss", candidate.loss.value);
+          json.number("loss_stderr", candidate.loss.error);
+          json.number("criterion", candidate.criterion.value);
+          json.number("criterion_stderr", candidate.criterion.error);
         });
       }
     });

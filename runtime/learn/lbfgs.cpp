@@ -4,11 +4,31 @@
 #include <algorithm>
 #include <cmath>
 #include <exception>
+#include <stdexcept>
 
 #include "runtime/learn/monitor.hpp"
 
 namespace bmc::learn {
 namespace {
+
+// A round may end because it was asked to, or because its line search failed. How steep the loss then is
+// decides what follows. Any other code is a fault.
+void check_outcome(int code) {
+  switch (code) {
+    case LBFGSERR_OUTOFMEMORY: throw std::bad_alloc();
+    case LBFGSERR_OUTOFINTERVAL:
+    case LBFGSERR_INCORRECT_TMINMAX:
+    case LBFGSERR_ROUNDING_ERROR:
+    case LBFGSERR_MINIMUMSTEP:
+    case LBFGSERR_MAXIMUMSTEP:
+    case LBFGSERR_MAXIMUMLINESEARCH:
+    case LBFGSERR_WIDTHTOOSMALL:
+    case LBFGSERR_INVALIDPARAMETERS:  // a step of 0, along a gradient that overflows
+    case LBFGSERR_INCREASEGRADIENT: return;
+    default:
+      if (code < 0) throw std::logic_error("liblbfgs failed with the code " + std::to_string(code));
+  }
+}
 
 class Search {
  public:
@@ -59,7 +79,8 @@ class Search {
     settings.m = std::clamp(static_cast<int>(2'000'000 / point_.size()), 6, 24);
     settings.epsilon = 0;
     settings.max_linesearch = 30;
-    settings.max_step = 1e4;
+    // Steps are multiples of the direction, and the first is 1 / |slope|. The limit must leave room for it.
+    settings.max_step = 1e4 / std::min(1.0, steepness_);
     if (axes_.edge_axes() > 0 && axes_.l1(0) > 0) {
       settings.orthantwise_c = axes_.l1(0);
       settings.orthantwise_end = static_cast<int>(axes_.edge_axes());
@@ -69,9 +90,9 @@ class Search {
     const std::unique_ptr<double, void (*)(double*)> x(lbfgs_malloc(size), lbfgs_free);
     if (!x) throw std::bad_alloc();
     std::ranges::copy(point_, x.get());
-    if (lbfgs(size, x.get(), nullptr, on_evaluate, on_progress, this, &settings) == LBFGSERR_OUTOFMEMORY)
-      throw std::bad_alloc();
+    const int code = lbfgs(size, x.get(), nullptr, on_evaluate, on_progress, this, &settings);
     if (failure_) std::rethrow_exception(failure_);
+    check_outcome(code);
   }
 
   // An exception must not pass through liblbfgs, so it waits here until the round has ended.

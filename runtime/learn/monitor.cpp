@@ -103,11 +103,21 @@ void Monitor::check() {
   if (options.stop_annealing > 0 && passes_annealing(params)) stop_ = StopReason::Annealing;
   const double merit =
       now.validation_loss.value_or(options.stop_gain ? now.information_gain.value() : now.objective);
-  if (fit_.params.empty() || merit <= fit_.merit || stop_ == StopReason::Annealing) {
+  const bool by_objective = !now.validation_loss && !options.stop_gain;
+  if (is_as_good_as_any({merit, by_objective ? loss.total_error : 0}) || fit_.params.empty() ||
+      stop_ == StopReason::Annealing) {
     fit_.params = std::move(params);
     fit_.best = now;
     fit_.merit = merit;
   }
+}
+
+// Training lowers the objective by far less than a sampled loss can show, so later weights lose to earlier
+// ones only where they are clearly worse.
+bool Monitor::is_as_good_as_any(gibbs::Estimate merit) {
+  constexpr double kErrorsOfDoubt = 3;
+  merit_to_beat_ = std::min(merit_to_beat_, merit.value + (kErrorsOfDoubt * merit.error));
+  return merit.value - (kErrorsOfDoubt * merit.error) <= merit_to_beat_;
 }
 
 // Whether every anneal from each input pattern ends in outputs that the data pair with it.

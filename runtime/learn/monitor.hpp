@@ -1,6 +1,8 @@
 // Watches one run: keeps its best weights and its trace, and says when to stop.
 #pragma once
 
+#include <cmath>
+
 #include "runtime/learn/options.hpp"
 
 namespace bmc::learn {
@@ -32,6 +34,7 @@ class Monitor {
 
  private:
   void check();
+  [[nodiscard]] bool is_as_good_as_any(gibbs::Estimate merit);
   [[nodiscard]] bool passes_annealing(const std::vector<double>& params) const;
 
   std::size_t restart_;
@@ -40,6 +43,7 @@ class Monitor {
   std::optional<double> loss_;
   bool started_ = false;
   bool checked_ = false;
+  double merit_to_beat_ = INFINITY;
   std::optional<StopReason> stop_;
   Fit fit_;
 };

@@ -32,6 +32,29 @@ class Adam {
   std::vector<double> squares_;
 };
 
+// Noisy steps keep nudging off 0 the edges that an L1 penalty should hold there, and each would count as
+// kept. Over the last third of a run the noise averages out, and the mean slopes show which edges those are.
+class Pruner {
+ public:
+  explicit Pruner(std::size_t size) : sums_(size) {}
+
+  void watch(std::span<const double> point, std::span<const double> slope) {
+    // In standard coordinates the curvature is about 1, so this is where the loss alone would put the weight.
+    for (std::size_t axis = 0; axis < sums_.size(); ++axis) sums_[axis] += point[axis] - slope[axis];
+    ++count_;
+  }
+
+  void prune(const Coordinates& axes, std::span<double> point) const {
+    for (std::size_t axis = 0; axis < sums_.size(); ++axis) {
+      if (std::abs(sums_[axis]) < count_ * axes.l1(axis)) point[axis] = 0;
+    }
+  }
+
+ private:
+  std::vector<double> sums_;
+  double count_ = 0;
+};
+
 }  // namespace
 
 Fit minimise_by_small_steps(Monitor& monitor, std::vector<double> point) {
@@ -40,6 +63,7 @@ Fit minimise_by_small_steps(Monitor& monitor, std::vector<double> point) {
   const Likelihood& teacher = monitor.task.teacher;
   const bool exact = teacher.is_exact() && !options.noisy();
   Adam adam(point.size());
+  Pruner pruner(point.size());
   std::vector<std::size_t> calm(point.size());  // iterations in a row in which both phases nearly agreed
 
   while (true) {
@@ -49,6 +73,7 @@ Fit minimise_by_small_steps(Monitor& monitor, std::vector<double> point) {
     const std::vector<double> gradient = exact ? loss.gradient : monitor.teacher_gradient(params);
     std::vector<double> slope = axes.slope(gradient, point);
     if (exact && steepest(slope) <= kFlatSlope) break;
+    if (!exact && 3 * monitor.iterations() >= 2 * options.iterations.value()) pruner.watch(point, slope);
 
     std::vector<double> steps(point.size(), options.step.value());
     if (options.method == Method::Adam)
@@ -65,6 +90,7 @@ Fit minimise_by_small_steps(Monitor& monitor, std::vector<double> point) {
       const double moved = point[axis] - (steps[axis] * pull);
       point[axis] = std::copysign(std::max(0.0, std::abs(moved) - (steps[axis] * axes.l1(axis))), moved);
     }
+    if (monitor.iterations() + 1 == options.iterations.value()) pruner.prune(axes, point);
     if (options.stop_frozen && std::ranges::count(calm, options.freeze_after) == std::ssize(calm))
       return monitor.finish(StopReason::Frozen);
   }

@@ -37,6 +37,18 @@ Fit continued(const Fit& first, Fit second) {
   return second;
 }
 
+double error_of_loss(const Likelihood& judge, const Fit& fit) {
+  return judge.is_exact() ? 0 : judge.loss(fit.params.data(), false).total_error;
+}
+
+// Whether the noise of sampling may have decided the choice.
+bool has_rival(const std::vector<Candidate>& candidates, const Candidate& chosen) {
+  return std::ranges::any_of(candidates, [&](const Candidate& other) {
+    const double lead = other.criterion.value - chosen.criterion.value;
+    return lead > 0 && lead < 2 * std::hypot(other.criterion.error, chosen.criterion.error);
+  });
+}
+
 // Fits one set of weighted rows, under one penalty after another.
 class Path {
  public:
@@ -68,9 +80,10 @@ class Path {
                                        derive_seed(options_.seed, ~restart)));
     });
     // A hidden unit that a stronger penalty has cut off would never come back, and validation could keep the
-    // last penalty's weights as this one's.
+    // last penalty's weights as this one's. Sampled steps run to their limit anyway, so they gain no time by
+    // it.
     if (std::ranges::count(network_.roles, Role::Hidden) == 0 && task.validation == nullptr &&
-        !options_.stop_gain)
+        !options_.stop_gain && task.teacher.is_exact() && !options_.noisy())
       warm_start_ = fits[best_of(fits)].params;
     if (!options_.refit || all_must_stop(task, options_)) return fits;
     return run_restarts(task, options_, [&](std::size_t restart) { return refit(fits[restart], restart); });
@@ -86,13 +99,17 @@ class Path {
   [[nodiscard]] Candidate describe(Penalty penalty, const Fit& fit, double observations) const {
     const auto possible = static_cast<double>(std::ranges::count(of_edge_, true));
     const auto dropped = static_cast<double>(std::ranges::count(zero_edges(fit.params), true));
-    Candidate candidate{penalty, static_cast<std::size_t>(possible - dropped), fit.best.loss, fit.merit};
+    Candidate candidate{penalty,
+                        static_cast<std::size_t>(possible - dropped),
+                        {fit.best.loss, error_of_loss(task_.judge, fit)},
+                        {fit.merit, task_.validation != nullptr ? error_of_loss(*task_.validation, fit) : 0}};
     if (options_.selection == Selection::Bic || options_.selection == Selection::Ebic) {
-      candidate.criterion = (2 * observations * fit.best.loss) +
-                            ((static_cast<double>(fit.params.size()) - dropped) * std::log(observations));
+      const double kept = static_cast<double>(fit.params.size()) - dropped;
+      candidate.criterion = {(2 * observations * fit.best.loss) + (kept * std::log(observations)),
+                             2 * observations * candidate.loss.error};
     }
     if (options_.selection == Selection::Ebic && possible > 0)
-      candidate.criterion += 2 * options_.ebic_gamma * (possible - dropped) * std::log(possible);
+      candidate.criterion.value += 2 * options_.ebic_gamma * (possible - dropped) * std::log(possible);
     return candidate;
   }
 
@@ -144,12 +161,12 @@ class Path {
 };
 
 // Each penalty's mean loss on observations that its fit has not seen.
-std::vector<double> cross_validate(const Task& task, TrainOptions options) {
+std::vector<gibbs::Estimate> cross_validate(const Task& task, TrainOptions options) {
   const Dataset& data = task.judge.data();
   const Observations all(data);
   options.keep_trace = false;
   options.checkpoint_every = 0;
-  std::vector<double> losses(options.penalties().size());
+  std::vector<gibbs::Estimate> losses(options.penalties().size());
   for (const Observations& part : all.deal(options.folds, derive_seed(options.seed, options.restarts))) {
     const std::vector<double> held_out = part.row_weights();
     const std::vector<double> kept = all.without(part).row_weights();
@@ -163,8 +180,10 @@ std::vector<double> cross_validate(const Task& task, TrainOptions options) {
     Path path(fold, options);
     for (std::size_t index = 0; index < losses.size() && !all_must_stop(task, options); ++index) {
       const Fits fits = path.fit(options.penalties()[index]);
-      losses[index] += test.loss(fits[best_of(fits)].params.data(), false).total * test.total_weight() /
-                       task.judge.total_weight();
+      const Sum loss = test.loss(fits[best_of(fits)].params.data(), false);
+      const double share = test.total_weight() / task.judge.total_weight();
+      losses[index].value += share * loss.total;
+      losses[index].error += share * loss.total_error;  // the folds share a seed, so their errors may add up
     }
   }
   return losses;
@@ -197,12 +216,12 @@ Training train(const Task& task, const TrainOptions& given) {
         path.describe(penalties[index], fits.back()[best_of(fits.back())], result.observations));
   }
   if (options.selection == Selection::CrossValidation) {
-    const std::vector<double> losses = cross_validate(task, options);
+    const std::vector<gibbs::Estimate> losses = cross_validate(task, options);
     for (std::size_t index = 0; index < fits.size() && !all_must_stop(task, options); ++index)
       result.candidates[index].criterion = losses[index];
   }
-  result.chosen =
-      std::ranges::min_element(result.candidates, {}, &Candidate::criterion) - result.candidates.begin();
+  const auto criterion = [](const Candidate& candidate) { return candidate.criterion.value; };
+  result.chosen = std::ranges::min_element(result.candidates, {}, criterion) - result.candidates.begin();
   result.restarts = std::move(fits[result.chosen]);
   result.best = best_of(result.restarts);
   const bool interrupted = all_must_stop(task, options);
@@ -228,6 +247,10 @@ Training train(const Task& task, const TrainOptions& given) {
   result.warnings = diagnose(network, path.columns(), fit.params, penalty, result.information);
   if (fit.stop_reason == StopReason::Stalled)
     result.warnings.emplace_back("training stalled short of a minimum. Try --restarts, or --l2.");
+  if (has_rival(result.candidates, result.candidates[result.chosen]))
+    result.warnings.emplace_back(
+        "the chosen penalty leads another by less than twice their error of sampling, so either may be the "
+        "better");
   return result;
 }
 

@@ -160,6 +160,42 @@ TEST_CASE("under validation each penalty of a list gets its own fit") {
              WithinAbs(bmc_json(options + Arguments{"--l1", "0.01"}).number("/loss"), 1e-9));
 }
 
+TEST_CASE("with a sampled loss each penalty gets its own fit, and EBIC has its error") {
+  const Scratch scratch;
+  sample_from("output s[40]; for i in 1..40 { s[i - 1] -- s[i] = 0.3 }", 2000);
+  write_file("net.bm", "output s[40]; s -- s");
+  const Arguments brief = kTrain + Arguments{"--iterations", "30", "--samples", "256"};
+  const Document path = bmc_json(brief + Arguments{"--l1", "0.0501,0.05", "--select", "ebic"});
+  REQUIRE(path.text("/exact") == "false");
+  const Document alone = bmc_json(brief + Arguments{"--l1", "0.05"});
+  CHECK(path.number("/candidates/1/loss") == alone.number("/loss"));
+  const double error = bmc_json({"score", "out.bm", "data.csv"}).number("/stderr/loss");
+  CHECK(error > 0);
+  CHECK_THAT(path.number("/candidates/1/criterion_stderr"), WithinAbs(2 * 2000 * error, 1e-6));
+  CHECK_THAT(path.text("/warnings/0"), contains("either may be the better"));
+}
+
+TEST_CASE("sampled gradients leave about the edges that exact ones leave") {
+  const Scratch scratch;
+  sample_from("output s[14]; for i in 1..14 { s[i - 1] -- s[i] = 0.4 }", 20000);
+  write_file("net.bm", "output s[14]; s -- s");
+  const Arguments sparse = kTrain + Arguments{"--l1", "0.012"};
+  CHECK_THAT(bmc_json(sparse + Arguments{"--engine", "gibbs"}).number("/edges"),
+             WithinAbs(bmc_json(sparse).number("/edges"), 3));
+}
+
+TEST_CASE("an --l1 fit goes on from a gradient below 1e-4") {
+  const Scratch scratch;
+  write_two_by_two();
+  const auto slope = [] {
+    return bmc_json({"score", "out.bm", "data.csv", "--weight-column", "n"}).number("/gradient/a--b");
+  };
+  bmc_json(kCounted + Arguments{"--l1", "0.03001"});
+  std::filesystem::rename("out.bm", "net.bm");
+  CHECK(bmc_json(kCounted + Arguments{"--l1", "0.03"}).text("/stop_reason") == "converged");
+  CHECK_THAT(slope(), WithinAbs(-0.03, 1e-7));
+}
+
 TEST_CASE("penalised fits meet their optimality conditions") {
   const Scratch scratch;
   write_two_by_two();
