@@ -4,6 +4,7 @@ from pathlib import Path
 
 from papers import rueger, ruf
 
+plots = Path(sys.argv[1])
 with tempfile.TemporaryDirectory() as scratch:
-    for paper in (rueger, ruf):
-        paper.reproduce(Path(scratch), Path(sys.argv[1]))
+    rueger.reproduce(Path(scratch), plots)
+ruf.reproduce(plots)
