@@ -21,7 +21,7 @@ class Batch:
         self._outputs = network.output_names()
         self._param_count = len(network.values())
         self._needs_inputs = bool(self._inputs) and not network.is_joint()
-        self._kernels: dict[tuple[bool, Engine, int], _native.Kernel] = {}
+        self._kernels: dict[tuple[bool, Engine], _native.Kernel] = {}
         self._compiling = threading.Lock()
 
     def cells(self, table: _native.Source, with_outputs: bool, merged: bool) -> tuple[Array, Array, Array]:
@@ -77,12 +77,10 @@ class Batch:
                 found = f"{what}{place} is {array[tuple(place)]:g}"
                 raise InputError(f"{found}, but '{names[place[-1]]}' must be {rule}{advice}") from None
 
-    def _kernel(self, key: tuple[bool, Engine, int]) -> _native.Kernel:
+    def _kernel(self, key: tuple[bool, Engine]) -> _native.Kernel:
         with self._compiling:
             if key not in self._kernels:
-                self._kernels[key] = _native.Kernel(
-                    self._network, key[0], flags({"engine": key[1], "seed": key[2]})
-                )
+                self._kernels[key] = _native.Kernel(self._network, key[0], flags({"engine": key[1]}))
             return self._kernels[key]
 
     def evaluate(
@@ -133,7 +131,9 @@ class Batch:
         if rows == 0:
             raise InputError("there are no rows")
 
-        key = (params.ndim == 2, engine, seed)
+        if type(seed) is not int or not 0 <= seed < 2**63:  # the parser is too slow for every call
+            seed = _native.read_seed(flags({"seed": seed}))
+        key = (params.ndim == 2, engine)
         kernel = self._kernels.get(key) or self._kernel(key)
         values = np.empty(rows)
         by_param = np.empty(params.shape if gradient else 0)
@@ -146,6 +146,7 @@ class Batch:
             total = kernel.evaluate(
                 is_loss,
                 temperature,
+                seed,
                 rows,
                 params,
                 inputs,

@@ -9,12 +9,23 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets, type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from bmc.errors import Note
+from bmc.errors import InputError, Note
 from bmc.making import parse
 
 __all__ = ["BoltzmannClassifier"]
 
 _MOST_LABELS_IN_A_CLIQUE = 8
+
+
+def _merged(rows: Any, sample_weight: Any) -> tuple[Any, Any]:
+    """The distinct rows in order, with their weights, so that no order or repeating of rows changes a fit."""
+    weights = np.ones(len(rows)) if sample_weight is None else np.asarray(sample_weight, np.float64)
+    if weights.shape != (len(rows),):
+        raise InputError(f"sample_weight must have shape ({len(rows)},), not {weights.shape}")
+    if not np.isfinite(weights).all() or weights.min() < 0 or weights.max() == 0:
+        raise InputError("sample weights must be finite, not negative, and not all zero")
+    distinct, places = np.unique(rows[weights > 0], axis=0, return_inverse=True)
+    return distinct, np.bincount(places.ravel(), weights[weights > 0])
 
 
 class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
@@ -23,6 +34,9 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
     Every feature joins every label and hidden unit, and every hidden unit every label. Up to eight labels all
     join each other, and more form a chain. `edges` replaces all that with statements of the .bm language
     about the arrays `x`, `y` and `h`. The trained `bmc.Model` is `model_`.
+
+    `l1` and `l2` are added to the mean loss, as in `Model.fit`. By default `l2` is 1 / the rows' total
+    weight, which is the strength of `LogisticRegression`'s C = 1 on standardised features.
     """
 
     def __init__(
@@ -30,7 +44,7 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         hidden: int = 0,
         edges: str | None = None,
         l1: float = 0.0,
-        l2: float = 0.01,
+        l2: float | None = None,
         restarts: int = 1,
         max_iter: int = 2000,
         random_state: Any = 0,
@@ -77,14 +91,15 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
             if len(self.classes_) < 2:
                 raise ValueError("y holds only one class.")
         on = (y == self._states[1]).reshape(len(y), -1)
+        rows, weights = _merged(np.hstack([X, on]), sample_weight)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Note)  # they name units that the caller never sees
             self.model_ = parse(self._network(on.shape[1])).fit(
-                np.hstack([X, on]),
-                weights=sample_weight,
+                rows,
+                weights=weights,
                 engine="exact",
                 l1=self.l1,
-                l2=self.l2,
+                l2=1 / weights.sum() if self.l2 is None else self.l2,
                 restarts=self.restarts,
                 iterations=self.max_iter,
                 seed=check_random_state(self.random_state).randint(2**31),

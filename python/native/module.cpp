@@ -1,12 +1,14 @@
 // The module, its errors, and running commands so that Python stays responsive.
 #include <tbb/task_arena.h>
 
+#include <cfenv>
 #include <future>
 #include <sstream>
 
 #include "bindings.hpp"
 #include "compiler/driver/command_line.hpp"
 #include "runtime/support/error.hpp"
+#include "shutdown.hpp"
 
 namespace bmc::python {
 namespace {
@@ -18,6 +20,14 @@ nb::object decoded(std::string_view text) {
 
 nb::object error_class(const char* name) {
   return nb::module_::import_("bmc.errors").attr(name);
+}
+
+void warn(const std::string& note) {
+  const nb::object text = decoded(note);
+  const nb::object category = error_class("Note");
+  int outcome = 0;
+  call_interpreter([&] { outcome = PyErr_WarnFormat(category.ptr(), 2, "%U", text.ptr()); });
+  if (outcome != 0) throw nb::python_error();
 }
 
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
@@ -68,13 +78,19 @@ Command::Command(const std::string& name, const Words& flags) : Command() {
 
 nb::object Command::wait_for(const std::function<void()>& work, bool may_finish) {
   std::future<void> done = std::async(std::launch::async, [&] {
+    std::fesetenv(FE_DFL_ENV);  // this thread began with the caller's, and the arena hands it to the others
     const int all = tbb::this_task_arena::max_concurrency();
     tbb::task_arena(options.threads > 0 ? std::min(static_cast<int>(options.threads), all) : all)
         .execute(work);
   });
   const auto is_done = [&] {
-    const nb::gil_scoped_release released;
-    return done.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready;
+    bool ready = false;
+    without_gil([&] { ready = done.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready; },
+                [&] {
+                  cancelled_ = true;
+                  done.wait();
+                });
+    return ready;
   };
   std::optional<nb::python_error> interruption;
   while (!is_done()) {
@@ -84,8 +100,7 @@ nb::object Command::wait_for(const std::function<void()>& work, bool may_finish)
   }
   if (cancelled_) throw std::move(*interruption);
   done.get();
-  for (const std::string& note : notes_)
-    nb::module_::import_("warnings").attr("warn")(decoded(note), error_class("Note"), 2);
+  for (const std::string& note : notes_) warn(note);
   return interruption ? nb::borrow(interruption->value()) : nb::none();
 }
 
@@ -102,6 +117,7 @@ nb::object Command::run_to_best_so_far(const std::function<void()>& work) {
 NB_MODULE(_native, module) {
   using namespace bmc::python;
   nb::set_leak_warnings(false);
+  prepare_for_shutdown();
   nb::register_exception_translator(translate);
   bind_source(module);
   bind_network(module);

@@ -7,6 +7,7 @@
 #include "compiler/query/batch.hpp"
 #include "grammar/words.hpp"
 #include "runtime/network/source_text.hpp"
+#include "shutdown.hpp"
 
 namespace bmc::python {
 namespace {
@@ -69,7 +70,6 @@ class Kernel {
     EngineOptions& engine = command.options.engine;
     engine.per_row_params = per_row;
     engine.job = {};  // the command's own does not outlive it
-    effort_ = engine.effort();
     command.run([&] { kernel_.emplace(network_, engine); });
   }
 
@@ -77,10 +77,11 @@ class Kernel {
   using Wanted = std::optional<nb::ndarray<double, nb::c_contig, nb::device::cpu>>;
 
   // The caller has checked the shapes.
-  [[nodiscard]] double evaluate(bool is_loss, double temperature, std::size_t rows, const Numbers& params,
-                                const Given& inputs, const Given& outputs, const Given& weights,
-                                const Wanted& values, const Wanted& gradient, const Wanted& input_gradient,
-                                const Wanted& means, const Wanted& correlations) const {
+  [[nodiscard]] double evaluate(bool is_loss, double temperature, std::uint64_t seed, std::size_t rows,
+                                const Numbers& params, const Given& inputs, const Given& outputs,
+                                const Given& weights, const Wanted& values, const Wanted& gradient,
+                                const Wanted& input_gradient, const Wanted& means,
+                                const Wanted& correlations) const {
     const auto data = [](const auto& array) { return array ? array->data() : nullptr; };
     double total = 0;
     const bmc_call call{.size = sizeof(bmc_call),
@@ -97,22 +98,19 @@ class Kernel {
                         .input_gradient = data(input_gradient),
                         .means = data(means),
                         .correlations = data(correlations),
-                        .seed = effort_.seed,
-                        .samples = effort_.samples};
+                        .seed = seed};
     const Quantity quantity = is_loss ? Quantity::Loss : Quantity::LogZ;
     if (kernel_->takes_long(quantity, call)) {
       Command command;
       command.run([&] { kernel_->evaluate(quantity, call, command.options.engine.job); });
     } else {
-      const nb::gil_scoped_release released;
-      kernel_->evaluate(quantity, call);
+      without_gil([&] { kernel_->evaluate(quantity, call); });
     }
     return total;
   }
 
  private:
   Network network_;
-  gibbs::Effort effort_;
   std::optional<BatchKernel> kernel_;
 };
 
@@ -196,6 +194,7 @@ void bind_kernel(nb::module_& module) {
   nb::class_<Kernel>(module, "Kernel")
       .def(nb::init<const Model&, bool, const Words&>())
       .def("evaluate", &Kernel::evaluate);
+  module.def("read_seed", [](const Words& flags) { return Command("infer", flags).options.engine.seed; });
 }
 
 }  // namespace bmc::python

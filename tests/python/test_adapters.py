@@ -49,6 +49,22 @@ def test_the_classifier_is_logistic_regression_for_one_label():
     assert cross_val_score(BoltzmannClassifier(), features, labels, cv=2).min() > 1.5 * commonest
 
 
+def test_the_default_penalty_fades_with_the_rows():
+    from sklearn.linear_model import LogisticRegression
+
+    from bmc.sklearn import BoltzmannClassifier
+
+    random = np.random.default_rng(0)
+    features = random.normal(size=(20000, 3))
+    labels = features @ [3, -2, 1] > random.logistic(size=20000)
+    theirs = LogisticRegression(tol=1e-10).fit(features, labels)
+    assert BoltzmannClassifier().fit(features, labels).model_.params[:3] == approx(theirs.coef_[0], abs=1e-3)
+    few, counts = slice(50), random.integers(1, 9, size=50)
+    weighted = BoltzmannClassifier().fit(features[few], labels[few], counts)
+    repeated = BoltzmannClassifier().fit(features[few].repeat(counts, 0), labels[few].repeat(counts))
+    assert weighted.model_.params == approx(repeated.model_.params, abs=1e-6)
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_the_classifier_passes_scikit_learns_checks():

@@ -74,6 +74,18 @@ def test_contiguous_doubles_are_not_copied():
     assert LAYER.loss(None, inputs.astype(">f4"), np.asfortranarray(outputs)).total == result.total
 
 
+def test_seeds_share_one_kernel(monkeypatch):
+    compiled = []
+    kernel = bmc._native.Kernel
+    monkeypatch.setattr(bmc._native, "Kernel", lambda *given: compiled.append(given) or kernel(*given))
+    model = bmc.parse("output s[4]; s -- s = 0.3")
+    seeds = [0, 1, 2**64 - 1, np.int32(1)]
+    totals = [model.log_z(engine="gibbs", seed=seed).total for seed in seeds]
+    assert len(compiled) == 1
+    assert len(set(totals)) == 3
+    assert totals[3] == totals[1]
+
+
 def test_threads_may_share_a_model():
     params = RANDOM.normal(size=(200, 15))
     with ThreadPoolExecutor(4) as pool:
@@ -101,6 +113,7 @@ def test_threads_may_share_a_model():
         ({"weights": np.ones((5, 1))}, bmc.InputError, "weights must have shape"),
         ({"weights": np.zeros(5)}, bmc.InputError, "all are 0"),
         ({"temperature": 0}, bmc.InputError, "temperature"),
+        ({"seed": -1}, bmc.UsageError, "seed"),
         ({"engine": "fast"}, bmc.UsageError, "engine"),
     ],
 )
