@@ -79,7 +79,7 @@ def cells_of(column: Any) -> Any:
         return series.cast(narwhals.Float64).to_numpy()
     is_arrow = series.implementation.is_pyarrow()
     if series.dtype != narwhals.Enum and not (is_arrow and narwhals.is_ordered_categorical(series)):
-        return np.fromiter(series.to_list(), object)
+        return np.array([None if cell is None else str(cell) for cell in series.to_list()], object)
     labels = column.combine_chunks().dictionary.to_pylist() if is_arrow else series.dtype.categories
     place = {label: index for index, label in enumerate(labels)}
     codes = np.array([place.get(cell, np.nan) for cell in series.to_list()], np.float64)

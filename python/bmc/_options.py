@@ -74,9 +74,11 @@ def spelled(value: object) -> str:
     return str(value)
 
 
-def _quoted(labels: Any) -> list[str]:
-    """As CSV, since a label may hold a comma."""
-    items = [labels] if isinstance(labels, str) or not isinstance(labels, Iterable) else labels
+def _label_lists(labels: Any) -> list[str]:
+    """Text is a list as the command takes it. Other labels are quoted, since one may hold a comma."""
+    if isinstance(labels, str):
+        return [labels or '""']
+    items = labels if isinstance(labels, Iterable) else [labels]
     return ['"' + str(item).replace('"', '""') + '"' for item in items]
 
 
@@ -92,7 +94,7 @@ def flags(options: Mapping[str, object], known: Any = None) -> list[str]:
         if isinstance(value, bool | np.bool_) and name in _SWITCHES:
             words += [flag] * bool(value)
         elif value is not None and name in ("missing", "on"):
-            words += [f"{flag}={label}" for label in _quoted(value)]
+            words += [f"{flag}={label}" for label in _label_lists(value)]
         elif value is not None and name == "skip_rows":
             words += [f"{flag}={row}" for row in spelled(value).split(",") if row]
         elif value is not None:

@@ -137,7 +137,7 @@ def from_weights(
     return _from_terms(labels, edges, None if fields is None else fields.tolist(), units, inputs, hidden)
 
 
-def _note_if_absent(name: str, default: str, attributes: Sequence[Mapping[Any, Any]], of: str) -> None:
+def _note_if_absent(name: str | None, default: str, attributes: Sequence[Mapping[Any, Any]], of: str) -> None:
     """A graph with no attributes at all is plainly one to be trained."""
     present = {key for found in attributes for key in found}
     if attributes and name not in present and (present or name != default):
@@ -167,7 +167,7 @@ def from_networkx(
     index = {node: position for position, node in enumerate(graph)}
     if weight is not None:
         _note_if_absent(weight, "weight", [found for _, _, found in graph.edges(data=True)], "edge")
-    if bias is not None:
+    if bias not in (None, "bias"):  # nodes often have other attributes, such as their places
         _note_if_absent(bias, "bias", [found for _, found in graph.nodes(data=True)], "node")
     edges = [
         (index[a], index[b], 1 if weight is None else found.get(weight))

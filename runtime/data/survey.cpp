@@ -58,6 +58,7 @@ class Surveyor {
   Survey run(std::size_t most_units) && {
     read_options();
     refuse_stray_rows(file_, tallies_, rows_, options_);
+    check_on_labels();
     std::vector<std::size_t> inputs;
     std::vector<std::size_t> outputs;
     for (std::size_t cell = 0; cell < names_.size(); ++cell) {
@@ -130,11 +131,19 @@ class Surveyor {
     if (const auto& name = options_.weight_column) assign({*name}, "--weight-column", Use::SetAside);
     assign(roles_.inputs, "--inputs", Use::Input);
     assign(roles_.outputs, "--outputs", Use::Output);
-    for (const std::string& label : roles_.on_labels) {
-      if (std::ranges::none_of(tallies_,
-                               [&](const Tally& tally) { return value_named(tally, label).has_value(); }))
-        throw InputError(file_, fmt::format("--on: no column has the value '{}'", label));
-    }
+  }
+
+  // One list of labels may serve many tables, so it is wrong only if none of them occurs.
+  void check_on_labels() {
+    std::vector<std::string> absent = roles_.on_labels;
+    std::erase_if(absent, [&](const std::string& label) {
+      return std::ranges::any_of(tallies_,
+                                 [&](const Tally& tally) { return value_named(tally, label).has_value(); });
+    });
+    if (absent.empty()) return;
+    const std::string doubt = fmt::format("--on: no column has the value '{}'", fmt::join(absent, "' or '"));
+    if (absent.size() == roles_.on_labels.size()) throw InputError(file_, doubt);
+    survey_.notes.push_back(doubt);
   }
 
   // Nothing if the column is left out.

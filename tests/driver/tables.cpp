@@ -157,7 +157,7 @@ TEST_CASE("every report says which label is on, and --on chooses it") {
   CHECK_THAT(weight, WithinAbs(-kLogOddsRatio, 0.2));
   CHECK_THAT(bmc({"predict", "out.bm", "d.csv"}).err, contains("'Unchecked' for a"));
 
-  CHECK(bmc_json(command("search", text, {"--on", "checked"})).text("/on_states/a") == "Checked");
+  CHECK(bmc_json(command("search", text, {"--on", "checked,Ja"})).text("/on_states/a") == "Checked");
   CHECK_THAT(saved_values()[0], WithinAbs(-weight, 0.01));
   CHECK(bmc_json(command("search", labelled("Nie", "\"Ja, oft\""), {"--on", "\"Ja, oft\",1"}))
             .text("/on_states/a") == "Ja, oft");

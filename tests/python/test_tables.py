@@ -89,7 +89,13 @@ def test_ordered_categories_keep_their_order():
         assert model.search.on_states["a"] == "Checked" and model.params[0] == approx(FIT[0], abs=0.2)
     with pytest.warns(bmc.Note, match="on is 'Unchecked' for a"):
         bmc.search({"a": labels, "b": B}, effort=0.05)
-    assert bmc.search({"a": np.where(A, "Ja, oft", "Nie"), "b": B}, on="Ja, oft", effort=0.05).params[0] > 0
+    assert bmc.search({"a": np.where(A, "Ja, oft", "Nie"), "b": B}, on=["Ja, oft"], effort=0.05).params[0] > 0
+
+
+def test_a_column_of_lists_is_left_out():
+    with pytest.warns(bmc.Note, match="leaving out tags"):
+        model = bmc.search(pl.DataFrame({"a": A, "tags": [[row, 0] for row in range(80)]}), effort=0.05)
+    assert model.output_names == ("a",)
 
 
 def test_table_options_are_the_commands():
@@ -106,7 +112,7 @@ def test_table_options_are_the_commands():
         assert model.training.standard_errors == approx(expected["standard_errors"], abs=1e-12)
         assert model.score(data, **options, **more).loss == approx(expected["loss"], abs=1e-12)
         assert model.loss(None, *model.arrays(data, **options, **more)).total == approx(expected["loss"])
-        assert len(model.predict(data, impute=True, missing=[-99], empty="off", **more)) == 80
+        assert len(model.predict(data, impute=True, missing="9,-99", empty="off", **more)) == 80
         with pytest.warns(bmc.Note, match="survey weights"):
             assert bmc.search(data, effort=0.05, **options, **more).search.loss == searched["loss"]
     with pytest.raises(TypeError, match="rows of a file"):
