@@ -1,6 +1,7 @@
 #include "compiler/query/likeliest.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "runtime/exact/query.hpp"
@@ -9,10 +10,8 @@
 namespace bmc {
 namespace {
 
-// For one part of one row, in about nanoseconds. The rounds of a search grow from the first to the last.
-constexpr double kWorkOfFirstRound = 1e5;
-constexpr double kWorkOfLastRound = 3e9;
-constexpr double kGrowth = 8;
+// For one part of one row, in about nanoseconds.
+constexpr std::array kWorkOfRounds{1e5, 8e5, 6e6, 5e7, 4e8, 3e9};
 constexpr double kWorkOfSampledRow = 1e7;
 
 constexpr double kStepsForOutput = 3;  // enough where one state stands out
@@ -49,7 +48,7 @@ void LikeliestOutputs::complete(std::span<double> state) {
 
 // Which search is quicker depends on the weights, so they take turns, each time with more work.
 void LikeliestOutputs::complete(const learn::Part& part, std::span<double> state) {
-  for (double work = kWorkOfFirstRound; work < 2 * kWorkOfLastRound; work *= kGrowth) {
+  for (const double work : kWorkOfRounds) {
     const double steps = work / output_step_cost_;
     if (steps >= few_steps(part) && by_outputs(part, state, steps)) return;
     const std::optional<plan::FittedPlan>& plan = plan_among(part.outputs);

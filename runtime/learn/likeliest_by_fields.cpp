@@ -166,7 +166,7 @@ class FieldSearch {
       boxes.pop_back();
       if (bound(box) <= log_best_ + slack()) continue;
       const auto [axis, cut] = choose_cut(box);
-      if (!(cut > box[axis].low && cut < box[axis].high)) continue;  // the box is as small as rounding allows
+      if (cut <= box[axis].low || cut >= box[axis].high) continue;  // the box is as small as rounding allows
       std::vector<Range> upper = box;
       upper[axis].low = box[axis].high = cut;
       if (fields_[axis] > cut) std::swap(box, upper);
