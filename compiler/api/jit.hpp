@@ -24,7 +24,7 @@ class Error : public std::runtime_error {
 
 struct JitOptions {
   std::map<std::string, double> defines;  // override consts, as -D does
-  std::optional<double> max_memory;       // bytes; by default half of the machine's
+  std::optional<double> max_memory;       // bytes; by default half of what the process may use
   bool allow_sampling = false;            // otherwise a network too wide to be exact is an Error
 };
 

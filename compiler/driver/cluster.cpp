@@ -8,6 +8,7 @@
 
 #include "compiler/codegen/library.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/memory.hpp"
 
 namespace bmc::driver {
 
@@ -28,7 +29,7 @@ void share_machines(const Ranks& ranks, Options& options) {
   }
   // All ranks must make the same plan, so all take the least budget.
   const double own =
-      options.engine.max_memory.value_or(machine_memory() / 2 / static_cast<double>(neighbours));
+      options.engine.max_memory.value_or(allowed_memory() / 2 / static_cast<double>(neighbours));
   options.engine.max_memory = std::ranges::min(gathered(ranks, std::vector{own}));
   options.engine.job.ranks = &ranks;
 }

@@ -3,6 +3,7 @@
 #include "compiler/driver/outputs.hpp"
 #include "compiler/driver/report.hpp"
 #include "compiler/sema/arguments.hpp"
+#include "runtime/network/spelling.hpp"
 
 namespace bmc::driver {
 namespace {
@@ -14,6 +15,7 @@ class Printer {
         moments_(result.moments),
         exact_(!result.errors),
         errors_(result.errors.value_or(Quantities{})),
+        on_labels_(on_labels(network, network.visible_units())),
         unit_(std::bind_front(&Network::unit_name, &network)),
         parameter_(std::bind_front(&Network::parameter_name, &network)),
         pair_([&](std::size_t index) {
@@ -32,9 +34,10 @@ class Printer {
 
   void print(std::ostream& out) const {
     out << fmt::format("log Z = {} ({}, engine: {})\n", shown(result_.log_z, errors_.log_z),
-                       result_.errors ? "sampled" : "exact", name_of(result_.engine));
+                       result_.engine == EngineKind::Gibbs ? "sampled" : "exact", name_of(result_.engine));
+    if (!on_labels_.empty()) out << fmt::format("1 stands for {}\n", on_labels_);
     if (moments_) {
-      Table table{{"", "mean", "variance"}};
+      Table table{{moments_->error.energy.mean > 0 ? "(sampled)" : "", "mean", "variance"}};
       for (const auto& [name, spread] : kSpreads) {
         const Spread value = moments_->value.*spread;
         const Spread error = moments_->error.*spread;
@@ -71,6 +74,7 @@ class Printer {
   const std::optional<gibbs::SampledMoments>& moments_;
   bool exact_;
   Quantities errors_;
+  std::string on_labels_;
   NameOf unit_;
   NameOf parameter_;
   NameOf pair_;

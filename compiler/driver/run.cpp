@@ -34,7 +34,7 @@ std::optional<Failure> attempt(const std::function<void()>& work) {
   } catch (const NoAnswer& error) {
     return failure(kNoAnswer, error.what());
   } catch (const std::bad_alloc&) {
-    return failure(kNoAnswer, "this job needs more memory than the machine has");
+    return failure(kNoAnswer, "this job needs more memory than the process is allowed");
   } catch (const std::exception& error) {
     return Failure{kInternalError,
                    fmt::format("bmc: internal error: {}\nThis is a bug in bmc, not a mistake of yours.\n",

@@ -18,7 +18,7 @@ void sample(const Options& options, const Console& console) {
   if (options.energy) csv.text(energy_column);
   csv.end_row();
   std::size_t written = 0;
-  const double effective = queries.sample(clamps, options.count, [&](const std::vector<double>& state) {
+  queries.sample(clamps, options.count, [&](const std::vector<double>& state) {
     for (UnitId unit = 0; unit < state.size(); ++unit) csv.state(network, unit, state[unit]);
     if (options.energy) csv.number(network.energy(state.data()));
     csv.end_row();
@@ -27,11 +27,6 @@ void sample(const Options& options, const Console& console) {
   });
   csv.flush();
   if (file) file->commit();
-  if (!queries.exact()) {
-    console.note(fmt::format(
-        "these {} states come from annealed populations; their effective sample size is about {:.0f}",
-        options.count, effective));
-  }
 }
 
 }  // namespace bmc::driver

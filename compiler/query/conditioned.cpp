@@ -15,7 +15,7 @@ constexpr std::size_t kCellsInBatch = std::size_t{1} << 24U;
 
 // The interpreter gives half its memory to the tape. The other half holds the waiting results, once more for
 // each time that the tape must be halved.
-bool interpreter_fits(const Plan& plan, double memory) {
+bool interpreter_fits(const Plan& plan, double memory, bool with_tape) {
   std::vector<double> consumed(plan.steps.size());
   double waiting = 0;
   double peak = 0;
@@ -29,6 +29,7 @@ bool interpreter_fits(const Plan& plan, double memory) {
       waiting -= bytes;
     }
   }
+  if (!with_tape) return peak <= memory;
   const double halvings = std::max(0.0, std::ceil(std::log2(plan.work() * sizeof(double) / memory)));
   return peak * (1 + (halvings / 3)) <= memory / 2;  // entries with a tape are under a third of the largest
 }
@@ -49,7 +50,7 @@ EngineOptions after_conditioning(EngineOptions options) {
 }
 
 StateQueries::StateQueries(const Network& network, std::span<const double> clamps,
-                           const EngineOptions& options)
+                           const EngineOptions& options, Asked asked)
     : network_(conditioned_on(network, clamps, options)),
       adjacency_(network_),
       options_(after_conditioning(options)) {
@@ -57,12 +58,13 @@ StateQueries::StateQueries(const Network& network, std::span<const double> clamp
   planning.ranks = 1;  // the interpreter does its own slicing
   std::vector<plan::Phase> phases = plan_network(network_, options_, planning);
   if (const std::optional<plan::FittedPlan>& plan = phases.front().plan) {
-    slicing_ =
-        plan::slice_until(adjacency_, *plan, planning.most_work / kInterpreterSlowdown,
-                          [&](const Plan& sliced) { return interpreter_fits(sliced, planning.memory); });
+    slicing_ = plan::slice_until(adjacency_, *plan, planning.most_work / kInterpreterSlowdown,
+                                 [&](const Plan& sliced) {
+                                   return interpreter_fits(sliced, planning.memory, asked != Asked::Moments);
+                                 });
   }
   if (!slicing_) phases.front().plan.reset();
-  admit_sampling(network_, phases, options_);
+  admit_sampling(network_, phases, options_, kInterpreterSlowdown);
   engine_ = phases.front().engine();
 }
 
@@ -89,11 +91,19 @@ Query StateQueries::query(std::span<const double> clamps, double temperature) co
   return question;
 }
 
-double StateQueries::sample(std::span<const double> clamps, std::size_t count,
-                            const std::function<void(const std::vector<double>&)>& consume) const {
+void StateQueries::sample(std::span<const double> clamps, std::size_t count,
+                          const std::function<void(const std::vector<double>&)>& consume) const {
   require_range(clamps, network_.temperature);
-  if (!exact())
-    return gibbs::draw_states(network_, clamps, options_.method(), options_.effort(), count, consume);
+  if (!exact()) {
+    const double effective =
+        gibbs::draw_states(network_, clamps, options_.method(), options_.effort(), count, consume);
+    if (options_.on_note) {
+      options_.on_note(fmt::format(
+          "these states come from annealed populations; the effective sample size is about {:.0f} of {}",
+          effective, count));
+    }
+    return;
+  }
   const Query question = query(clamps, network_.temperature);
   // Each batch runs the forward sweep again, so a cheap one can afford batches that stay in the cache.
   const auto worth =
@@ -112,7 +122,6 @@ double StateQueries::sample(std::span<const double> clamps, std::size_t count,
       consume(state);
     }
   }
-  return static_cast<double>(count);
 }
 
 LeastEnergy StateQueries::least_energy(std::span<const double> clamps) const {

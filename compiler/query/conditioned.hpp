@@ -25,14 +25,18 @@ struct LeastEnergy {
 // The clamps given to each may differ from the constructor's in value, but not in which are free.
 class StateQueries {
  public:
-  StateQueries(const Network& network, std::span<const double> clamps, const EngineOptions& options);
+  // Moments alone need less memory, since they trace no state back.
+  enum class Asked : std::uint8_t { Anything, Moments };
+
+  StateQueries(const Network& network, std::span<const double> clamps, const EngineOptions& options,
+               Asked asked = Asked::Anything);
 
   [[nodiscard]] EngineKind engine() const { return engine_; }
   [[nodiscard]] bool exact() const { return slicing_.has_value(); }
 
-  // Returns the effective sample size, which is the count if the draws are exact.
-  double sample(std::span<const double> clamps, std::size_t count,
-                const std::function<void(const std::vector<double>&)>& consume) const;
+  // Unless the draws are exact, a note tells their effective sample size.
+  void sample(std::span<const double> clamps, std::size_t count,
+              const std::function<void(const std::vector<double>&)>& consume) const;
   [[nodiscard]] LeastEnergy least_energy(std::span<const double> clamps) const;
   [[nodiscard]] gibbs::SampledMoments moments(std::span<const double> clamps) const;
 

@@ -1,14 +1,12 @@
 #include "compiler/query/engines.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <fstream>
 
 #include "compiler/plan/portfolio.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/memory.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc {
@@ -22,25 +20,48 @@ constexpr double kMostWorkAsked = 1e15;
 constexpr double kProcessBytes = 1e8;
 constexpr double kBytesForTerm = 400;
 
+constexpr double kLeastBytesForTerm = 130;  // of a network that is only planned
+
+double terms_of(const Network& network) {
+  return static_cast<double>(network.unit_count() + network.edges.size());
+}
+
 // A budget too small for bmc itself still bounds the workspace.
 double memory_for_workspaces(const Network& network, const EngineOptions& options) {
-  const double budget = options.max_memory.value_or(machine_memory() / 2);
-  return std::max(budget / 4,
-                  budget - kProcessBytes -
-                      (kBytesForTerm * static_cast<double>(network.unit_count() + network.edges.size())));
+  const double budget = options.max_memory.value_or(allowed_memory() / 2);
+  return std::max(budget / 4, budget - kProcessBytes - (kBytesForTerm * terms_of(network)));
+}
+
+// Before planning, which takes long on a network that is too large.
+void require_room_for(const Network& network, const EngineOptions& options) {
+  const double needed =
+      (kLeastBytesForTerm * terms_of(network)) + (kBytesForTerm * static_cast<double>(network.unit_count()));
+  const double budget = options.max_memory.value_or(allowed_memory());
+  if (needed <= std::max(budget, kProcessBytes)) return;
+  throw NoAnswer(fmt::format(
+      "'{}' itself needs about {}, but {}", network.name, shown_bytes(needed),
+      options.max_memory ? fmt::format("the memory budget is {}; raise --max-memory", shown_bytes(budget))
+                         : fmt::format("the process may use only {}", shown_bytes(budget))));
+}
+
+void require_room_for_sampling(const Network& network, const EngineOptions& options) {
+  const std::size_t samples = options.samples == 0 ? gibbs::kDefaultSamples : options.samples;
+  const auto needed = [&](std::size_t chains) {
+    return gibbs::memory_needed(network.unit_count(), network.edges.size(), chains);
+  };
+  const double room = std::max(memory_for_workspaces(network, options), kProcessBytes / 4);
+  if (needed(samples) <= room) return;
+  throw NoAnswer(fmt::format(
+      "sampling '{}' with {} chains could need {}, but the memory budget leaves {}; {}raise --max-memory",
+      network.name, samples, shown_bytes(needed(samples)), shown_bytes(room),
+      needed(1024) <= room ? "lower --samples or " : ""));
 }
 
 }  // namespace
 
-double machine_memory() {
-  double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (double limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit) bytes = std::min(bytes, limit);
-  return bytes;
-}
-
 double EngineOptions::memory_for_tables(const Network& network) const {
   // The rest is for one row's terms and slots, and for the tables' scratch space.
-  const double rest = 2e4 + (100 * static_cast<double>(network.unit_count() + network.edges.size()));
+  const double rest = 2e4 + (100 * terms_of(network));
   return std::max(0.0, (0.97 * memory_for_workspaces(network, *this)) - rest);
 }
 
@@ -58,6 +79,7 @@ std::vector<plan::Phase> plan_network(const Network& network, const EngineOption
 
 std::vector<plan::Phase> plan_network(const Network& network, const EngineOptions& options,
                                       const plan::PlanOptions& planning) {
+  require_room_for(network, options);
   std::vector<plan::Phase> phases = plan::plan_phases(network, planning);
   for (plan::Phase& phase : phases) {
     if (options.choice == EngineChoice::Gibbs) phase.plan.reset();
@@ -69,9 +91,10 @@ std::vector<plan::Phase> plan_network(const Network& network, const EngineOption
   return phases;
 }
 
-std::string why_not_exact(const Network& network, const plan::Phase& phase, const EngineOptions& options) {
+std::string why_not_exact(const Network& network, const plan::Phase& phase, const EngineOptions& options,
+                          double slowdown) {
   if (options.choice == EngineChoice::Gibbs) return "--engine gibbs samples every unit";
-  const double most = options.planning(network).most_work;
+  const double most = options.planning(network).most_work / slowdown;
   const std::string start = fmt::format(
       "'{}' is too wide to solve exactly: the best order found has width {}", network.name, phase.width);
   if (phase.width > plan::kWidestSearched)
@@ -81,22 +104,18 @@ std::string why_not_exact(const Network& network, const plan::Phase& phase, cons
                        shown_bytes(options.memory_for_tables(network)));
   }
   return fmt::format("{} and {:.2g} joint states, beyond the limit of {:.0e}{}", start, phase.work, most,
-                     phase.work <= kMostWorkAsked ? " unless --engine exact asks for more" : "");
+                     phase.work <= kMostWorkAsked / slowdown ? " unless --engine exact asks for more" : "");
 }
 
 void admit_sampling(const Network& network, const std::vector<plan::Phase>& phases,
-                    const EngineOptions& options) {
-  const double chain_bytes =
-      static_cast<double>(options.samples) * (40 + (static_cast<double>(network.unit_count()) / 4));
-  if (engine_of(phases) == EngineKind::Gibbs && chain_bytes > memory_for_workspaces(network, options)) {
-    throw NoAnswer(fmt::format("{} samples could need {}; lower --samples or raise --max-memory",
-                               options.samples, shown_bytes(chain_bytes)));
-  }
+                    const EngineOptions& options, double slowdown) {
+  if (engine_of(phases) == EngineKind::Gibbs && options.may_sample())
+    require_room_for_sampling(network, options);
   for (std::size_t index = 0; index < phases.size(); ++index) {
     if (phases[index].plan || repeats_previous(phases, index) || options.choice == EngineChoice::Gibbs)
       continue;
-    const std::string why =
-        fmt::format("with {}, {}", phases[index].name, why_not_exact(network, phases[index], options));
+    const std::string why = fmt::format("with {}, {}", phases[index].name,
+                                        why_not_exact(network, phases[index], options, slowdown));
     if (!options.may_sample()) throw NoAnswer(why);
     if (options.on_note) options.on_note(why + ". That phase is sampled.");
   }

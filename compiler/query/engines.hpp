@@ -11,7 +11,7 @@ enum class EngineChoice : std::uint8_t { Auto, Exact, Decimation, Table, Gibbs }
 
 struct EngineOptions {
   EngineChoice choice = EngineChoice::Auto;
-  std::optional<double> max_memory;  // bytes, for the whole process; by default half of the machine's
+  std::optional<double> max_memory;  // bytes, for the whole process; by default half of what it may use
   std::uint64_t seed = 0;
   std::size_t samples = 0;
   gibbs::Schedule schedule = gibbs::Schedule::Adaptive;
@@ -30,20 +30,19 @@ struct EngineOptions {
   }
 };
 
-double machine_memory();
-
 // A phase with no plan is to be sampled. Throws InputError if decimation was asked for and the network is
-// not decimatable.
+// not decimatable, and NoAnswer if the network alone passes the memory budget.
 std::vector<plan::Phase> plan_network(const Network& network, const EngineOptions& options);
 std::vector<plan::Phase> plan_network(const Network& network, const EngineOptions& options,
                                       const plan::PlanOptions& planning);
 
-// Why a phase has no plan.
-std::string why_not_exact(const Network& network, const plan::Phase& phase, const EngineOptions& options);
+// Why a phase has no plan. A solver that is slower than compiled tables has limits that much lower.
+std::string why_not_exact(const Network& network, const plan::Phase& phase, const EngineOptions& options,
+                          double slowdown = 1);
 
 // Tells of each phase that will be sampled unasked, or throws NoAnswer if the options forbid that.
 void admit_sampling(const Network& network, const std::vector<plan::Phase>& phases,
-                    const EngineOptions& options);
+                    const EngineOptions& options, double slowdown = 1);
 
 // The kernel for the phases that have a plan, within the memory budget or else NoAnswer.
 codegen::Kernel make_kernel(const Network& network, const std::vector<plan::Phase>& phases,

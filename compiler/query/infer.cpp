@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "compiler/query/conditioned.hpp"
@@ -19,7 +20,8 @@ class Inferrer {
   Inferrer(const Network& network, std::span<const double> clamps, const EngineOptions& options)
       : network_(conditioned_on(network, clamps, options)),
         options_(after_conditioning(options)),
-        clamps_(clamps) {
+        clamps_(clamps),
+        pairs_at_(network.unit_count()) {
     std::ranges::copy_if(clamps, std::back_inserter(inputs_),
                          [](double value) { return !std::isnan(value); });
   }
@@ -35,10 +37,14 @@ class Inferrer {
     }
     const bool exact = phases.front().plan.has_value();
     // A sampler sees any pair as an edge of weight 0. An exact engine would be widened by that, so it turns
-    // each pair's first unit on instead.
+    // one unit of each pair on instead.
     for (const auto& [a, b] : pairs) {
       if (!exact) network_.edges.push_back({a, b});
-      if (exact && both_free({a, b})) network_.roles[a] = Role::Output;
+      ++pairs_at_[a];
+      ++pairs_at_[b];
+    }
+    for (const UnitPair& pair : pairs) {
+      if (exact && both_free(pair)) network_.roles[hub_of(pair)] = Role::Output;
     }
     phases.resize(1);
     const BuiltEngine built = build_engine(network_, phases, options_,
@@ -65,6 +71,11 @@ class Inferrer {
  private:
   [[nodiscard]] bool is_free(UnitId unit) const { return std::isnan(clamps_[unit]); }
 
+  // One call serves all the pairs of the unit that it turns on, so that is the one with more of them.
+  [[nodiscard]] UnitId hub_of(UnitPair pair) const {
+    return pairs_at_[pair.second] > pairs_at_[pair.first] ? pair.second : pair.first;
+  }
+
   [[nodiscard]] bmc_call start_call(const Workspace& workspace) const {
     bmc_call call = default_call(network_, workspace);
     call.inputs = inputs_.data();
@@ -74,24 +85,32 @@ class Inferrer {
   }
 
   void add_pairs(const Engine& engine, const Workspace& workspace, Inference& result) const {
-    const std::vector<UnitId> firsts = network_.outputs();
+    const std::vector<UnitId> hubs = network_.outputs();
     const double off = network_.off_value();
     std::vector<double> means_if_on(network_.unit_count());
     UnitId turned_on = kNone;
-    for (const auto& [a, b] : result.other_pairs) {
+    const std::vector<UnitPair>& pairs = result.other_pairs;
+    std::vector<std::size_t> order(pairs.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::size_t index) { return hub_of(pairs[index]); });
+    result.correlations.resize(network_.edges.size() + pairs.size());
+    for (const std::size_t index : order) {
+      const UnitId a = hub_of(pairs[index]);
+      const UnitId b = a == pairs[index].first ? pairs[index].second : pairs[index].first;
+      double& correlation = result.correlations[network_.edges.size() + index];
       if (!is_free(a) || !is_free(b)) {
-        result.correlations.push_back(result.means[a] * result.means[b]);
+        correlation = result.means[a] * result.means[b];
         continue;
       }
       if (std::exchange(turned_on, a) != a) {
-        std::vector<double> outputs(firsts.size(), NAN);
-        outputs[std::ranges::lower_bound(firsts, a) - firsts.begin()] = 1;
+        std::vector<double> outputs(hubs.size(), NAN);
+        outputs[std::ranges::lower_bound(hubs, a) - hubs.begin()] = 1;
         bmc_call call = start_call(workspace);
         call.outputs = outputs.data();
         call.means = means_if_on.data();
         engine.evaluate(Quantity::LogZ, call);
       }
-      result.correlations.push_back(((result.means[a] - off) * means_if_on[b]) + (off * result.means[b]));
+      correlation = ((result.means[a] - off) * means_if_on[b]) + (off * result.means[b]);
     }
     // Only a pair with a clamped unit gets here from a sampler.
     for (std::size_t index = 0; result.errors && index < result.other_pairs.size(); ++index) {
@@ -105,6 +124,7 @@ class Inferrer {
   Network network_;
   EngineOptions options_;
   std::span<const double> clamps_;
+  std::vector<std::size_t> pairs_at_;
   std::vector<double> inputs_;
 };
 
@@ -117,14 +137,15 @@ Inference infer(const Network& network, std::span<const double> clamps, const En
     return !std::ranges::binary_search(network.edges, pair, {},
                                        [](const Edge& edge) { return UnitPair(edge.a, edge.b); });
   });
-  Inference result = Inferrer(network, clamps, options).run(std::move(others));
-  if (!with_moments) return result;
-  EngineOptions again = options;
-  if (result.errors) again.on_note = nullptr;  // it has been said
-  const StateQueries queries(network, clamps, again);
-  result.moments = queries.moments(clamps);
-  if (!queries.exact() && !result.errors) {
-    result.engine = EngineKind::Gibbs;
+  // First, so that moments which are out of reach are refused before any work is done.
+  std::optional<StateQueries> queries;
+  if (with_moments) queries.emplace(network, clamps, options, StateQueries::Asked::Moments);
+  EngineOptions told = options;
+  if (queries && !queries->exact()) told.on_note = nullptr;
+  Inference result = Inferrer(network, clamps, told).run(std::move(others));
+  if (!queries) return result;
+  result.moments = queries->moments(clamps);
+  if (!queries->exact() && !result.errors) {
     result.errors = room_for(network);
     result.errors->correlations.resize(result.correlations.size());
   }

@@ -18,7 +18,7 @@ struct Quantities {
 };
 
 struct Inference : Quantities {
-  EngineKind engine = EngineKind::Decimation;
+  EngineKind engine = EngineKind::Decimation;  // of log Z; the moments may be sampled even if that is exact
   std::vector<UnitPair> other_pairs;
   std::optional<Quantities> errors;  // if anything was sampled
   std::optional<gibbs::SampledMoments> moments;

@@ -125,12 +125,12 @@ int SamplingEngine::loss(bmc_call call, const Job& within) const {
   }
   const std::size_t count = network_.values.size();
   const std::size_t sets = call.param_stride == 0 ? 1 : call.rows;
-  struct Part {
+  struct Result {
     Share share;
     std::size_t rows, stride, width;
     bool is_error;
   };
-  const std::array<Part, 7> parts{
+  const std::array<Result, 7> results{
       {{{free.values, free.rows}, call.rows, 1, 1, false},
        {{free.values_stderr, free.rows}, call.rows, 1, 1, true},
        {{free.total, 1}, 1, 1, 1, false},
@@ -144,11 +144,11 @@ int SamplingEngine::loss(bmc_call call, const Job& within) const {
         false}}};
   if (const int code = log_z(free, within, {call.rows, call.inputs, call.outputs}); code != BMC_OK)
     return code;
-  for (const Part& part : parts) {
-    part.share.merge(
-        part.rows, part.stride, part.width,
-        part.is_error ? +[](double a, double b) { return std::hypot(a, b); }
-                      : +[](double a, double b) { return b - a; });
+  for (const Result& result : results) {
+    result.share.merge(
+        result.rows, result.stride, result.width,
+        result.is_error ? +[](double a, double b) { return std::hypot(a, b); }
+                        : +[](double a, double b) { return b - a; });
   }
   for (std::size_t row = 0; row < call.rows; ++row) {
     const double before = call.values[row];

@@ -8,6 +8,7 @@ namespace bmc::gibbs {
 // A place where a mode may be.
 struct Lead {
   Means means;
+  double bound = 0;
   double log_mass = 0;      // a guess
   std::vector<bool> moved;  // if it is a known mode with only these spins changed; otherwise empty
 };
@@ -27,14 +28,17 @@ class ModeSearch {
 
   [[nodiscard]] double bound() const { return bound_; }  // on log Z, from below
 
-  // Whether independent starts keep finding the same few high peaks, as they do not in a glass.
-  [[nodiscard]] bool is_thorough() const;
+  // Whether independent starts keep finding the same few high peaks, given the share of peaks that are no
+  // modes of their own.
+  [[nodiscard]] bool is_thorough(double spurious) const;
 
  private:
   const SpinSystem& system_;
   RandomStream random_;
   std::vector<Peak> peaks_;
+  std::vector<Means> known_;  // peaks at the modes that have populations
   double bound_;
+  double largest_shortfall_ = 0;  // of the bound, at a mode whose weight is known
 };
 
 }  // namespace bmc::gibbs

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "runtime/gibbs/mode_search.hpp"
 
@@ -35,7 +36,12 @@ class Modes {
   // The share of Z that is known or suspected to be left out.
   [[nodiscard]] double doubt() const { return doubt_ + doubt_of_the_unexplored_; }
   [[nodiscard]] bool is_plain() const;
-  [[nodiscard]] const ModeSearch& search() const { return search_; }
+  [[nodiscard]] double bound() const { return search_.bound(); }  // on log Z, from below
+
+  // Whether the search keeps finding the same few heavy modes, as it does not in a glass.
+  [[nodiscard]] bool is_thorough() const {
+    return search_.is_thorough(static_cast<double>(repeats_) / static_cast<double>(followed_.size() + 1));
+  }
 
  private:
   // One population's findings.
@@ -53,6 +59,14 @@ class Modes {
     std::vector<Tally> tallies;
     double share = 0;  // of Z, in the cells that it owns
     bool is_explored = false;
+  };
+  struct Followed {
+    Means start;
+    double bound;
+    bool pins_all;
+    Means end;  // of the chains that set out from there
+
+    [[nodiscard]] bool covers(const Lead& lead) const;
   };
   struct Cell {
     Product centre;
@@ -76,12 +90,16 @@ class Modes {
   [[nodiscard]] Mass mass(const Path& path, std::size_t cell) const;
   [[nodiscard]] std::vector<std::size_t> runners() const;
 
-  void follow(std::vector<Lead> leads, std::size_t parent, std::size_t most, std::size_t long_shots);
-  void add_path(const Lead& lead, std::size_t parent);
+  std::uint64_t next_seed() { return derive_seed(settings_.seed, seeds_used_++); }
+  void follow(const std::vector<Lead>& leads, std::size_t parent, std::size_t most, std::size_t long_shots);
+  void add_path(const Lead& lead, std::size_t parent, Means& end);
+  [[nodiscard]] const Path* path_that_mingles_with(const Population& trial) const;
+  Means try_out(Path& path);
   void explore(std::size_t parent, std::size_t most);
   void deepen(Path& path, std::size_t trials);
   void tally_trials();
   std::vector<Claim> claims();
+  [[nodiscard]] std::optional<Claim> steadier_path(std::size_t cell) const;
   void hand_over(std::span<const Claim> claims);
   void update_shares();
 
@@ -91,6 +109,8 @@ class Modes {
   std::vector<Cell> cells_;
   ModeSearch search_;
   double log_z_;  // the highest estimate of any path
+  std::vector<Followed> followed_;
+  std::size_t repeats_ = 0;  // of those leads, that led to a known mode
   std::uint64_t seeds_used_ = 1;
   bool has_second_opinion_ = false;  // on the plain anneal's own mode
   double doubt_ = 0;

@@ -47,6 +47,30 @@ Population Population::pooled(std::span<const Population> parts, std::span<const
   return pool;
 }
 
+Population Population::side_by_side(const SpinSystem& whole, std::span<const Part> parts,
+                                    std::span<const Population> populations, std::uint64_t seed) {
+  Population all(whole, populations[0].chains_, seed);
+  all.beta_ = 1;
+  all.log_z_ = 0;
+  std::ranges::fill(all.states_, 0);
+  std::ranges::fill(all.exponents_, 0);
+  std::vector<std::size_t> order(all.chains_);
+  std::iota(order.begin(), order.end(), 0);
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    all.log_z_ += populations[part].log_z_;
+    // Shuffled, since a pooled population is sorted by mode.
+    for (std::size_t chain = 0; chain < all.chains_; ++chain) {
+      std::swap(order[chain], order[chain + all.random_.below(all.chains_ - chain)]);
+      all.exponents_[chain] += populations[part].exponents_[order[chain]];
+      Word* states = &all.states_[(chain / kChainsInWord) * whole.size()];
+      for (std::size_t spin = 0; spin < parts[part].spins.size(); ++spin)
+        states[parts[part].spins[spin]] |= static_cast<Word>(populations[part].is_on(order[chain], spin))
+                                           << (chain % kChainsInWord);
+    }
+  }
+  return all;
+}
+
 Means Population::state(std::size_t chain) const {
   Means spins(system_.size());
   for (std::size_t spin = 0; spin < spins.size(); ++spin) spins[spin] = is_on(chain, spin) ? 1 : -1;

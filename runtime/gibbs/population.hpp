@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/gibbs/mean_field.hpp"
+#include "runtime/gibbs/parts.hpp"
 #include "runtime/parallel/job.hpp"
 #include "runtime/support/random.hpp"
 
@@ -22,6 +23,10 @@ class Population {
   // Draws as many chains as the first part has from all parts, which are at beta = 1. Only the chains that
   // count are drawn, each by the share of Z that it stands for.
   static Population pooled(std::span<const Population> parts, std::span<const std::vector<bool>> counts);
+
+  // Puts populations of the independent parts of `whole`, which are at beta = 1, side by side.
+  static Population side_by_side(const SpinSystem& whole, std::span<const Part> parts,
+                                 std::span<const Population> populations, std::uint64_t seed);
 
   [[nodiscard]] std::size_t chains() const { return chains_; }
   [[nodiscard]] std::uint64_t seed() const { return seed_; }

@@ -2,40 +2,26 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <numeric>
+#include <ranges>
 
 #include "runtime/engine.hpp"
-#include "runtime/gibbs/modes.hpp"
+#include "runtime/gibbs/anneal.hpp"
 
 namespace bmc::gibbs {
 namespace {
 
 constexpr std::size_t kDefaultRuns = 32;  // two standard errors from this many cover 94.6%
-constexpr Pace kPace{0.3, 4};
-constexpr Pace kQuickPace{0.5, 2};
-constexpr std::size_t kPilotChains = 256;
 constexpr double kMostAutomaticWork =
     5e8;  // updates in one step, beyond which samples are not raised unasked
 
 constexpr std::size_t kLeastChecked = 1024;  // chains in a quick run; for fewer, a check would cost too much
-constexpr std::size_t kFewSpins = 8;         // whose every state the chains start in
 constexpr std::size_t kMostRounds = 5;
 constexpr double kMostDoubt = 0.05;
 
 // Single precision perturbs each term, and each change of a chain's exponent, by parts in 10^7.
 constexpr double kRoundingShare = 1e-6;
-
-// More chains alone do not cure a population that cools too fast, so beyond the default they also sweep more.
-std::size_t sweeps_in_step(std::size_t samples) {
-  return kPace.sweeps * std::clamp<std::size_t>(samples / kDefaultSamples, 1, 8);
-}
-
-std::vector<double> paper_betas() {
-  constexpr int kSteps = 22;
-  std::vector<double> betas(kSteps);
-  for (int step = 0; step < kSteps; ++step) betas[step] = std::pow(10.0, (step / (kSteps - 1.0)) - 1);
-  return betas;
-}
 
 double jackknife_error(const std::vector<double>& without_each) {
   const auto count = static_cast<double>(without_each.size());
@@ -54,7 +40,7 @@ struct Consensus {
     for (double& share : shares) share /= total;
     log_z.value = largest + std::log(total / static_cast<double>(logs.size()));
     std::ranges::transform(shares, logs.begin(), [](double share) { return std::log1p(-share); });
-    log_z.error = jackknife_error(logs);
+    log_z.error = logs.size() > 1 ? jackknife_error(logs) : NAN;
   }
 
   // If a few runs carry all the weight, runs not made would carry more, and no error bar is honest.
@@ -74,126 +60,114 @@ std::size_t starts_worth_trying(std::size_t samples, std::size_t runs) {
   return std::clamp<std::size_t>((samples == 0 ? kDefaultSamples : samples) / 128, 32, 256);
 }
 
-// One attempt, with a given number of chains.
-class Runs::Annealer {
- public:
-  Annealer(const SpinSystem& system, const Effort& effort, Schedule schedule, const Observe& observe,
-           std::span<const Means> starts)
-      : system_(system),
-        effort_(effort),
-        is_paper_(schedule == Schedule::Paper),
-        observe_(observe),
-        starts_(starts) {}
+double memory_needed(std::size_t spins, std::size_t bonds, std::size_t samples) {
+  const auto size = static_cast<double>(spins);
+  const double chains = static_cast<double>(samples) * (40 + (size / 4));
+  const double search = 3 * sizeof(float) * size * static_cast<double>(starts_worth_trying(samples, 0));
+  // Each run reports a moment and a derivative for each term.
+  const double reports = 2 * sizeof(double) * kDefaultRuns * (size + static_cast<double>(bonds));
+  return chains + search + reports;
+}
 
-  Runs quickly() {
-    Population population(system_, effort_.samples, derive_seed(effort_.seed, 0));
-    if (is_paper_) {
-      population.cool_through(paper_betas(), 1, effort_.job, false);
-    } else {
-      population.cool_adaptively(kQuickPace, effort_.job);
-      if (starts_worth_trying(effort_.samples, 1) > 0)
-        look_for_modes(population, effort_.samples, kQuickPace);
+// One attempt, with a given number of chains.
+class Runs::Attempt {
+ public:
+  Attempt(const SpinSystem& system, const Effort& effort, Schedule schedule, std::span<const Means> starts)
+      : system_(system), effort_(effort), parts_(independent_parts(system)) {
+    if (parts_.empty()) anneals_.emplace_back(system, starts, effort, schedule);
+    for (const Part& part : parts_) {
+      std::vector<Means> own(starts.size());
+      for (std::size_t start = 0; start < starts.size(); ++start) {
+        for (const std::uint32_t spin : part.spins) own[start].push_back(starts[start][spin]);
+      }
+      Effort apart = effort;
+      apart.seed = seed_of_part(effort.seed, anneals_.size());
+      anneals_.emplace_back(part.system, own, apart, schedule);
     }
-    std::vector<double> record;
-    Population joined = modes_ ? modes_->join(std::move(population), record) : std::move(population);
-    Runs runs;
-    runs.chains_ = effort_.samples;
-    runs.log_z_ = {joined.log_z(), NAN};
-    runs.shares_ = {1};
-    runs.observed_ = {observe_(joined)};
-    return runs;
   }
 
-  std::optional<Runs> carefully() {
-    const std::size_t chains = std::max(kChainsInWord, (effort_.samples + effort_.runs - 1) / effort_.runs);
-    // A pilot run fixes the schedule, since adapting it to a run's own chains would bias that run.
-    Population pilot(system_, std::min(chains, kPilotChains), derive_seed(effort_.seed, effort_.runs));
-    betas_ = is_paper_ ? paper_betas() : pilot.cool_adaptively(kPace, effort_.job);
-    if (is_paper_) pilot.cool_through(betas_, 1, effort_.job);
-    look_for_modes(pilot, chains * effort_.runs, {kPace.spread, sweeps_in_step(effort_.samples)});
-
+  std::optional<Runs> make(const Observe& observe) {
     for (std::size_t round = 0; round < kMostRounds; ++round) {
       Runs runs;
-      runs.chains_ = chains * effort_.runs;
-      // Fresh seeds, since runs that chose the owners of the modes would be biased towards them.
+      runs.chains_ = chains_in_run(effort_) * effort_.runs;
+      // Fresh seeds, since the runs that chose the owners of the modes would be biased towards them.
       const std::uint64_t seed =
           round == 0 ? effort_.seed : derive_seed(effort_.seed, effort_.runs + 1 + round);
-      runs.observed_ = spread(*effort_.job.ranks, effort_.runs,
-                              [&](std::size_t run) { return run_once(chains, derive_seed(seed, run)); });
-      const Consensus all(take_last(runs.observed_));
-      const Consensus plain(take_last(runs.observed_));
-      const std::vector<std::vector<double>> records = take_records(runs.observed_);
-      const double tolerance = std::fmax(least_tolerance(runs.chains_), std::min(all.log_z.error, 0.1) / 10);
-      if (modes_ && modes_->revise(records, tolerance)) continue;
-
+      const auto run = [&](std::size_t index) { return run_once(derive_seed(seed, index), observe); };
+      runs.observed_ =
+          effort_.runs == 1 ? std::vector(1, run(0)) : spread(*effort_.job.ranks, effort_.runs, run);
+      const Consensus all(firsts(take_records(runs.observed_)));
       runs.shares_ = all.shares;
-      runs.doubt_ = modes_ ? modes_->doubt() : 0;
-      runs.log_z_ = {all.log_z.value,
-                     std::hypot(all.log_z.error, kRoundingShare * system_.magnitude, runs.doubt_)};
-      if (all.is_even() && !is_contradicted(runs, plain)) return runs;
-      break;
+      runs.log_z_ = all.log_z;
+
+      bool revised = false;
+      bool is_glassy = false;
+      double bound = 0;
+      for (Anneal& anneal : anneals_ | std::views::reverse) {
+        const Records records = take_records(runs.observed_);
+        if (effort_.runs == 1) continue;
+        revised = anneal.revise(records, std::fmin(all.log_z.error, 0.1) / 10) || revised;
+        // In a glass, the few modes that were found can make the runs agree while many more are missed.
+        is_glassy = is_glassy || (!anneal.is_thorough() && !Consensus(firsts(records)).is_even());
+        runs.doubt_ += anneal.doubt();
+        bound += anneal.bound();
+      }
+      if (effort_.runs == 1) return runs;
+      if (revised) continue;
+      runs.log_z_.error = std::hypot(all.log_z.error, kRoundingShare * system_.magnitude, runs.doubt_);
+      const bool contradicted = bound > runs.log_z_.value + (kContradiction * runs.log_z_.error);
+      if (!all.is_even() || is_glassy || contradicted || runs.doubt_ > kMostDoubt) break;
+      return runs;
     }
     return std::nullopt;
   }
 
  private:
-  static double least_tolerance(std::size_t chains) { return 4 / static_cast<double>(chains); }
+  using Records = std::vector<std::vector<double>>;  // one from each run
 
-  void look_for_modes(const Population& pilot, std::size_t chains, Pace pace) {
-    if (system_.size() <= kFewSpins || system_.bonds.empty()) return;
-    modes_.emplace(system_, pilot, starts_,
-                   Modes::Settings{chains, pace, derive_seed(effort_.seed, effort_.runs + 1), effort_.job});
-    modes_->revise({}, least_tolerance(chains));
+  static std::uint64_t seed_of_part(std::uint64_t seed, std::size_t part) {
+    return derive_seed(seed, ~std::uint64_t{part});
   }
 
-  // What it observes, then the modes' record and its length, the plain anneal's log Z, and the whole log Z.
-  [[nodiscard]] std::vector<double> run_once(std::size_t chains, std::uint64_t seed) const {
-    Population plain(system_, chains, seed);
-    plain.cool_through(betas_, is_paper_ ? 1 : sweeps_in_step(effort_.samples), effort_.job);
-    const double plain_log_z = plain.log_z();
-    std::vector<double> record;
-    Population joined = modes_ ? modes_->join(std::move(plain), record) : std::move(plain);
-    record.insert(record.end(), {static_cast<double>(record.size()), plain_log_z, joined.log_z()});
-    std::vector<double> observed = observe_(joined);
-    observed.reserve(observed.size() + record.size());
-    observed.insert(observed.end(), record.begin(), record.end());
+  // What the run observes, then each anneal's record, and last a record of log Z. Each ends with its length.
+  [[nodiscard]] std::vector<double> run_once(std::uint64_t seed, const Observe& observe) const {
+    std::vector<Population> populations;
+    std::vector<double> records;
+    for (const Anneal& anneal : anneals_) {
+      const std::size_t before = records.size();
+      populations.push_back(
+          anneal.run(parts_.empty() ? seed : seed_of_part(seed, populations.size()), records));
+      records.push_back(static_cast<double>(records.size() - before));
+    }
+    Population whole = parts_.empty() ? std::move(populations[0])
+                                      : Population::side_by_side(system_, parts_, populations, seed);
+    records.insert(records.end(), {whole.log_z(), 1});
+    std::vector<double> observed = observe(whole);
+    observed.reserve(observed.size() + records.size());
+    observed.insert(observed.end(), records.begin(), records.end());
     return observed;
   }
 
-  static std::vector<double> take_last(std::vector<std::vector<double>>& runs) {
-    std::vector<double> taken;
+  static Records take_records(std::vector<std::vector<double>>& runs) {
+    Records records;
     for (std::vector<double>& run : runs) {
-      taken.push_back(run.back());
-      run.pop_back();
-    }
-    return taken;
-  }
-
-  static std::vector<std::vector<double>> take_records(std::vector<std::vector<double>>& runs) {
-    const auto length = static_cast<std::ptrdiff_t>(take_last(runs).front());
-    std::vector<std::vector<double>> records;
-    for (std::vector<double>& run : runs) {
-      records.emplace_back(run.end() - length, run.end());
-      run.erase(run.end() - length, run.end());
+      const auto first = run.end() - 1 - static_cast<std::ptrdiff_t>(run.back());
+      records.emplace_back(first, run.end() - 1);
+      run.erase(first, run.end());
     }
     return records;
   }
 
-  [[nodiscard]] bool is_contradicted(const Runs& runs, const Consensus& plain) const {
-    if (!modes_) return false;
-    // In a glass, the few modes that were found can make the runs agree while many more are missed.
-    const bool is_glassy = !plain.is_even() && !modes_->search().is_thorough();
-    return is_glassy || runs.doubt_ > kMostDoubt ||
-           modes_->search().bound() > runs.log_z_.value + (kContradiction * runs.log_z_.error);
+  static std::vector<double> firsts(const Records& records) {
+    std::vector<double> numbers;
+    for (const std::vector<double>& record : records) numbers.push_back(record.front());
+    return numbers;
   }
 
   const SpinSystem& system_;
   const Effort& effort_;
-  bool is_paper_;
-  const Observe& observe_;
-  std::span<const Means> starts_;
-  std::vector<double> betas_;
-  std::optional<Modes> modes_;
+  std::vector<Part> parts_;
+  std::deque<Anneal> anneals_;  // of each part, or of the whole
 };
 
 std::optional<Runs> Runs::anneal(const SpinSystem& system, const Effort& effort, Schedule schedule,
@@ -201,10 +175,8 @@ std::optional<Runs> Runs::anneal(const SpinSystem& system, const Effort& effort,
                                  std::size_t default_samples) {
   Effort trying{effort.seed, effort.samples == 0 ? default_samples : effort.samples,
                 effort.runs == 0 ? kDefaultRuns : effort.runs, effort.job};
-  if (trying.runs == 1) return Annealer(system, trying, schedule, observe, starts).quickly();
   for (int raised = 0;; ++raised, trying.samples *= trying.samples < kDefaultSamples ? 4 : 2) {
-    if (std::optional<Runs> runs = Annealer(system, trying, schedule, observe, starts).carefully())
-      return runs;
+    if (std::optional<Runs> runs = Attempt(system, trying, schedule, starts).make(observe)) return runs;
     const double work = static_cast<double>(trying.samples * sweeps_in_step(trying.samples) * system.size());
     if (effort.samples != 0 || raised == 4 || work > kMostAutomaticWork) return std::nullopt;
   }

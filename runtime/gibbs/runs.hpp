@@ -45,6 +45,9 @@ using Observe = std::function<std::vector<double>(Population&)>;
 // How many states are worth climbing from, beside the anneal of this many chains. With 0, nothing checks it.
 std::size_t starts_worth_trying(std::size_t samples, std::size_t runs);
 
+// In bytes, for the chains, the search for modes, and what the runs report.
+double memory_needed(std::size_t spins, std::size_t bonds, std::size_t samples);
+
 class Runs {
  public:
   // Nothing if the runs disagree, or if a search for modes contradicts them. That search also tries `starts`,
@@ -73,7 +76,7 @@ class Runs {
   [[nodiscard]] const std::vector<double>& observed(std::size_t run) const { return observed_[run]; }
 
  private:
-  class Annealer;
+  class Attempt;
 
   std::size_t chains_ = 0;
   Estimate log_z_;

@@ -123,18 +123,20 @@ std::vector<bool> cluster_around(const SpinSystem& system, std::size_t seed_spin
   // Each member draws in about this many neighbours, favouring its strong bonds.
   const double reach =
       2 * std::pow(2.0 + static_cast<double>(system.links_of(seed_spin).size()), random.uniform());
+  const bool squared = random.uniform() < 0.5;
+  const auto strength = [&](double pull) { return squared ? pull * pull : std::abs(pull); };
   std::vector<bool> inside(system.size());
   inside[seed_spin] = true;
   for (std::vector<std::size_t> waiting{seed_spin}; !waiting.empty();) {
     const auto links = system.links_of(waiting.back());
     waiting.pop_back();
-    double squares = 0;
-    for (const SpinSystem::Link& link : links) squares += double{link.pull} * link.pull;
+    double total = 0;
+    for (const SpinSystem::Link& link : links) total += strength(link.pull);
     // Systematic sampling, which needs one random number for all of a member's bonds.
-    double position = random.uniform() * squares;
+    double position = random.uniform() * total;
     for (const SpinSystem::Link& link : links) {
-      if ((position += reach * link.pull * link.pull) <= squares) continue;
-      position = position < 2 * squares ? position - squares : random.uniform() * squares;
+      if ((position += reach * strength(link.pull)) <= total) continue;
+      position = position < 2 * total ? position - total : random.uniform() * total;
       if (!inside[link.spin]) waiting.push_back(link.spin);
       inside[link.spin] = true;
     }
