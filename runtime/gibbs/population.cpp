@@ -200,34 +200,24 @@ void Population::sweep(std::size_t times) {
   }
 }
 
-// Of +1 where the bit is set and -1 elsewhere.
-int Population::sum_over_chains(std::size_t word, Word plus) const {
-  const auto live = static_cast<int>(std::min(kChainsInWord, chains_ - (word * kChainsInWord)));
-  return (2 * std::popcount(plus << (kChainsInWord - live))) - live;
-}
-
-Means Population::measure_means(std::size_t sweeps) {
-  Means means(system_.size());
+std::vector<double> Population::measure_moments(std::size_t sweeps) {
+  std::vector<std::uint32_t> counts(system_.size() + system_.bonds.size());
+  std::vector<double> moments(counts.size(), -1);
   for (std::size_t time = 0; time < sweeps; ++time) {
     sweep(1);
     for (std::size_t word = 0; word < words_; ++word) {
-      for (std::size_t spin = 0; spin < means.size(); ++spin)
-        means[spin] += static_cast<float>(sum_over_chains(word, states_[(word * means.size()) + spin]));
+      const std::size_t idle = kChainsInWord - std::min(kChainsInWord, chains_ - (word * kChainsInWord));
+      count_moments(system_, states_.data() + (word * system_.size()), ~Word{0} >> idle, counts.data());
     }
   }
-  for (float& mean : means) mean /= static_cast<float>(sweeps * chains_);
-  return means;
+  for (std::size_t index = 0; index < counts.size(); ++index)
+    moments[index] += 2.0 * counts[index] / static_cast<double>(sweeps * chains_);
+  return moments;
 }
 
-void Population::add_moments(std::span<double> moments, double share) const {
-  share /= static_cast<double>(chains_);
-  for (std::size_t word = 0; word < words_; ++word) {
-    const Word* states = &states_[word * system_.size()];
-    const auto sum = [&](Word plus) { return share * sum_over_chains(word, plus); };
-    std::size_t index = 0;
-    for (; index < system_.size(); ++index) moments[index] += sum(states[index]);
-    for (const Bond& bond : system_.bonds) moments[index++] += sum(~(states[bond.a] ^ states[bond.b]));
-  }
+Means Population::measure_means(std::size_t sweeps) {
+  const std::vector<double> moments = measure_moments(sweeps);
+  return {moments.begin(), moments.begin() + static_cast<std::ptrdiff_t>(system_.size())};
 }
 
 }  // namespace bmc::gibbs

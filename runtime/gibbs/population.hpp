@@ -54,16 +54,13 @@ class Population {
   std::vector<double> cool_adaptively(Pace pace, const Job& job);
   void cool_through(std::span<const double> betas, std::size_t sweeps, const Job& job, bool resample = true);
 
-  // The spins' means over the next sweeps.
+  // Over the next sweeps: the mean of each spin and then of each bond; or of the spins alone.
+  std::vector<double> measure_moments(std::size_t sweeps);
   Means measure_means(std::size_t sweeps);
-
-  // Adds `share` times the population's mean of each spin and then of each bond.
-  void add_moments(std::span<double> moments, double share) const;
 
  private:
   [[nodiscard]] double next_beta(double spread) const;
   [[nodiscard]] std::vector<double> log_weight_slopes() const;
-  [[nodiscard]] int sum_over_chains(std::size_t word, Word plus) const;
   void recompute_exponents();
   void resample_by(double step);
   void copy_chain(const Population& source, std::size_t from, std::size_t to);

@@ -131,12 +131,7 @@ class RowSampler {
     if (core.too_cold()) return BMC_ERROR_TOO_COLD;
     const int measurements = call_.runs == 1 ? 1 : kMeasurements;
     const auto observe = [&](Population& population) {
-      std::vector<double> moments(core.size() + core.bonds.size());
-      for (int time = 0; time < measurements; ++time) {
-        population.sweep(1);
-        population.add_moments(moments, 1.0 / measurements);
-      }
-      return with_derivatives(reduction.recover(moments), params);
+      return with_derivatives(reduction.recover(population.measure_moments(measurements)), params);
     };
     const std::size_t default_samples = std::max(kLeastDefaultSamples, kDefaultSamples / call_.rows);
     const std::vector<Means> starts = starts_for(

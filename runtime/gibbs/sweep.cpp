@@ -132,7 +132,9 @@ void sweep_word(const SpinSystem& system, double beta, std::span<const float> fa
     changes.fill(hn::Zero(kFloats));
     for (std::size_t spin = first; spin < first + count; ++spin) {
       std::array<Floats, kVectors> log_odds;
-      log_odds.fill(hn::Set(kFloats, system.log_odds_all_off[spin]));
+      HWY_UNROLL(8)  // with fill(), GCC would keep the sums in memory
+      for (std::size_t v = 0; v < kVectors; ++v)
+        log_odds[v] = hn::Set(kFloats, system.log_odds_all_off[spin]);
       for (const auto *link = links + system.first_link[spin], *end = links + system.first_link[spin + 1];
            link != end; ++link) {
         HWY_UNROLL(8)
@@ -180,6 +182,13 @@ void field_terms_of_word(std::span<const float> fields, const Word* states, doub
   }
 }
 
+// Here, since the baseline has no instruction that counts bits.
+void count_bits(const SpinSystem& system, const Word* HWY_RESTRICT states, Word live,
+                std::uint32_t* HWY_RESTRICT counts) {
+  for (std::size_t spin = 0; spin < system.size(); ++spin) *counts++ += hwy::PopCount(states[spin] & live);
+  for (const Bond& bond : system.bonds) *counts++ += hwy::PopCount(~(states[bond.a] ^ states[bond.b]) & live);
+}
+
 float sweep_means(const SpinSystem& system, double beta, float* HWY_RESTRICT means) {
   const Floats to_odds_of_off = odds_factor(system, beta);
   const Floats one = hn::Set(kFloats, 1);
@@ -220,6 +229,7 @@ namespace bmc::gibbs {
 
 HWY_EXPORT(sweep_word);
 HWY_EXPORT(field_terms_of_word);
+HWY_EXPORT(count_bits);
 HWY_EXPORT(sweep_means);
 HWY_EXPORT(fill_random);
 
@@ -230,6 +240,10 @@ void sweep(const SpinSystem& system, double beta, std::span<const float> fading_
 
 void add_field_terms(std::span<const float> fields, const Word* states, double* sums) {
   HWY_DYNAMIC_DISPATCH(field_terms_of_word)(fields, states, sums);
+}
+
+void count_moments(const SpinSystem& system, const Word* states, Word live, std::uint32_t* counts) {
+  HWY_DYNAMIC_DISPATCH(count_bits)(system, states, live, counts);
 }
 
 float mean_field_sweep(const SpinSystem& system, double beta, float* means) {

@@ -57,6 +57,9 @@ void sweep(const SpinSystem& system, double beta, std::span<const float> fading_
 // Adds sum h s to each of one word's chains.
 void add_field_terms(std::span<const float> fields, const Word* states, double* sums);
 
+// Adds, over the chains whose bits are set in `live`, how many have each spin on and then each bond aligned.
+void count_moments(const SpinSystem& system, const Word* states, Word live, std::uint32_t* counts);
+
 // A sweep in which each spin takes its mean, not a random value. `means` is [spin][kChainsInWord]. Returns
 // the largest change.
 float mean_field_sweep(const SpinSystem& system, double beta, float* means);

@@ -44,9 +44,11 @@ TEST_CASE("the limit of a control group is the least on its path, in either vers
 
 TEST_CASE("plans keep to the limits of Slurm and of ulimit") {
   const Scratch scratch;
-  write_file("net.bm", lattice(60, 26));
+  write_file("net.bm", lattice(23, 23));
   const auto planned = [](const std::string& before) {
-    return Document(shell(before + " " BMC_BINARY_DIR "/bmc check net.bm --json").out).number("/memory");
+    const Document plan(shell(before + " " BMC_BINARY_DIR "/bmc check net.bm --json").out);
+    CHECK(plan.text("/engine") == "table");
+    return plan.number("/memory");
   };
   CHECK(planned("SLURM_MEM_PER_NODE=800") < 400e6);
   CHECK(planned("SLURM_MEM_PER_CPU=400 SLURM_CPUS_ON_NODE=2") < 400e6);

@@ -175,9 +175,12 @@ TEST_CASE("very cold networks are answered, and those beyond single precision re
 
 TEST_CASE("runs that disagree give no answer") {
   const Scratch scratch;
-  write_file(
-      "net.bm",
-      "output s[80]; for i in 1..80 { for j in 0..i { s[i] -- s[j] = (i * i + i * j * 7) % 11 - 5 } }");
+  Random random(1);
+  std::string glass = "temperature 2; output s[200]\n";
+  for (int a = 0; a < 200; ++a) {
+    for (int b = 0; b < a; ++b) glass += fmt::format("s[{}] -- s[{}] = {}\n", a, b, random.uniform(-2, 2));
+  }
+  write_file("net.bm", glass);
   const Outcome outcome = bmc({"infer", "net.bm", "--schedule", "paper", "--samples", "1024"});
   CHECK(outcome.status == 3);
   CHECK_THAT(outcome.err, contains("That phase is sampled") && contains("raise --samples"));
