@@ -121,8 +121,7 @@ void print_training(std::ostream& out, const TrainedModel& model, const Options&
   const Network& network = model.network;
   const learn::Training& training = model.training;
   const Fit& fit = training.fit();
-  Table table{
-      {"loss", shown(fit.best.loss) + (model.exact_loss ? "" : " (sampled; `bmc score` gives its error)")}};
+  Table table{{"loss", shown(fit.best.loss, fit.best.loss_error) + (model.exact_loss ? "" : " (sampled)")}};
   for (const auto& [name, value] : {std::pair{"information gain", fit.best.information_gain},
                                     {"divergence", fit.best.divergence},
                                     {"validation loss", fit.best.validation_loss}}) {

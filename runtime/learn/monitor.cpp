@@ -95,7 +95,12 @@ void Monitor::check() {
     now.information_gain = task.judge.information_gain(params.data(), &loss).value().value;
     if (const auto divergence = task.judge.divergence(loss)) now.divergence = divergence->value;
   }
-  if (task.validation != nullptr) now.validation_loss = task.validation->loss(params.data(), false).total;
+  now.loss_error = loss.total_error;
+  if (task.validation != nullptr) {
+    const Sum held_out = task.validation->loss(params.data(), false);
+    now.validation_loss = held_out.total;
+    now.validation_error = held_out.total_error;
+  }
   if (options.keep_trace) fit_.trace.push_back(now);
   if (options.on_progress) options.on_progress(restart_, now);
 

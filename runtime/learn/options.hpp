@@ -25,6 +25,10 @@ struct TracePoint {
   std::optional<double> information_gain;
   std::optional<double> divergence;
   std::optional<double> validation_loss;
+
+  // Standard errors, where the losses are sampled.
+  double loss_error = 0;
+  double validation_error = 0;
 };
 
 // The best weights of one run.

@@ -37,10 +37,6 @@ Fit continued(const Fit& first, Fit second) {
   return second;
 }
 
-double error_of_loss(const Likelihood& judge, const Fit& fit) {
-  return judge.is_exact() ? 0 : judge.loss(fit.params.data(), false).total_error;
-}
-
 // Whether the noise of sampling may have decided the choice.
 bool has_rival(const std::vector<Candidate>& candidates, const Candidate& chosen) {
   return std::ranges::any_of(candidates, [&](const Candidate& other) {
@@ -101,8 +97,8 @@ class Path {
     const auto dropped = static_cast<double>(std::ranges::count(zero_edges(fit.params), true));
     Candidate candidate{penalty,
                         static_cast<std::size_t>(possible - dropped),
-                        {fit.best.loss, error_of_loss(task_.judge, fit)},
-                        {fit.merit, task_.validation != nullptr ? error_of_loss(*task_.validation, fit) : 0}};
+                        {fit.best.loss, fit.best.loss_error},
+                        {fit.merit, fit.best.validation_error}};
     if (options_.selection == Selection::Bic || options_.selection == Selection::Ebic) {
       const double kept = static_cast<double>(fit.params.size()) - dropped;
       candidate.criterion = {(2 * observations * fit.best.loss) + (kept * std::log(observations)),
@@ -145,8 +141,11 @@ class Path {
   [[nodiscard]] Fit refit(const Fit& sparse, std::size_t restart) const {
     Fit fit = continued(
         sparse, run({task_.judge, task_.teacher}, {}, zero_edges(sparse.params), restart, sparse.params));
-    if (task_.validation != nullptr)
-      fit.best.validation_loss = fit.merit = task_.validation->loss(fit.params.data(), false).total;
+    if (task_.validation != nullptr) {
+      const Sum held_out = task_.validation->loss(fit.params.data(), false);
+      fit.best.validation_loss = fit.merit = held_out.total;
+      fit.best.validation_error = held_out.total_error;
+    }
     return fit;
   }
 
@@ -227,7 +226,8 @@ Training train(const Task& task, const TrainOptions& given) {
   const bool interrupted = all_must_stop(task, options);
   if (interrupted) result.restarts[result.best].stop_reason = StopReason::Interrupted;
   for (Fit& fit : result.restarts) {
-    const Sum loss = task.judge.loss(fit.params.data(), false);
+    const Sum loss = task.judge.is_exact() ? task.judge.loss(fit.params.data(), false)
+                                           : Sum{.total = fit.best.loss, .total_error = fit.best.loss_error};
     fit.best.loss = loss.total;
     if (const auto gain = task.judge.information_gain(fit.params.data(), &loss))
       fit.best.information_gain = gain->value;
