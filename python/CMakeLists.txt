@@ -9,7 +9,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(_native PRIVATE bmc_driver TBB::tbb)
+target_link_libraries(_native PRIVATE bmc_compiler TBB::tbb)
 # numba and JAX bring their own LLVM, so nothing but the entry point may be visible.
 target_link_options(_native PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 

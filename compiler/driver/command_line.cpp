@@ -1,12 +1,66 @@
 #include "compiler/driver/command_line.hpp"
 
-#include "compiler/driver/option_types.hpp"
+#include <CLI/CLI.hpp>
+#include <utility>
+
+#include "compiler/driver/flags.hpp"
+#include "compiler/driver/manual.hpp"
+#include "compiler/query/options.hpp"
 #include "grammar/words.hpp"
+#include "runtime/support/error.hpp"
 
 namespace bmc::driver {
 namespace {
 
 using Command = void (*)(const Options&, const Console&);
+
+std::vector<CommandHelp> describe(const CLI::App& app) {
+  std::vector<CommandHelp> commands;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    commands.push_back({command->get_name(), command->get_description()});
+    for (const CLI::Option* option : command->get_options()) {
+      OptionHelp help{CLI::detail::split(option->get_name(true, true), ','),
+                      option->get_type_name(),
+                      {},
+                      option->get_description()};
+      if (help.value.starts_with(':')) help.value.erase(0, 1);  // before CLI11's own lists of choices
+      if (help.value.starts_with('{'))
+        help.choices = CLI::detail::split(CLI::detail::trim_copy(std::exchange(help.value, ""), "{}"), ',');
+      commands.back().options.push_back(std::move(help));
+    }
+  }
+  return commands;
+}
+
+CLI::Option* add_text(CLI::App& app, const std::string& flags, const std::string& kind,
+                      const std::string& help, const std::function<void(const std::string&)>& read) {
+  return app.add_option_function<std::string>(flags, read, help)->type_name(kind);
+}
+
+CLI::Option* add_file(CLI::App& app, const std::string& flags, std::string& file, const std::string& help) {
+  return add_text(app, flags, "FILE", help, [flags, &file](const std::string& text) {
+    if (text.empty()) throw UsageError(flags + " needs a file's name");
+    file = text;
+  });
+}
+
+CLI::Option* add_option(CLI::App& app, const Option& option, const std::string& help,
+                        std::string flags = "") {
+  if (flags.empty()) flags = as_flag(option.name);
+  if (option.kind == Option::Kind::Switch)
+    return app.add_flag_callback(flags, [set = option.set] { set("1"); }, help);
+  if (option.kind == Option::Kind::Single) return add_text(app, flags, option.value, help, option.set);
+  const auto set_each = [set = option.set](const std::vector<std::string>& all) {
+    std::ranges::for_each(all, set);
+  };
+  CLI::Option* added = app.add_option_function<std::vector<std::string>>(flags, set_each, help);
+  if (option.kind == Option::Kind::Names) added->delimiter(',');
+  return added->type_name(option.value)->allow_extra_args(false);
+}
+
+Option word_option(std::string_view name, const std::vector<std::string>& words, std::string& target) {
+  return choice_option(name, words, [words, &target](int index) { target = words[index]; });
+}
 
 class CommandLine {
  public:
@@ -36,8 +90,11 @@ class CommandLine {
     CLI::App& converting = add_command("convert", "Convert between .bm and other model formats", convert,
                                        "IN", "--from,--format");
     add_file(converting, "OUT", options_.output, "The file to write")->required()->type_name("");
-    add_choice<formats::Format>(converting, "--to", options_.target_format, formats::kFormatNames,
-                                "OUT's format, if its extension does not say");
+    const auto set_target = [this](int index) {
+      options_.target_format = static_cast<formats::Format>(index);
+    };
+    add_option(converting, choice_option("to", formats::kFormatNames, set_target),
+               "OUT's format, if its extension does not say");
 
     CLI::App& describing =
         add_subcommand("manual", "Print the man page, or completions for a shell", print_manual);
@@ -71,17 +128,8 @@ class CommandLine {
     console.out << manual(options.manual_kind, BMC_VERSION, describe(CommandLine().app_));
   }
 
-  static CLI::Option* add_file(CLI::App& app, const std::string& name, std::string& file,
-                               const std::string& help) {
-    return add_text(app, name, "FILE", help, [name, &file](const std::string& text) {
-      if (text.empty()) throw UsageError(name + " needs a file's name");
-      file = text;
-    });
-  }
-
-  static CLI::Option* add_repeated(CLI::App& app, const std::string& name, std::vector<std::string>& values,
-                                   const std::string& kind, const std::string& help) {
-    return app.add_option(name, values, help)->type_name(kind)->allow_extra_args(false);
+  void add(CLI::App& app, std::string_view name, const std::string& help) const {
+    add_option(app, shared_[name], help);
   }
 
   CLI::App& add_subcommand(std::string_view name, const std::string& help, Command command) {
@@ -100,39 +148,30 @@ class CommandLine {
     add_file(app, file, options_.network, "The network: a .bm, .uai, .coo, .json, .mc or .qubo file")
         ->required()
         ->type_name("");
-    add_choice<formats::Format>(app, format, options_.format, formats::kFormatNames,
-                                file + "'s format, if its extension does not say");
-    add_choice<Coding>(app, "--units", options_.units, {"bipolar", "binary"},
-                       "The coding of a COO file with no vartype line");
-    add_repeated(app, "-D", options_.defines, "NAME=VALUE", "Override a const");
-    add_number(app, "--temperature", options_.temperature, "Override the file's temperature");
+    add_option(app, shared_["format"], file + "'s format, if its extension does not say", format);
+    add(app, "units", "The coding of a COO file with no vartype line");
+    add(app, "defines", "Override a const");
+    add(app, "temperature", "Override the file's temperature");
     return app;
   }
 
   CLI::App& add_solver(std::string_view name, const std::string& help, Command command) {
     CLI::App& app = add_command(name, help, command, "NET", "--format");
-    EngineOptions& engine = options_.engine;
     app.option_defaults()->group("Engine");
-    add_choice<EngineChoice>(app, "--engine", engine.choice,
-                             {"auto", "exact", "decimation", "table", "gibbs"}, "How to solve the network");
-    add_text(app, "--max-memory", "SIZE",
-             "The memory to stay within, such as 3G (default: half of the machine's)",
-             [&engine](const std::string& text) { engine.max_memory = bytes_for("--max-memory", text); });
-    add_threads_and_seed(app, engine.seed);
-    add_count(app, "--samples", engine.samples,
-              command == train ? "Gibbs chains for each phase and update (default: 1024)"
-                               : "Gibbs chains for each row",
-              1, 1'000'000'000);
-    add_choice<gibbs::Schedule>(app, "--schedule", engine.schedule, {"adaptive", "paper"},
-                                "How chains cool; the paper's has 22 steps from 10 T");
+    add(app, "engine", "How to solve the network");
+    add(app, "max_memory", "The memory to stay within, such as 3G (default: half of the machine's)");
+    add_threads_and_seed(app);
+    add(app, "samples",
+        command == train ? "Gibbs chains for each phase and update (default: 1024)"
+                         : "Gibbs chains for each row");
+    add(app, "schedule", "How chains cool; the paper's has 22 steps from 10 T");
     app.option_defaults()->group("Options");
     return app;
   }
 
-  void add_threads_and_seed(CLI::App& app, std::uint64_t& seed) {
-    add_count(app, "--threads", options_.threads, "How many threads to use; results do not depend on it", 1,
-              4096);
-    add_count(app, "--seed", seed, "The seed of all random choices (default: 0)", 0, UINT64_MAX);
+  void add_threads_and_seed(CLI::App& app) const {
+    add(app, "threads", "How many threads to use; results do not depend on it");
+    add(app, "seed", "The seed of all random choices (default: 0)");
   }
 
   CLI::App& add_mpi(CLI::App& app) {
@@ -143,8 +182,9 @@ class CommandLine {
   }
 
   CLI::App& add_spread(CLI::App& app) {
-    add_choice<Sharing>(add_mpi(app), "--spread", options_.sharing, {"rows", "chunks", "restarts"},
-                        "What ranks divide: the rows, the work on rows that all keep, or the restarts");
+    const auto set = [this](int index) { options_.sharing = static_cast<Sharing>(index); };
+    add_option(add_mpi(app), choice_option("spread", {"rows", "chunks", "restarts"}, set),
+               "What ranks divide: the rows, the work on rows that all keep, or the restarts");
     return app;
   }
 
@@ -154,7 +194,7 @@ class CommandLine {
   }
 
   CLI::App& add_clamps(CLI::App& app) {
-    add_repeated(app, "--clamp", options_.clamps, "a=1,b=-1", "Hold units at values");
+    add(app, "clamp", "Hold units at values");
     add_file(app, "--evidence", options_.evidence, "Hold the units that a UAI evidence file names");
     return app;
   }
@@ -163,22 +203,13 @@ class CommandLine {
     add_file(app, "DATA", options_.data, "A table with a column for each visible unit")
         ->required()
         ->type_name("");
-    ReadOptions& reading = options_.reading;
     app.option_defaults()->group("Table");
-    add_text(app, "--weight-column", "NAME", "The column of row counts or weights",
-             [&reading](const std::string& name) { reading.weight_column = name; });
-    add_choice<WeightKind>(app, "--weight-kind", reading.weight_kind, {"counts", "survey", "distribution"},
-                           "What the weights are (default: counts if all are whole, and else survey)");
-    add_repeated(app, "--ignore", reading.ignored_columns, "NAME,...", "Columns to leave out")
-        ->delimiter(',');
-    add_list(app, "--missing", "CODE,...", "More spellings of a missing cell, as in --missing=-99,9",
-             [&reading](const std::string& code) { reading.missing.push_back(code); });
-    add_choice<EmptyCell>(app, "--empty", reading.empty, {"missing", "off"},
-                          "What an empty cell is; off is a box that was not ticked");
-    add_list(app, "--skip-rows", "N,...", "Rows of the file to pass over; its first row is 1",
-             [&reading](const std::string& row) {
-               reading.skipped_rows.insert(count_for("--skip-rows", row, 1, kNone));
-             });
+    add(app, "weight_column", "The column of row counts or weights");
+    add(app, "weight_kind", "What the weights are (default: counts if all are whole, and else survey)");
+    add(app, "ignore", "Columns to leave out");
+    add(app, "missing", "More spellings of a missing cell, as in --missing=-99,9");
+    add(app, "empty", "What an empty cell is; off is a box that was not ticked");
+    add(app, "skip_rows", "Rows of the file to pass over; its first row is 1");
     app.option_defaults()->group("Options");
     return app;
   }
@@ -195,125 +226,90 @@ class CommandLine {
     auto* shared = app.add_flag("--shared", options_.shared, "Also write libNAME.so");
     std::vector<std::string> cpus{"any", "native"};
     for (const codegen::Variant& variant : codegen::all_variants()) cpus.emplace_back(variant.name);
-    app.add_option("--cpu", options_.cpu, "Build one vector variant instead of all")
-        ->check(CLI::IsMember(cpus))
-        ->type_name("");
-    app.add_option("--emit", options_.emit, "Print the code instead of writing files")
-        ->check(CLI::IsMember({"llvm", "asm"}))
-        ->type_name("")
+    add_option(app, word_option("cpu", cpus, options_.cpu), "Build one vector variant instead of all");
+    add_option(app, word_option("emit", {"llvm", "asm"}, options_.emit),
+               "Print the code instead of writing files")
         ->excludes(directory, shared);
   }
 
   void define_infer(CLI::App& app) {
     add_json(add_clamps(app));
-    add_repeated(app, "--pairs", options_.pairs, "a--b,...", "Add the correlations of any pairs");
-    app.add_flag("--moments", options_.moments,
-                 "Add the mean and variance of the energy and the magnetization");
+    add(app, "pairs", "Add the correlations of any pairs");
+    add(app, "moments", "Add the mean and variance of the energy and the magnetization");
     add_file(app, "--pr", options_.partition_file, "Write log10 Z as a UAI .PR file");
     add_file(app, "--mar", options_.marginal_file, "Write the marginals as a UAI .MAR file");
   }
 
   void define_predict(CLI::App& app) {
     add_file(app, "-o,--output", options_.output, "Write to a file instead of standard output");
-    app.add_flag("--impute", options_.impute, "Condition on every known cell, not only the inputs");
-    app.add_flag("--map", options_.map, "Give the likeliest joint state of the outputs");
+    add(app, "impute", "Condition on every known cell, not only the inputs");
+    add(app, "map", "Give the likeliest joint state of the outputs");
   }
 
   void define_sample(CLI::App& app) {
-    add_count(app, "-n", options_.count, "How many states (default: 1)", 0);
+    add(app, "n", "How many states (default: 1)");
     add_file(app, "-o,--output", options_.output, "Write to a file instead of standard output");
     app.add_flag("--energy", options_.energy, "Add a column with H");
   }
 
   void define_search(CLI::App& app) {
-    search::SearchOptions& searching = options_.searching;
     add_file(app, "-o,--output", options_.output, "The .bm file to write")->required();
-    add_repeated(app, "--inputs", options_.roles.inputs, "NAME,...", "Columns to condition on")
-        ->delimiter(',');
-    add_repeated(app, "--outputs", options_.roles.outputs, "NAME,...",
-                 "Columns to model; alone, it makes the rest inputs")
-        ->delimiter(',');
-    add_list(app, "--on", "LABEL,...", "Labels that mean on, as in --on Checked,Ja",
-             [this](const std::string& label) { options_.roles.on_labels.push_back(label); });
-    for (const bool header : {true, false}) {
-      app.add_flag_callback(
-          header ? "--header" : "--no-header", [this, header] { options_.roles.has_header = header; },
-          header ? "The table's first row names its columns" : "It is data; by default bmc tells which");
-    }
+    add(app, "inputs", "Columns to condition on");
+    add(app, "outputs", "Columns to model; alone, it makes the rest inputs");
+    add(app, "on", "Labels that mean on, as in --on Checked,Ja");
+    add(app, "header", "The table's first row names its columns");
+    add(app, "no_header", "It is data; by default bmc tells which");
     add_file(app, "--validation", options_.validation, "Judge by this table, instead of by a fifth of DATA");
     add_file(app, "--plot", options_.plot, "Draw the network, and the validation loss against size, as SVG");
 
     app.option_defaults()->group("Limits");
-    auto* width = add_count(app, "--max-width", searching.max_width, "The greatest width (default: 8)", 0,
-                            search::kWidest);
-    app.add_flag_callback(
-           "--decimatable", [&searching] { searching.max_width = search::kDecimatableWidth; },
-           "Keep the network decimatable")
-        ->excludes(width);
-    add_count(app, "--max-hidden", searching.max_hidden, "The most hidden units", 0);
-    add_text(
-        app, "--time-limit", "TIME", "Stop after so many seconds, or a time such as 10m or 2h",
-        [&searching](const std::string& text) { searching.seconds = seconds_for("--time-limit", text); });
-    add_number(app, "--effort", searching.effort, "Search this many times as long (default: 1)");
-    add_threads_and_seed(app, searching.seed);
+    add(app, "max_width", "The greatest width (default: 8)");
+    add(app, "decimatable", "Keep the network decimatable");
+    add(app, "max_hidden", "The most hidden units");
+    add(app, "time_limit", "Stop after so many seconds, or a time such as 10m or 2h");
+    add(app, "effort", "Search this many times as long (default: 1)");
+    add_threads_and_seed(app);
   }
 
   void define_train(CLI::App& app) {
-    learn::TrainOptions& training = options_.training;
     add_file(app, "-o,--output", options_.output, "The trained .bm file")->required();
     add_file(app, "--table", options_.table, "Write the parameters as CSV");
     add_file(app, "--trace", options_.trace, "Write each iteration's loss and gain as CSV");
     add_file(app, "--plot", options_.plot, "Draw the learning curves as SVG");
-    add_count(app, "--checkpoint-every", training.checkpoint_every,
-              "Save the best model so far after this many iterations");
+    add(app, "checkpoint_every", "Save the best model so far after this many iterations");
 
     app.option_defaults()->group("Optimiser");
-    add_choice<learn::Method>(app, "--method", training.method, {"lbfgs", "cg", "gd", "sign", "adam"},
-                              "Default: lbfgs, or adam for sampled gradients", 1);
-    add_count(app, "--iterations", training.iterations, "The most steps or line searches", 0);
-    add_count(app, "--restarts", training.restarts, "Runs from different starts; the best is kept", 1,
-              100'000);
-    add_number(app, "--init-scale", training.init_scale, "The deviation of random starting values", true);
-    add_number(app, "--step", training.step, "The step of gd, sign or adam");
-    add_text(app, "--noise", "P[,Q]",
-             "Flip clamped cells in each update: on to off with chance P, off to on with Q or P",
-             [&training](const std::string& text) {
-               const std::vector<double> chances = numbers_for("--noise", text);
-               if (chances.size() > 2 || std::ranges::max(chances) > 1)
-                 throw UsageError("--noise needs one or two chances from 0 to 1");
-               training.noise_off = chances.front();
-               training.noise_on = chances.back();
-             });
+    add(app, "method", "Default: lbfgs, or adam for sampled gradients");
+    add(app, "iterations", "The most steps or line searches");
+    add(app, "restarts", "Runs from different starts; the best is kept");
+    add(app, "init_scale", "The deviation of random starting values");
+    add(app, "step", "The step of gd, sign or adam");
+    add(app, "noise", "Flip clamped cells in each update: on to off with chance P, off to on with Q or P");
 
     app.option_defaults()->group("Sparsity and errors");
-    add_text(app, "--l1", "X,...", "L1 penalties on edges",
-             [&training](const std::string& text) { training.l1 = numbers_for("--l1", text); });
-    add_text(app, "--l2", "X,...", "L2 penalties on edges",
-             [&training](const std::string& text) { training.l2 = numbers_for("--l2", text); });
-    add_choice<learn::Selection>(app, "--select", training.selection, {"bic", "ebic", "cv"},
-                                 "How to choose among penalties", 1);
-    add_count(app, "--folds", training.folds, "For --select cv (default: 5)", 2, 1000);
-    add_number(app, "--ebic-gamma", training.ebic_gamma, "For --select ebic (default: 0.5)", true);
-    app.add_flag("--refit", training.refit, "Fit the surviving edges again without penalty");
-    app.add_flag("--standard-errors", training.standard_errors, "From the observed information");
+    add(app, "l1", "L1 penalties on edges");
+    add(app, "l2", "L2 penalties on edges");
+    add(app, "select", "How to choose among penalties");
+    add(app, "folds", "For --select cv (default: 5)");
+    add(app, "ebic_gamma", "For --select ebic (default: 0.5)");
+    add(app, "refit", "Fit the surviving edges again without penalty");
+    add(app, "standard_errors", "From the observed information");
 
     app.option_defaults()->group("Stopping");
     add_file(app, "--validation", options_.validation, "Keep the weights that score best on this table");
-    add_number(app, "--stop-gain", training.stop_gain,
-               "Stop when the information gain is below this, and keep the best gain", true);
-    add_count(app, "--check-every", training.check_every, "Iterations between checks of the loss and gain");
-    add_number(app, "--stop-frozen", training.stop_frozen,
-               "Freeze a weight once its two phases agree within this; stop when all are frozen");
-    add_count(app, "--freeze-after", training.freeze_after,
-              "Iterations in a row that they must agree (default: 5)");
-    add_count(app, "--stop-annealing", training.stop_annealing,
-              "Stop when this many anneals of each input pattern all answer rightly", 1, 1'000'000);
+    add(app, "stop_gain", "Stop when the information gain is below this, and keep the best gain");
+    add(app, "check_every", "Iterations between checks of the loss and gain");
+    add(app, "stop_frozen",
+        "Freeze a weight once its two phases agree within this; stop when all are frozen");
+    add(app, "freeze_after", "Iterations in a row that they must agree (default: 5)");
+    add(app, "stop_annealing", "Stop when this many anneals of each input pattern all answer rightly");
   }
 
   CLI::App app_{"bmc, the Boltzmann machine compiler: exact partition sums and gradients", "bmc"};
   std::vector<std::string_view> commands_;
   Invocation invocation_;
   Options& options_ = invocation_.options;
+  RequestOptions shared_{options_};
 };
 
 }  // namespace

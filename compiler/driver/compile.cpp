@@ -24,7 +24,8 @@ std::vector<codegen::Variant> variants_for(const std::string& cpu) {
 void compile(const Options& options, const Console& console) {
   if (options.directory == kStandardStream)
     throw UsageError("-o names a directory; --emit prints the code to standard output");
-  const Network network = load_model(options).network;
+  Network network = load_model(options).network;
+  if (!options.name.empty()) network.name = options.name;
   EngineOptions engine = options.engine;
   engine.per_row_params = true;
   const std::vector<plan::Phase> phases = plan_network(network, engine);

@@ -51,12 +51,6 @@ void Json::number(std::string_view key, std::optional<double> value) {
   out_ << (value ? nlohmann::json(*value + 0.0) : nlohmann::json());
 }
 
-void Json::numbers(std::string_view key, std::span<const double> values, const NameOf& name_of) {
-  object(key, [&] {
-    for (std::size_t index = 0; index < values.size(); ++index) number(name_of(index), values[index]);
-  });
-}
-
 void Json::object(std::string_view key, const Fill& fill) {
   begin_entry(key);
   nest('{', '}', fill);

@@ -3,44 +3,22 @@
 
 #include "compiler/driver/commands.hpp"
 #include "compiler/driver/report.hpp"
-#include "compiler/query/conditioned.hpp"
 #include "runtime/network/spelling.hpp"
 
 namespace bmc::driver {
-namespace {
-
-// The weight of the edges between the two sides. A max-cut file's weights are the negatives of ours.
-double cut_of(const Network& network, const std::vector<double>& state) {
-  Compensated cut;
-  for (const Edge& edge : network.edges)
-    cut += state[edge.a] == state[edge.b] ? 0 : -edge.weight.value(network.values.data());
-  return cut.value();
-}
-
-}  // namespace
 
 void map(const Options& options, const Console& console) {
   const sema::Model model = load_model(options);
   const Network& network = model.network;
-  const std::vector<double> clamps = load_clamps(options, model, console);
+  const std::vector<double> clamps = load_clamps(options, model);
   const StateQueries queries(network, clamps, options.engine);
   const LeastEnergy least = queries.least_energy(clamps);
   const GroundState& found = least.found;
   const bool is_cut = format_of_network(options) == formats::Format::MaxCut;
-  const NameOf unit = std::bind_front(&Network::unit_name, &network);
-
   if (options.json) {
-    Json::print(console.out, [&](Json& json) {
-      json.text("engine", name_of(queries.engine()));
-      json.flag("exact", queries.exact());
-      write_ranks(json, options);
-      json.number("energy", least.energy);
-      if (is_cut) json.number("cut", cut_of(network, found.state));
-      found.count ? json.count("ground_states", *found.count) : json.number("ground_states", std::nullopt);
-      json.number("log_ground_states", found.log_count);
-      json.numbers("state", found.state, unit);
+    return print_json(options, console, [&](Fields& fields) {
+      write_least_energy(fields, network, least, queries.engine(), is_cut);
     });
-    return;
   }
   Table table{{"energy",
                fmt::format("{} ({})", shown(least.energy),
@@ -54,7 +32,8 @@ void map(const Options& options, const Console& console) {
   if (const std::string labels = on_labels(network, network.visible_units()); !labels.empty())
     table.push_back({"1 stands for", labels});
   print_table(console.out, table);
-  print_numbers(console.out, "unit", "state", found.state, {}, unit);
+  print_numbers(console.out, "unit", "state", found.state, {},
+                std::bind_front(&Network::unit_name, &network));
 }
 
 }  // namespace bmc::driver

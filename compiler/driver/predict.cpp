@@ -8,14 +8,8 @@ namespace bmc::driver {
 void predict(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
   const std::vector<UnitId> outputs = network.outputs();
-  if (outputs.empty()) throw InputError(fmt::format("'{}' has no outputs to predict", network.name));
-  ReadOptions reading = options.reading.to(Purpose::Predict);
-  reading.with_outputs = options.impute;
-  const Dataset data = load_data(options.data, network, reading, console);
+  const Dataset data = load_rows_to_predict(options.data, network, options, options.engine);
   const learn::Prediction prediction = bmc::predict(network, data, options.map, options.engine);
-  if (prediction.largest_error > 0)
-    console.note(
-        fmt::format("the largest standard error of these estimates is {:.2g}", prediction.largest_error));
 
   if (const std::string labels = on_labels(network, outputs); !labels.empty() && !options.map)
     console.note("these are the chances of " + labels);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/driver/json.hpp"
+#include "compiler/query/fields.hpp"
 
 namespace bmc::driver {
 

@@ -9,8 +9,10 @@
 
 #include "compiler/driver/cluster.hpp"
 #include "compiler/driver/command_line.hpp"
+#include "compiler/driver/flags.hpp"
 #include "compiler/driver/outputs.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc::driver {
 namespace {
@@ -63,6 +65,7 @@ void invoke(std::vector<std::string> arguments, const Ranks* ranks, const Consol
 }  // namespace
 
 int run(std::vector<std::string> arguments, std::ostream& out, std::ostream& err, bool interactive) {
+  spell_options_with(as_flag);
   std::unique_ptr<Ranks> ranks;
   const std::optional<Failure> failure = attempt([&] {
     // Before parsing, so that even a mistake in the options is told only once.

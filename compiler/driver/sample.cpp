@@ -1,13 +1,12 @@
 #include "compiler/driver/csv_output.hpp"
 #include "compiler/driver/outputs.hpp"
-#include "compiler/query/conditioned.hpp"
 
 namespace bmc::driver {
 
 void sample(const Options& options, const Console& console) {
   const sema::Model model = load_model(options);
   const Network& network = model.network;
-  const std::vector<double> clamps = load_clamps(options, model, console);
+  const std::vector<double> clamps = load_clamps(options, model);
   const auto file = open_output(options.output, options);
   const StateQueries queries(network, clamps, options.engine);
 

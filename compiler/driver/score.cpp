@@ -1,4 +1,3 @@
-#include "compiler/query/score.hpp"
 #include "compiler/driver/csv_output.hpp"
 #include "compiler/driver/outputs.hpp"
 #include "compiler/driver/report.hpp"
@@ -21,50 +20,28 @@ std::string per_row_table(const std::vector<double>& log_p) {
   return text;
 }
 
-void write_score(Json& json, const Network& network, const Score& score, bool errors) {
-  const auto part = [&](const std::optional<Estimate>& estimate) {
-    return estimate ? std::optional(errors ? estimate->error : estimate->value) : std::nullopt;
-  };
-  json.number("loss", errors ? score.loss.total_error : score.loss.total);
-  json.number("information_gain", part(score.information_gain));
-  json.number("divergence", part(score.divergence));
-  json.numbers("gradient", errors ? score.loss.gradient_errors : score.loss.gradient,
-               std::bind_front(&Network::parameter_name, &network));
-}
-
 }  // namespace
 
 void score(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
-  const std::vector<plan::Phase> phases = plan_network(network, options.engine);
   ReadOptions reading = options.reading.to(Purpose::Score);
   if (choose_sharing(options, network) == Sharing::Rows) reading.job = options.engine.job;
-  const Dataset data = load_data(options.data, network, reading, console);
-  const Scoring result = bmc::score(network, phases, data, !options.per_row.empty(), options.engine);
-  const bool exact = result.engine != EngineKind::Gibbs;
+  const Dataset data = load_data(options.data, network, reading, options.engine);
+  const Scoring result = bmc::score(network, data, !options.per_row.empty(), options.engine);
   save_outputs({{options.per_row, per_row_table(result.log_p)}}, options);
 
   console.end_progress();
-  if (options.json) {
-    Json::print(console.out, [&](Json& json) {
-      json.text("engine", name_of(result.engine));
-      json.flag("exact", exact);
-      write_ranks(json, options);
-      json.count("rows", data.filled_records());
-      json.number("total_weight", result.total_weight);
-      write_score(json, network, result, false);
-      if (!exact) json.object("stderr", [&] { write_score(json, network, result, true); });
-    });
-    return;
-  }
+  if (options.json)
+    return print_json(options, console, [&](Fields& fields) { write_score(fields, network, result); });
   const auto show = [](Estimate estimate) { return shown(estimate.value, estimate.error); };
   Table table{{"loss", shown(result.loss.total, result.loss.total_error)},
               {"information gain",
                result.information_gain ? show(*result.information_gain) : "not defined: cells are missing"}};
   if (result.divergence) table.push_back({"divergence", show(*result.divergence)});
-  table.push_back({"rows", std::to_string(data.filled_records())});
+  table.push_back({"rows", std::to_string(result.rows)});
   if (options.reading.weight_column) table.push_back({"total weight", shown(result.total_weight)});
-  table.push_back({"engine", fmt::format("{} ({})", name_of(result.engine), exact ? "exact" : "sampled")});
+  table.push_back(
+      {"engine", fmt::format("{} ({})", name_of(result.engine), result.exact() ? "exact" : "sampled")});
   print_table(console.out, table);
 }
 

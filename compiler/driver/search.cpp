@@ -11,10 +11,6 @@
 namespace bmc::driver {
 namespace {
 
-std::size_t hidden_count(const Network& network) {
-  return std::ranges::count(network.roles, Role::Hidden);
-}
-
 std::string plot(const search::Found& found) {
   Curve path{.marked = true};
   for (const search::Stage& stage : found.path) path.points.emplace_back(stage.edges, stage.validation_loss);
@@ -24,31 +20,10 @@ std::string plot(const search::Found& found) {
 
 }  // namespace
 
-void write_search(Json& json, const search::Found& found, const Survey& survey) {
-  json.count("width", found.width);
-  json.number("loss", found.loss);
-  json.number("validation_loss", found.validation_loss);
-  json.count("edges", found.network.edges.size());
-  json.count("hidden", hidden_count(found.network));
-  json.count("moves", found.moves);
-  json.text("stop_reason", name_of(found.stop_reason));
-  write_on_states(json, found.network);
-  json.object("left_out", [&] {
-    for (const auto& [column, why] : survey.left_out) json.text(column, why);
-  });
-}
-
 void search(const Options& options, const Console& console) {
-  Survey survey;
-  const Dataset data = [&] {
-    const bmc::Table table{options.data, read_file(options.data)};
-    survey = survey_table(table, options.reading, options.roles, search::kMostColumns);
-    for (const std::string& note : survey.notes) console.note(note);
-    return read_data(table, survey.network, survey.reading).data;
-  }();
-  std::optional<Dataset> validation;
-  if (!options.validation.empty())
-    validation = load_data(options.validation, survey.network, survey.reading.to(Purpose::Validate), console);
+  const SurveyedData read = load_for_search(
+      options.data, options.validation.empty() ? std::nullopt : std::optional(options.validation), options);
+  const auto& [survey, data, validation] = read;
 
   std::optional<Interruption> interruption(std::in_place);
   search::SearchOptions searching = options.searching;
@@ -74,7 +49,8 @@ void search(const Options& options, const Console& console) {
   if (!options.plot.empty()) save_outputs({{options.plot, plot(found)}}, options);
   interruption.reset();
 
-  if (options.json) return Json::print(console.out, [&](Json& json) { write_search(json, found, survey); });
+  if (options.json)
+    return print_json(options, console, [&](Fields& fields) { write_search(fields, found, read.survey); });
   Table report{
       {"network", summary},
       {"loss", shown(found.loss)},

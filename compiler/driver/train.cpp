@@ -33,10 +33,10 @@ void train(const Options& options, const Console& console) {
   const Sharing sharing = choose_sharing(options, network);
   if (sharing == Sharing::Rows) reading.job = engine.job;
   if (sharing == Sharing::Restarts) std::swap(training.restart_ranks, engine.job.ranks);
-  const Dataset data = load_data(options.data, network, reading, console);
+  const Dataset data = load_data(options.data, network, reading, engine);
   std::optional<Dataset> validation;
   if (!options.validation.empty())
-    validation = load_data(options.validation, network, reading.to(Purpose::Validate), console);
+    validation = load_data(options.validation, network, reading.to(Purpose::Validate), engine);
 
   std::optional<Interruption> interruption(std::in_place);
   training.interrupted = Interruption::raised;
@@ -71,7 +71,11 @@ void train(const Options& options, const Console& console) {
       model.training.method == learn::Method::Lbfgs) {
     console.note("the loss was still falling, if slowly; raise --iterations, or train the saved model again");
   }
-  (options.json ? print_training_json : print_training)(console.out, model, options);
+  if (options.json) {
+    print_json(options, console, [&](Fields& fields) { write_training(fields, model, options); });
+  } else {
+    print_training(console.out, model, options);
+  }
   if (training.standard_errors && !model.training.information &&
       model.training.fit().stop_reason != learn::StopReason::Interrupted) {
     const bool cut_short = model.training.fit().stop_reason == learn::StopReason::Iterations;

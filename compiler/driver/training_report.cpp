@@ -10,15 +10,6 @@ namespace {
 using learn::Fit;
 using learn::TracePoint;
 
-std::string_view coding_of(const Network& network) {
-  return network.coding == Coding::Bipolar ? "bipolar" : "binary";
-}
-
-std::string on_state(const Network& network, UnitId unit) {
-  const Spelling* own = own_spelling(network, unit);
-  return own != nullptr ? own->on : "1";
-}
-
 // "a=1 b=yes", for the binary units of an edge or bias.
 std::string on_states_of(const Network& network, const Parameter& parameter) {
   std::vector<UnitId> units;
@@ -34,15 +25,6 @@ std::string on_states_of(const Network& network, const Parameter& parameter) {
   return text;
 }
 
-const learn::Information* standard_errors(const TrainedModel& model, const Options& options) {
-  return options.training.standard_errors && model.training.information ? &*model.training.information
-                                                                        : nullptr;
-}
-
-bool is_post_selection(const TrainedModel& model, const Options& options) {
-  return options.training.refit || model.network.origin.searched;
-}
-
 std::string_view remark_on(const TrainedModel& model, const Options& options, std::size_t parameter) {
   const std::optional<learn::Information>& information = model.training.information;
   if (information && information->diverging[parameter]) return "perfect separation";
@@ -54,15 +36,6 @@ std::string_view remark_on(const TrainedModel& model, const Options& options, st
 std::string_view criterion_of(const Options& options) {
   return std::array{"validation loss", "BIC", "EBIC", "cross-validated loss"}.at(
       static_cast<std::size_t>(options.training.selection));
-}
-
-void write_fit(Json& json, const Fit& fit) {
-  json.number("loss", fit.best.loss);
-  json.number("information_gain", fit.best.information_gain);
-  json.count("iterations", fit.iterations);
-  json.text("stop_reason", name_of(fit.stop_reason));
-  json.number("divergence", fit.best.divergence);
-  json.number("validation_loss", fit.best.validation_loss);
 }
 
 void print_candidates(std::ostream& out, const learn::Training& training, const Options& options) {
@@ -109,14 +82,6 @@ std::vector<std::string> row_of_on_states(const Network& network) {
   return {"on in the data", labels + (labels.empty() ? "" : "; otherwise ") + "1, yes or true"};
 }
 
-void write_on_states(Json& json, const Network& network) {
-  json.object("on_states", [&] {
-    for (const UnitId unit : network.visible_units()) {
-      if (network.roles[unit] != Role::RealInput) json.text(network.unit_name(unit), on_state(network, unit));
-    }
-  });
-}
-
 void print_training(std::ostream& out, const TrainedModel& model, const Options& options) {
   const Network& network = model.network;
   const learn::Training& training = model.training;
@@ -144,51 +109,6 @@ void print_training(std::ostream& out, const TrainedModel& model, const Options&
   print_table(out, table);
   if (training.candidates.size() > 1) print_candidates(out, training, options);
   if (standard_errors(model, options) != nullptr) print_standard_errors(out, model, options);
-}
-
-void print_training_json(std::ostream& out, const TrainedModel& model, const Options& options) {
-  const Network& network = model.network;
-  const learn::Training& training = model.training;
-  Json::print(out, [&](Json& json) {
-    const auto write_candidate = [&](const learn::Candidate& candidate) {
-      json.number("l1", candidate.penalty.l1);
-      json.number("l2", candidate.penalty.l2);
-      json.count("edges", candidate.edges);
-    };
-    write_fit(json, training.fit());
-    json.text("method", name_of(training.method));
-    json.text("engine", name_of(model.engine));
-    json.flag("exact", model.exact_loss);
-    write_ranks(json, options);
-    write_candidate(training.candidates[training.chosen]);
-    json.array("restarts", [&] {
-      for (const Fit& fit : training.restarts) json.object("", [&] { write_fit(json, fit); });
-    });
-    json.array("candidates", [&] {
-      for (const learn::Candidate& candidate : training.candidates) {
-        json.object("", [&] {
-          write_candidate(candidate);
-          json.number("loss", candidate.loss.value);
-          json.number("loss_stderr", candidate.loss.error);
-          json.number("criterion", candidate.criterion.value);
-          json.number("criterion_stderr", candidate.criterion.error);
-        });
-      }
-    });
-    json.text("coding", coding_of(network));
-    write_on_states(json, network);
-    json.text("weight_kind", name_of(training.weight_kind));
-    json.array("warnings", [&] {
-      for (const std::string& warning : training.warnings) json.text("", warning);
-    });
-    if (const learn::Information* information = standard_errors(model, options)) {
-      json.flag("post_selection", is_post_selection(model, options));
-      json.object("standard_errors", [&] {
-        for (std::size_t index = 0; index < network.values.size(); ++index)
-          json.number(network.parameter_name(index), information->standard_errors[index]);
-      });
-    }
-  });
 }
 
 void write_parameter_table(CsvOutput csv, const TrainedModel& model, const Options& options) {

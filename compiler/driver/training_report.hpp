@@ -3,7 +3,6 @@
 
 #include "compiler/driver/commands.hpp"
 #include "compiler/driver/csv_output.hpp"
-#include "compiler/query/train.hpp"
 
 namespace bmc::driver {
 
@@ -12,10 +11,8 @@ std::vector<std::string> row_of_weights(WeightKind kind, double observations);
 
 // Which label of each visible unit is on.
 std::vector<std::string> row_of_on_states(const Network& network);
-void write_on_states(Json& json, const Network& network);
 
 void print_training(std::ostream& out, const TrainedModel& model, const Options& options);
-void print_training_json(std::ostream& out, const TrainedModel& model, const Options& options);
 
 void write_parameter_table(CsvOutput csv, const TrainedModel& model, const Options& options);
 void write_trace(CsvOutput csv, const learn::Training& training);

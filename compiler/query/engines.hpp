@@ -7,6 +7,8 @@
 
 namespace bmc {
 
+class KeptPlans;
+
 enum class EngineChoice : std::uint8_t { Auto, Exact, Decimation, Table, Gibbs };
 
 struct EngineOptions {
@@ -20,6 +22,7 @@ struct EngineOptions {
   Job job;
   std::function<void(const std::string&)> on_note;   // told when a phase falls to sampling
   std::function<void(double fraction)> on_progress;  // of one row's wide tables
+  KeptPlans* kept = nullptr;  // if later queries are to use this one's plans and kernels
 
   [[nodiscard]] double memory_for_tables(const Network& network) const;
   [[nodiscard]] plan::PlanOptions planning(const Network& network) const;

@@ -1,14 +1,30 @@
 #include "compiler/query/predict.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
 
 #include "compiler/query/conditioned.hpp"
+#include "compiler/query/kept.hpp"
 #include "compiler/query/likeliest.hpp"
 
 namespace bmc {
 namespace {
+
+constexpr double kQuickWork = 1e6;  // in joint states and terms: about a millisecond
+
+std::string use_of(bool likeliest, bool known_outputs, const Network& network) {
+  return fmt::format("predict {:d}{:d}{:d}", likeliest, known_outputs, network.objective == Objective::Joint);
+}
+
+// The inputs are always given, so a joint network's widest phase is not needed.
+const Network& as_conditional(const Network& network, std::optional<Network>& copy) {
+  if (network.objective == Objective::Conditional) return network;
+  copy.emplace(network).objective = Objective::Conditional;
+  return *copy;
+}
 
 // With no hidden unit, the likeliest outputs are a ground state. Rows that leave the same units free share a
 // plan.
@@ -41,17 +57,26 @@ learn::Prediction predict(const Network& network, const Dataset& data, bool like
                           const EngineOptions& options) {
   if (likeliest && std::ranges::count(network.roles, Role::Hidden) == 0)
     return by_ground_states(network, data, options);
-  if (options.choice == EngineChoice::Decimation) plan_network(network, options);
-  // The inputs are always given, so a joint network's widest phase is not needed.
-  Network conditional = network;
-  conditional.objective = Objective::Conditional;
-  const EngineOptions settled = after_conditioning(options);
-  const BuiltEngine built = build_engine(
-      conditional, plan_network(conditional, settled), settled,
-      {.missing_outputs = likeliest || data.has_known_outputs(), .means = true, .single_row = likeliest});
-  if (!likeliest) return learn::chances_of_on(Evaluator(*built.engine, conditional, options.effort()), data);
+  std::optional<Network> copy;
+  const Network& conditional = as_conditional(network, copy);
+  const Needs needs{
+      .missing_outputs = likeliest || data.has_known_outputs(), .means = true, .single_row = likeliest};
+  const auto built = engine_for(use_of(likeliest, needs.missing_outputs, network), conditional, options,
+                                [&](const Network& own, const EngineOptions& how) {
+                                  if (how.choice == EngineChoice::Decimation) plan_network(network, how);
+                                  const EngineOptions settled = after_conditioning(how);
+                                  return build_engine(own, plan_network(own, settled), settled, needs);
+                                });
+  if (!likeliest) {
+    learn::Prediction chances =
+        learn::chances_of_on(Evaluator(*built->engine, conditional, options.effort()), data);
+    if (chances.largest_error > 0 && options.on_note)
+      options.on_note(
+          fmt::format("the largest standard error of these estimates is {:.2g}", chances.largest_error));
+    return chances;
+  }
 
-  LikeliestOutputs search(conditional, *built.engine, settled);
+  LikeliestOutputs search(conditional, *built->engine, after_conditioning(options));
   const std::vector<UnitId> outputs = network.outputs();
   learn::Prediction prediction;
   for (std::size_t row = 0; row < data.size(); ++row) {
@@ -60,6 +85,17 @@ learn::Prediction predict(const Network& network, const Dataset& data, bool like
     for (const UnitId unit : outputs) prediction.values.push_back(state[unit]);
   }
   return prediction;
+}
+
+bool predicts_quickly(const Network& network, std::size_t rows, bool known_outputs,
+                      const EngineOptions& options) {
+  std::optional<Network> copy;
+  const auto built =
+      engine_for(use_of(false, known_outputs, network), as_conditional(network, copy), options);
+  return built && built->exact() &&
+         built->engine->row_cost(known_outputs ? Clamping::Any : Clamping::Inputs) *
+                 static_cast<double>(rows) <
+             kQuickWork;
 }
 
 }  // namespace bmc

@@ -10,4 +10,8 @@ namespace bmc {
 learn::Prediction predict(const Network& network, const Dataset& data, bool likeliest,
                           const EngineOptions& options);
 
+// Whether the chances for so many rows take too little time to be worth cancelling, by a kernel that is kept.
+bool predicts_quickly(const Network& network, std::size_t rows, bool known_outputs,
+                      const EngineOptions& options);
+
 }  // namespace bmc

@@ -1,5 +1,6 @@
 #include "compiler/query/score.hpp"
 
+#include "compiler/query/kept.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc {
@@ -34,14 +35,17 @@ void require_rows_for(const BuiltEngine& engine, const Dataset& data) {
     throw NoAnswer("this job must be sampled, so every rank needs all the rows; say --spread chunks");
 }
 
-Scoring score(const Network& network, const std::vector<plan::Phase>& phases, const Dataset& data,
-              bool per_row, const EngineOptions& options) {
-  const BuiltEngine built =
-      build_engine(network, phases, options, {.missing_outputs = data.has_missing_cells()});
-  require_rows_for(built, data);
-  const Evaluator evaluator(*built.engine, network, options.effort());
+Scoring score(const Network& network, const Dataset& data, bool per_row, const EngineOptions& options) {
+  const Needs needs{.missing_outputs = data.has_missing_cells()};
+  const auto built = engine_for(needs.missing_outputs ? "score with gaps" : "score", network, options,
+                                [&](const Network& own, const EngineOptions& how) {
+                                  return build_engine(own, plan_network(own, how), how, needs);
+                                });
+  require_rows_for(*built, data);
+  const Evaluator evaluator(*built->engine, network, options.effort());
   const Likelihood likelihood(evaluator, data);
-  Scoring result{likelihood.score(network.values.data()), built.kind, likelihood.total_weight()};
+  Scoring result{likelihood.score(network.values.data()), built->kind, data.filled_records(),
+                 likelihood.total_weight()};
   if (per_row) result.log_p = by_record(data, log_probabilities(evaluator, data, network.values.data()));
   return result;
 }

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bmc import _native
-from bmc._options import Engine, flags
+from bmc._options import Engine, KernelOptions, Settings, settings
 from bmc._tables import in_order, is_frame, is_series, numbers, source
 from bmc.errors import InputError
 from bmc.results import Array, Evaluation
@@ -21,11 +21,13 @@ class Batch:
         self._outputs = network.output_names()
         self._param_count = len(network.values())
         self._needs_inputs = bool(self._inputs) and not network.is_joint()
-        self._kernels: dict[tuple[bool, Engine], _native.Kernel] = {}
+        self._kernels: dict[tuple[object, ...], _native.Kernel] = {}
         self._compiling = threading.Lock()
 
-    def cells(self, table: _native.Source, with_outputs: bool, merged: bool) -> tuple[Array, Array, Array]:
-        rows, cells, weights = _native.arrays(self._network, table, with_outputs, merged)
+    def cells(
+        self, table: _native.Source, with_outputs: bool, merged: bool, how: Settings
+    ) -> tuple[Array, Array, Array]:
+        rows, cells, weights = _native.arrays(self._network, table, with_outputs, merged, how)
         inputs, outputs = np.hsplit(cells.reshape(rows, -1), [len(self._inputs)])
         return np.ascontiguousarray(inputs), np.ascontiguousarray(outputs), weights
 
@@ -44,10 +46,10 @@ class Batch:
             return source(value, name, columns)
 
         if is_frame(inputs) or is_series(inputs):
-            inputs = self.cells(table(inputs, "inputs", self._inputs), False, False)[0]
+            inputs = self.cells(table(inputs, "inputs", self._inputs), False, False, [])[0]
         if is_frame(outputs) or is_series(outputs):
             alone = self._network.outputs_alone()
-            rows, cells, _ = _native.arrays(alone, table(outputs, "outputs", self._outputs), True, False)
+            rows, cells, _ = _native.arrays(alone, table(outputs, "outputs", self._outputs), True, False, [])
             outputs = cells.reshape(rows, -1)
         return in_order(params, self._network.param_names, "params"), inputs, outputs
 
@@ -77,11 +79,14 @@ class Batch:
                 found = f"{what}{place} is {array[tuple(place)]:g}"
                 raise InputError(f"{found}, but '{names[place[-1]]}' must be {rule}{advice}") from None
 
-    def _kernel(self, key: tuple[bool, Engine]) -> _native.Kernel:
-        with self._compiling:
-            if key not in self._kernels:
-                self._kernels[key] = _native.Kernel(self._network, key[0], flags({"engine": key[1]}))
-            return self._kernels[key]
+    def _kernel(self, per_row: bool, engine: Engine, options: KernelOptions) -> _native.Kernel:
+        key = (per_row, engine, *options.items())
+        if key not in self._kernels:
+            with self._compiling:
+                if key not in self._kernels:
+                    how = settings({"engine": engine}) + settings(options, KernelOptions)
+                    self._kernels[key] = _native.Kernel(self._network, per_row, how)
+        return self._kernels[key]
 
     def evaluate(
         self,
@@ -96,6 +101,7 @@ class Batch:
         gradient: bool,
         input_gradient: bool,
         moments: bool,
+        options: KernelOptions,
     ) -> Evaluation:
         if hasattr(given_params, "iloc") or hasattr(given_inputs, "iloc") or hasattr(given_outputs, "iloc"):
             given_params, given_inputs, given_outputs = self.without_labels(
@@ -131,10 +137,9 @@ class Batch:
         if rows == 0:
             raise InputError("there are no rows")
 
-        if type(seed) is not int or not 0 <= seed < 2**63:  # the parser is too slow for every call
-            seed = _native.read_seed(flags({"seed": seed}))
-        key = (params.ndim == 2, engine)
-        kernel = self._kernels.get(key) or self._kernel(key)
+        if type(seed) is not int or not 0 <= seed < 2**63:  # the full check is too slow for every call
+            seed = _native.read_seed(settings({"seed": seed}))
+        kernel = self._kernel(params.ndim == 2, engine, options)
         values = np.empty(rows)
         by_param = np.empty(params.shape if gradient else 0)
         by_input = np.zeros((rows, len(self._inputs))) if input_gradient else None

@@ -1,4 +1,4 @@
-"""Keyword arguments, and their spelling as the command's options."""
+"""Keyword arguments, which the compiler reads and checks by name."""
 
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,15 +8,23 @@ import numpy as np
 
 Engine = Literal["auto", "exact", "decimation", "table", "gibbs"]
 Labels = str | float | Iterable[str | float]
+Settings = list[tuple[str, str]]
 
 
-class EngineOptions(TypedDict, total=False):
-    engine: Engine
-    seed: int
+class KernelOptions(TypedDict, total=False):
     samples: int
     schedule: Literal["adaptive", "paper"]
     max_memory: int | str
     threads: int
+
+
+class EngineOptions(KernelOptions, total=False):
+    engine: Engine
+    seed: int
+
+
+class CommonOptions(EngineOptions, total=False):
+    temperature: float
 
 
 class TableOptions(TypedDict, total=False):
@@ -26,7 +34,7 @@ class TableOptions(TypedDict, total=False):
     weight_kind: Literal["counts", "survey", "distribution"]
 
 
-class DataOptions(EngineOptions, TableOptions, total=False):
+class DataOptions(CommonOptions, TableOptions, total=False):
     pass
 
 
@@ -65,7 +73,7 @@ class SearchOptions(TableOptions, total=False):
 
 
 def spelled(value: object) -> str:
-    if isinstance(value, numbers.Integral):
+    if isinstance(value, numbers.Integral | np.bool_):
         return str(int(value))
     if isinstance(value, numbers.Real):
         return repr(float(value))
@@ -82,24 +90,18 @@ def _label_lists(labels: Any) -> list[str]:
     return ['"' + str(item).replace('"', '""') + '"' for item in items]
 
 
-def flags(options: Mapping[str, object], known: Any = None) -> list[str]:
+def settings(options: Mapping[str, object], known: Any = None) -> Settings:
     """`known` is the TypedDict that lists what a caller may give."""
-    words = []
+    found = []
     for name, value in options.items():
         if known is not None and name not in known.__optional_keys__:
             raise TypeError(
                 f"unknown option '{name}'; the options are {', '.join(sorted(known.__optional_keys__))}"
             )
-        flag = "--" + name.replace("_", "-")
-        if isinstance(value, bool | np.bool_) and name in _SWITCHES:
-            words += [flag] * bool(value)
-        elif value is not None and name in ("missing", "on"):
-            words += [f"{flag}={label}" for label in _label_lists(value)]
-        elif value is not None and name == "skip_rows":
-            words += [f"{flag}={row}" for row in spelled(value).split(",") if row]
-        elif value is not None:
-            words.append(f"{flag}={spelled(value) or ' '}")
-    return words
-
-
-_SWITCHES = {"refit", "standard_errors", "header", "no_header", "decimatable", "moments", "impute", "map"}
+        if value is None:
+            continue
+        if name in ("missing", "on"):
+            found += [(name, labels) for labels in _label_lists(value)]
+        elif (text := spelled(value)) or name != "skip_rows":
+            found.append((name, text))
+    return found

@@ -13,7 +13,7 @@ from bmc._frames import Labelled, aligned, cells_of, in_one_order, named_columns
 from bmc._frames import is_frame as is_frame
 from bmc._frames import is_series as is_series
 from bmc._native import Source
-from bmc._options import TableOptions, flags
+from bmc._options import Settings
 from bmc.errors import InputError
 from bmc.results import Array
 
@@ -128,21 +128,19 @@ def source(
     name: str = "data",
     units: Collection[str] = (),
     weights: str | ArrayLike | None = None,
-    ignore: str | Sequence[str] = (),
     options: Mapping[str, object] | None = None,
 ) -> Source:
-    """Of the `options`, those that are about tables apply."""
-    given = {key: value for key, value in (options or {}).items() if key in TableOptions.__optional_keys__}
-    words = flags(given) + ([f"--weight-column={weights or ' '}"] if isinstance(weights, str) else [])
     row_weights = None if isinstance(weights, str) else weights
     if isinstance(data, str | os.PathLike):
         if row_weights is not None:
             raise TypeError("for a file, weights must be the name of a column")
-        return Source.from_file(os.fsencode(data), words, names_of(ignore))
-    if given.get("skip_rows") is not None:
+        return Source.from_file(os.fsencode(data))
+    if options and options.get("skip_rows") is not None:
         raise TypeError(
             "skip_rows counts the rows of a file; drop those of a frame or array before passing it"
         )
+    if type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind in "biuf" and row_weights is None:
+        return Source.from_matrix(name, numbers(data, name))
 
     header, rows, raw = _columns(data, name, units)
     labels = header or [str(index) for index in range(len(raw))]
@@ -157,4 +155,10 @@ def source(
     weight_array = None if row_weights is None else numbers(row_weights, "weights")
     if weight_array is not None and weight_array.shape != (rows,):
         raise InputError(f"weights must have shape ({rows},), not {weight_array.shape}")
-    return Source.from_columns(name, header, rows, columns, weight_array, words, names_of(ignore))
+    return Source.from_columns(name, header, rows, columns, weight_array)
+
+
+def column_settings(weights: object, **lists: str | Sequence[object]) -> Settings:
+    """The options that name columns."""
+    found = [(option, name) for option, names in lists.items() for name in names_of(names)]
+    return [*found, ("weight_column", weights)] if isinstance(weights, str) else found

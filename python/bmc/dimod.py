@@ -49,7 +49,7 @@ class BoltzmannSampler(_Sampler):
 class GroundStateSolver(_Sampler):
     def sample(self, bqm: Any, **options: Any) -> Any:
         """One state of least energy. `info` says whether that is proved, and how many states share it."""
-        found = GroundState(bqm.offset, {}, True, 1)
+        found = GroundState(bqm.offset, {}, True, 1, 0.0, "decimation", 0.0)
         if bqm.num_variables > 0:
             found = from_dimod(bqm).map(**self._options(options))
         state, info = list(found.state.values()), {"exact": found.exact, "ground_states": found.ground_states}

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 
 from bmc import _native
 from bmc._frames import is_frame, is_pandas_frame, named_columns
-from bmc._options import SearchOptions, flags, spelled
-from bmc._tables import Data, in_order, label_text, names_of, numbers, source
+from bmc._options import SearchOptions, settings, spelled
+from bmc._tables import Data, column_settings, in_order, label_text, names_of, numbers, source
 from bmc.errors import InputError, Note
 from bmc.model import Model
 from bmc.results import Search
@@ -27,8 +27,10 @@ Units = Literal["bipolar", "binary"]
 
 
 def _read(name: bytes, text: str | None, defines: Mapping[str, float] | None, **options: object) -> Model:
-    words = [f"-D{_native.spell(const)}={spelled(value)}" for const, value in (defines or {}).items()]
-    return Model(_native.Network.read(name, None if text is None else text.encode(), words + flags(options)))
+    how = [
+        ("defines", f"{_native.spell(const)}={spelled(value)}") for const, value in (defines or {}).items()
+    ]
+    return Model(_native.Network.read(name, None if text is None else text.encode(), how + settings(options)))
 
 
 def load(
@@ -221,17 +223,13 @@ def search(
 
     After Ctrl-C, the KeyboardInterrupt's `model` is the best so far.
     """
-    column = weights if isinstance(weights, str) else None
-    held_out = None if validation is None else source(validation, "validation", (), column, ignore, options)
-    text, report, interruption = _native.search(
-        source(data, "data", (), weights, ignore, options),
-        held_out,
-        names_of(inputs),
-        names_of(outputs),
-        flags(options, SearchOptions),
+    how = settings(options, SearchOptions) + column_settings(
+        weights, ignore=ignore, inputs=inputs, outputs=outputs
     )
+    held_out = None if validation is None else source(validation, "validation", options=options)
+    text, report, interruption = _native.search(source(data, "data", (), weights, options), held_out, how)
     model = parse(text)
-    model.search = Search(**json.loads(report))
+    model.search = Search(**report)
     if interruption is not None:
         interruption.model = model  # type: ignore[attr-defined]
         raise interruption

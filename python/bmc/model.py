@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import json
 import math
 import os
 import warnings
@@ -17,8 +16,18 @@ from numpy.typing import ArrayLike
 from bmc import _native
 from bmc._batch import Batch
 from bmc._frames import frame_like, in_one_order, is_frame, is_series
-from bmc._options import DataOptions, Engine, EngineOptions, TableOptions, TrainOptions, flags, spelled
-from bmc._tables import Data, in_order, label_text, numbers, source
+from bmc._options import (
+    CommonOptions,
+    DataOptions,
+    Engine,
+    KernelOptions,
+    Settings,
+    TableOptions,
+    TrainOptions,
+    settings,
+    spelled,
+)
+from bmc._tables import Data, column_settings, in_order, label_text, numbers, source
 from bmc.errors import InputError, Note
 from bmc.results import Array, Evaluation, GroundState, Inference, Score, Search, Spread, Training, Verdict
 
@@ -44,6 +53,7 @@ class Model:
         if not isinstance(network, _native.Network):
             raise TypeError("make a Model with bmc.load(path) or bmc.parse(text)")
         self._become(network)
+        self._kept = _native.KeptPlans()
 
     def _become(self, network: _native.Network) -> None:
         self._network = network
@@ -133,10 +143,10 @@ class Model:
 
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Writes a .bm file, or another format by `format` or the extension."""
-        self._network.save(os.fsencode(path), flags({"format": format}))
+        self._network.save(os.fsencode(path), settings({"format": format}))
 
-    def check(self, **options: Unpack[EngineOptions]) -> Verdict:
-        return Verdict(**_native.check(self._network, flags(options, EngineOptions)))
+    def check(self, **options: Unpack[CommonOptions]) -> Verdict:
+        return Verdict(**_native.check(self._network, settings(options, CommonOptions)))
 
     def infer(
         self,
@@ -144,43 +154,39 @@ class Model:
         *,
         pairs: Iterable[tuple[Any, Any]] | str = (),
         moments: bool = False,
-        **options: Unpack[EngineOptions],
+        **options: Unpack[CommonOptions],
     ) -> Inference:
         """log Z, the means, the correlations of the edges and of `pairs`, and the gradient of log Z."""
         texts = (
             [pairs] if isinstance(pairs, str) else [f"{self._units(a)}--{self._units(b)}" for a, b in pairs]
         )
-        words = [f"--pairs={text}" for text in texts if text] + flags({"moments": bool(moments)})
-        found = _native.infer(self._network, words + self._clamps(clamp) + flags(options, EngineOptions))
+        how = [("pairs", text) for text in texts if text] + settings({"moments": bool(moments)})
+        found = _native.infer(
+            self._network, self._kept, how + self._clamps(clamp) + settings(options, CommonOptions)
+        )
 
-        def named(part: dict[str, Any], stderr: Inference | None) -> Inference:
-            return Inference(
-                part["log_z"],
-                dict(zip(self.unit_names, part["means"], strict=True)),
-                dict(zip([*self.edge_names, *found["pairs"]], part["correlations"], strict=True)),
-                dict(zip(self.param_names, part["gradient"], strict=True)),
-                found["engine"],
-                found["errors"] is None,
-                Spread(*part["energy"]) if moments else None,
-                Spread(*part["magnetization"]) if moments else None,
-                stderr,
-            )
+        errors = found.pop("stderr", None)
 
-        return named(found["values"], found["errors"] and named(found["errors"], None))
+        def inference(part: dict[str, Any], stderr: Inference | None) -> Inference:
+            spreads: dict[str, Any] = {
+                name: Spread(**part[name]) for name in ("energy", "magnetization") if name in part
+            }
+            return Inference(**(found | part | spreads), stderr=stderr)
+
+        return inference(found, errors and inference(errors, None))
 
     def sample(
-        self, n: int = 1, clamp: Clamp = None, *, as_frame: bool = False, **options: Unpack[EngineOptions]
+        self, n: int = 1, clamp: Clamp = None, *, as_frame: bool = False, **options: Unpack[CommonOptions]
     ) -> Any:
         """An array of `n` states, with a column for each of `unit_names`, or a pandas frame of them."""
-        words = ["-n", spelled(n), *self._clamps(clamp), *flags(options, EngineOptions)]
-        states = _native.sample(self._network, words).reshape(int(n), len(self.unit_names))
+        how = [("n", spelled(n)), *self._clamps(clamp), *settings(options, CommonOptions)]
+        states = _native.sample(self._network, self._kept, how).reshape(int(n), len(self.unit_names))
         return _frame(states, self.unit_names) if as_frame else states
 
-    def map(self, clamp: Clamp = None, **options: Unpack[EngineOptions]) -> GroundState:
+    def map(self, clamp: Clamp = None, **options: Unpack[CommonOptions]) -> GroundState:
         """A state of least energy."""
-        found = _native.map(self._network, self._clamps(clamp) + flags(options, EngineOptions))
-        found["state"] = dict(zip(self.unit_names, found["state"], strict=True))
-        return GroundState(**found)
+        how = self._clamps(clamp) + settings(options, CommonOptions)
+        return GroundState(**_native.map(self._network, self._kept, how))
 
     def score(
         self,
@@ -192,10 +198,12 @@ class Model:
         **options: Unpack[DataOptions],
     ) -> Score:
         """How well the model fits. `weights` names a column of weights, or holds them."""
-        table = source(data, "data", self._visible, weights, ignore, options)
-        found = _native.score(self._network, table, bool(per_row), flags(options, DataOptions))
-        found["gradient"] = dict(zip(self.param_names, found["gradient"], strict=True))
-        return Score(**found, exact=found["engine"] != "gibbs")
+        how = settings(options, DataOptions) + column_settings(weights, ignore=ignore)
+        table = source(data, "data", self._visible, weights, options)
+        found, log_p = _native.score(self._network, self._kept, table, bool(per_row), how)
+        errors = found.pop("stderr", None)
+        stderr = errors and Score(**(found | errors), log_p=None)
+        return Score(**found, log_p=log_p, stderr=stderr)
 
     def fit(
         self,
@@ -207,26 +215,15 @@ class Model:
         **options: Unpack[TrainOptions],
     ) -> Self:
         """Trains this model, and returns it. After Ctrl-C it holds the best values so far."""
-        table = source(data, "data", self._visible, weights, ignore, options)
-        column = weights if isinstance(weights, str) else None
+        how = settings(options, TrainOptions) + column_settings(weights, ignore=ignore)
+        table = source(data, "data", self._visible, weights, options)
         held_out = (
-            None
-            if validation is None
-            else source(validation, "validation", self._visible, column, ignore, options)
+            None if validation is None else source(validation, "validation", self._visible, options=options)
         )
-        self.params, text, interruption = _native.train(
-            self._network, table, held_out, flags(options, TrainOptions)
+        self.params, self.temperature, report, interruption = _native.train(
+            self._network, table, held_out, how
         )
-        report = json.loads(text)
-        fields = (
-            "loss",
-            "information_gain",
-            "validation_loss",
-            "iterations",
-            "stop_reason",
-            "standard_errors",
-        )
-        self.training = Training(**{name: report.get(name) for name in fields}, report=report)
+        self.training = Training(**report, report=report)
         if interruption is not None:
             raise interruption
         if options.get("standard_errors") and self.training.standard_errors is None:
@@ -249,8 +246,8 @@ class Model:
         table = source(
             data, "data", self._visible if impute else self.input_names or self._visible, options=options
         )
-        words = flags({"impute": bool(impute), "map": bool(map)}) + flags(options, DataOptions)
-        values = _native.predict(self._network, table, words).reshape(-1, len(self.output_names))
+        how = settings(options, DataOptions) + [("impute", "1")] * bool(impute) + [("map", "1")] * bool(map)
+        values = _native.predict(self._network, self._kept, table, how).reshape(-1, len(self.output_names))
         return frame_like(data, values, self.output_names)
 
     def arrays(
@@ -262,8 +259,8 @@ class Model:
         **options: Unpack[TableOptions],
     ) -> tuple[Array, Array, Array]:
         """A table's distinct rows as (inputs, outputs, weights), in the coding that `loss` takes."""
-        flags(options, TableOptions)  # refuses the unknown ones
-        return self._batch.cells(source(data, "data", self._visible, weights, ignore, options), True, True)
+        how = settings(options, TableOptions) + column_settings(weights, ignore=ignore)
+        return self._batch.cells(source(data, "data", self._visible, weights, options), True, True, how)
 
     def log_z(
         self,
@@ -278,6 +275,7 @@ class Model:
         moments: bool = False,
         engine: Engine = "exact",
         seed: int = 0,
+        **options: Unpack[KernelOptions],
     ) -> Evaluation:
         """The weighted sum over rows of log Z under each row's clamps, and its gradient.
 
@@ -292,6 +290,7 @@ class Model:
             gradient,
             input_gradient,
             moments,
+            options,
         )
 
     def loss(
@@ -306,6 +305,7 @@ class Model:
         input_gradient: bool = False,
         engine: Engine = "exact",
         seed: int = 0,
+        **options: Unpack[KernelOptions],
     ) -> Evaluation:
         """The weighted mean over rows of -ln p, and its gradient. The arguments are those of `log_z`."""
         return self._batch.evaluate(
@@ -317,6 +317,7 @@ class Model:
             gradient,
             input_gradient,
             False,
+            options,
         )
 
     def _without_labels(
@@ -358,12 +359,12 @@ class Model:
         index = self._unit_indices.get(label_text(key))
         return str(key) if index is None else self._network.unit_source(index)
 
-    def _clamps(self, clamp: Clamp) -> list[str]:
+    def _clamps(self, clamp: Clamp) -> Settings:
         if clamp is None or isinstance(clamp, str):
-            return [f"--clamp={clamp}"] if clamp else []
+            return [("clamp", clamp)] if clamp else []
         if not hasattr(clamp, "items"):
             raise TypeError(f"clamp must be a dict or text, not {type(clamp).__name__}")
-        return [f"--clamp={self._units(unit)}={self._state(value)}" for unit, value in clamp.items()]
+        return [("clamp", f"{self._units(unit)}={self._state(value)}") for unit, value in clamp.items()]
 
     def _state(self, value: object) -> str:
         if isinstance(value, bool | np.bool_):

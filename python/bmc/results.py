@@ -40,7 +40,6 @@ class Inference:
 @dataclass(frozen=True)
 class Score:
     loss: float
-    loss_stderr: float
     information_gain: float | None
     divergence: float | None
     gradient: dict[str, float] = field(repr=False)
@@ -50,6 +49,12 @@ class Score:
     exact: bool
     log_p: Array | None = field(repr=False)
     """For each row, if `per_row` asked for it."""
+    stderr: Score | None = None
+    """The standard error of each estimate, if they were sampled."""
+
+    @property
+    def loss_stderr(self) -> float:
+        return self.stderr.loss if self.stderr else 0.0
 
 
 @dataclass(frozen=True)
@@ -59,14 +64,27 @@ class Training:
     validation_loss: float | None
     iterations: int
     stop_reason: str
-    standard_errors: dict[str, float | None] | None = field(repr=False)
+    divergence: float | None
+    method: str
+    engine: str
+    exact: bool
+    l1: float
+    l2: float
+    edges: int
+    coding: str
+    weight_kind: str
+    restarts: list[dict[str, Any]] = field(repr=False)
+    candidates: list[dict[str, Any]] = field(repr=False)
+    on_states: dict[str, str] = field(repr=False)
+    warnings: list[str] = field(repr=False)
     report: dict[str, Any] = field(repr=False)
     """All that `bmc train --json` prints."""
+    standard_errors: dict[str, float | None] | None = field(default=None, repr=False)
+    post_selection: bool = False
+    """Whether there are standard errors, and data chose the edges, which makes them too small."""
 
-    @property
-    def post_selection(self) -> bool:
-        """Whether there are standard errors, and data chose the edges, which makes them too small."""
-        return bool(self.report.get("post_selection"))
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state["report"] | state)  # older pickles hold most fields only in the report
 
 
 @dataclass(frozen=True)
@@ -89,6 +107,10 @@ class GroundState:
     state: dict[str, float] = field(repr=False)
     exact: bool
     ground_states: int | None
+    log_ground_states: float | None
+    engine: str
+    cut: float
+    """The value of the cut, if the model came from a max-cut file."""
 
 
 class Evaluation(tuple[float, Array]):

@@ -9,7 +9,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "compiler/driver/commands.hpp"
+#include "compiler/query/request.hpp"
 
 namespace bmc::python {
 
@@ -20,24 +20,32 @@ using Numbers = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
 
 nb::object to_array(std::vector<double> numbers);
 
-// One command's work. Options are read as the command reads them, so both check and word them alike.
-class Command {
+// Options by name, with each value as text. A name may come more than once.
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+// The work on one request.
+class Call {
  public:
-  Command();
-  Command(const std::string& name, const Words& flags);
+  explicit Call(const Settings& settings = {}, KeptPlans* kept = nullptr);
+
+  // The model at the temperature that the request asks for.
+  const sema::Model& adjusted(const sema::Model& model);
 
   // Runs the work without the GIL, on another thread so that this one can see Ctrl-C. Then it issues the
   // notes.
   void run(const std::function<void()>& work);
 
-  // The same, but the first Ctrl-C only asks the work to finish. Returns that exception, or None.
+  // The same on this thread, for work that is too short to pay for another.
+  void run_here(const std::function<void()>& work);
+
+  // As run, but the first Ctrl-C only asks the work to finish. Returns that exception, or None.
   nb::object run_to_best_so_far(const std::function<void()>& work);
 
   [[nodiscard]] std::function<bool()> asked_to_finish() {
     return [this] { return finishing_.load(); };
   }
 
-  driver::Options options;
+  Request request;
 
  private:
   nb::object wait_for(const std::function<void()>& work, bool may_finish);
@@ -45,20 +53,13 @@ class Command {
   std::atomic<bool> finishing_ = false;
   std::atomic<bool> cancelled_ = false;
   Words notes_;
+  std::optional<sema::Model> adjusted_;
 };
 
-// A file, or columns in Python's arrays, and how to read it.
+// A file, or columns in Python's arrays.
 struct Source {
-  using Column = nb::ndarray<const double, nb::ndim<1>, nb::device::cpu>;
-
-  Table table;
-  bool is_file = false;  // then the table has only its name
-  ReadOptions reading;
-  std::vector<Column> kept_alive;
-
-  [[nodiscard]] Dataset read(const Network& network, const EngineOptions& engine, Purpose purpose,
-                             bool with_outputs = true) const;
-  [[nodiscard]] Dataset read(const Network& network, const EngineOptions& engine, ReadOptions how) const;
+  DataSource table;
+  std::vector<nb::ndarray<>> kept_alive;
 };
 
 void bind_source(nb::module_& module);

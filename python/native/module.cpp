@@ -1,13 +1,14 @@
-// The module, its errors, and running commands so that Python stays responsive.
+// The module, its errors, and running work so that Python stays responsive.
 #include <tbb/task_arena.h>
 
 #include <cfenv>
 #include <future>
-#include <sstream>
 
 #include "bindings.hpp"
-#include "compiler/driver/command_line.hpp"
+#include "compiler/query/options.hpp"
+#include "runtime/parallel/float_environment.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 #include "shutdown.hpp"
 
 namespace bmc::python {
@@ -30,6 +31,12 @@ void warn(const std::string& note) {
   if (outcome != 0) throw nb::python_error();
 }
 
+std::string as_keyword(std::string_view name, std::string_view value) {
+  const bool is_quoted = value.empty() || value.starts_with('\'');
+  return fmt::format("{0}={1}{2}{1}", name == "weight_column" ? "weights" : name, is_quoted ? "" : "\"",
+                     value);
+}
+
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   const auto raise = [](const char* name, std::string_view text) {
     if (constexpr std::string_view kPrefix = "bmc: error: "; text.starts_with(kPrefix))
@@ -41,8 +48,7 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   } catch (const InputError& error) {
     raise("InputError", error.what());
   } catch (const UsageError& error) {
-    const std::string_view text = error.what();
-    raise("UsageError", text.substr(0, text.find("\nRun with --help")));
+    raise("UsageError", error.what());
   } catch (const NoAnswer& error) {
     raise("NoAnswer", error.what());
   }
@@ -58,29 +64,27 @@ nb::object to_array(std::vector<double> numbers) {
   return nb::ndarray<nb::numpy, double>(kept->data(), {kept->size()}, owner).cast();
 }
 
-Command::Command() {
-  options.engine.job.cancelled = &cancelled_;
-  options.engine.on_note = [this](const std::string& note) { notes_.push_back(note); };
+Call::Call(const Settings& settings, KeptPlans* kept) {
+  request.engine.job.cancelled = request.reading.job.cancelled = &cancelled_;
+  request.engine.on_note = [this](const std::string& note) { notes_.push_back(note); };
+  request.engine.kept = kept;
+  if (settings.empty()) return;
+  const ScopedEnvironment environment(FE_DFL_ENV);
+  const RequestOptions options(request);
+  for (const auto& [name, value] : settings) options[name].set(value);
 }
 
-Command::Command(const std::string& name, const Words& flags) : Command() {
-  Words arguments{name, "first"};
-  if (name == "score" || name == "train" || name == "predict") arguments.emplace_back("second");
-  if (name == "train" || name == "search") arguments.emplace_back("--output=unused");
-  arguments.insert(arguments.end(), flags.begin(), flags.end());
-  std::ostringstream unused;
-  const EngineOptions own =
-      std::exchange(options, driver::parse_command_line(arguments, {unused, unused, false}).value().options)
-          .engine;
-  options.engine.job = own.job;
-  options.engine.on_note = own.on_note;
+const sema::Model& Call::adjusted(const sema::Model& model) {
+  if (!request.temperature) return model;
+  adjusted_.emplace(model).network.temperature = *request.temperature;
+  return *adjusted_;
 }
 
-nb::object Command::wait_for(const std::function<void()>& work, bool may_finish) {
+nb::object Call::wait_for(const std::function<void()>& work, bool may_finish) {
   std::future<void> done = std::async(std::launch::async, [&] {
     std::fesetenv(FE_DFL_ENV);  // this thread began with the caller's, and the arena hands it to the others
     const int all = tbb::this_task_arena::max_concurrency();
-    tbb::task_arena(options.threads > 0 ? std::min(static_cast<int>(options.threads), all) : all)
+    tbb::task_arena(request.threads > 0 ? std::min(static_cast<int>(request.threads), all) : all)
         .execute(work);
   });
   const auto is_done = [&] {
@@ -100,15 +104,23 @@ nb::object Command::wait_for(const std::function<void()>& work, bool may_finish)
   }
   if (cancelled_) throw std::move(*interruption);
   done.get();
-  for (const std::string& note : notes_) warn(note);
+  std::ranges::for_each(notes_, warn);
   return interruption ? nb::borrow(interruption->value()) : nb::none();
 }
 
-void Command::run(const std::function<void()>& work) {
+void Call::run(const std::function<void()>& work) {
   wait_for(work, false);
 }
 
-nb::object Command::run_to_best_so_far(const std::function<void()>& work) {
+void Call::run_here(const std::function<void()>& work) {
+  without_gil([&] {
+    const ScopedEnvironment environment(FE_DFL_ENV);
+    work();
+  });
+  std::ranges::for_each(notes_, warn);
+}
+
+nb::object Call::run_to_best_so_far(const std::function<void()>& work) {
   return wait_for(work, true);
 }
 
@@ -118,6 +130,7 @@ NB_MODULE(_native, module) {
   using namespace bmc::python;
   nb::set_leak_warnings(false);
   prepare_for_shutdown();
+  bmc::spell_options_with(as_keyword);
   nb::register_exception_translator(translate);
   bind_source(module);
   bind_network(module);

@@ -7,6 +7,7 @@
 #include "compiler/query/batch.hpp"
 #include "grammar/words.hpp"
 #include "runtime/network/source_text.hpp"
+#include "runtime/support/files.hpp"
 #include "shutdown.hpp"
 
 namespace bmc::python {
@@ -23,34 +24,23 @@ std::string path_of(const nb::bytes& bytes) {
   return text_of(bytes);
 }
 
-Model read_network(const nb::bytes& name, const std::optional<nb::bytes>& text, const Words& flags) {
-  Command command("check", flags);
-  command.options.network = path_of(name);
+Model read_network(const nb::bytes& name, const std::optional<nb::bytes>& text, const Settings& settings) {
+  Call call(settings);
+  call.request.network = path_of(name);
   const std::optional<std::string> given = text ? std::optional(text_of(*text)) : std::nullopt;
   Model model;
-  command.run([&] {
-    model = given ? driver::read_model(command.options, *given) : driver::load_model(command.options);
-  });
+  call.run([&] { model = given ? read_model(call.request, *given) : load_model(call.request); });
   return model;
 }
 
-void save(const Model& model, const nb::bytes& path, const Words& flags) {
-  Command command("check", flags);
-  const std::string file = path_of(path);
-  command.options.network = file;
-  command.run([&] {
-    const formats::Export result =
-        formats::write_model(model.network, driver::format_of_network(command.options));
-    write_file(file, result.text);
-    std::ranges::for_each(result.notes, command.options.engine.on_note);
+void save(const Model& model, const nb::bytes& path, const Settings& settings) {
+  Call call(settings);
+  call.request.network = path_of(path);
+  call.run([&] {
+    const formats::Export result = formats::write_model(model.network, format_of_network(call.request));
+    write_file(call.request.network, result.text);
+    std::ranges::for_each(result.notes, call.request.engine.on_note);
   });
-}
-
-// The ignored columns come apart from the flags, since their names may hold commas.
-ReadOptions reading_of(const Words& flags, Words ignored) {
-  ReadOptions reading = flags.empty() ? ReadOptions{} : Command("score", flags).options.reading;
-  reading.ignored_columns = std::move(ignored);
-  return reading;
 }
 
 // For reading a table that has no columns for the inputs.
@@ -65,12 +55,14 @@ Model outputs_alone(const Model& model) {
 
 class Kernel {
  public:
-  Kernel(const Model& model, bool per_row, const Words& flags) : network_(model.network) {
-    Command command("infer", flags);
-    EngineOptions& engine = command.options.engine;
+  Kernel(const Model& model, bool per_row, const Settings& settings) : network_(model.network) {
+    Call building(settings);
+    EngineOptions& engine = building.request.engine;
     engine.per_row_params = per_row;
-    engine.job = {};  // the command's own does not outlive it
-    command.run([&] { kernel_.emplace(network_, engine); });
+    engine.job = {};  // the call's own does not outlive it
+    building.run([&] { kernel_.emplace(network_, engine); });
+    samples_ = engine.samples;
+    threads_ = building.request.threads;
   }
 
   using Given = std::optional<Numbers>;
@@ -98,11 +90,13 @@ class Kernel {
                         .input_gradient = data(input_gradient),
                         .means = data(means),
                         .correlations = data(correlations),
-                        .seed = seed};
+                        .seed = seed,
+                        .samples = samples_};
     const Quantity quantity = is_loss ? Quantity::Loss : Quantity::LogZ;
-    if (kernel_->takes_long(quantity, call)) {
-      Command command;
-      command.run([&] { kernel_->evaluate(quantity, call, command.options.engine.job); });
+    if (threads_ > 0 || kernel_->takes_long(quantity, call)) {
+      Call watched;
+      watched.request.threads = threads_;
+      watched.run([&] { kernel_->evaluate(quantity, call, watched.request.engine.job); });
     } else {
       without_gil([&] { kernel_->evaluate(quantity, call); });
     }
@@ -112,45 +106,37 @@ class Kernel {
  private:
   Network network_;
   std::optional<BatchKernel> kernel_;
+  std::size_t samples_ = 0;
+  unsigned threads_ = 0;
 };
 
 }  // namespace
 
-Dataset Source::read(const Network& network, const EngineOptions& engine, Purpose purpose,
-                     bool with_outputs) const {
-  ReadOptions how = reading.to(purpose);
-  how.with_outputs = with_outputs;
-  return read(network, engine, std::move(how));
-}
-
-Dataset Source::read(const Network& network, const EngineOptions& engine, ReadOptions how) const {
-  how.job = engine.job;
-  DataFile file = is_file ? read_data(table.name, network, how) : read_data(table, network, how);
-  if (engine.on_note) std::ranges::for_each(file.notes, engine.on_note);
-  return std::move(file.data);
-}
-
 void bind_source(nb::module_& module) {
-  using Column = Source::Column;
-  const auto from_file = [](const nb::bytes& path, const Words& flags, Words ignored) {
-    return Source{{path_of(path)}, true, reading_of(flags, std::move(ignored))};
-  };
+  using Column = nb::ndarray<const double, nb::ndim<1>, nb::device::cpu>;
   const auto from_columns = [](std::string name, Words header, std::size_t rows,
                                const std::vector<std::tuple<Column, Words, bool>>& columns,
-                               const std::optional<Column>& weights, const Words& flags, Words ignored) {
-    Source source{.reading = reading_of(flags, std::move(ignored))};
-    Frame frame{std::move(header), rows};
+                               const std::optional<Column>& weights) {
+    Source source;
+    Frame frame{std::move(header), rows, {}, weights ? weights->data() : nullptr};
+    if (weights) source.kept_alive.emplace_back(*weights);
     for (const auto& [numbers, words, ordered] : columns) {
       frame.columns.push_back({numbers.data(), numbers.stride(0), words, ordered});
-      source.kept_alive.push_back(numbers);
+      source.kept_alive.emplace_back(numbers);
     }
-    if (weights) frame.weights = source.kept_alive.emplace_back(*weights).data();
-    source.table = {std::move(name), std::move(frame)};
+    source.table = Table{std::move(name), std::move(frame)};
     return source;
   };
+  const auto from_matrix = [](std::string name, const Numbers& matrix) {
+    Frame frame{{}, matrix.shape(0)};
+    for (std::size_t column = 0; column < matrix.shape(1); ++column)
+      frame.columns.push_back({matrix.data() + column, static_cast<std::ptrdiff_t>(matrix.shape(1))});
+    return Source{Table{std::move(name), std::move(frame)}, {nb::ndarray<>(matrix)}};
+  };
   nb::class_<Source>(module, "Source")
-      .def_static("from_file", from_file)
-      .def_static("from_columns", from_columns);
+      .def_static("from_file", [](const nb::bytes& path) { return Source{path_of(path)}; })
+      .def_static("from_columns", from_columns)
+      .def_static("from_matrix", from_matrix);
 }
 
 void bind_network(nb::module_& module) {
@@ -192,9 +178,9 @@ void bind_network(nb::module_& module) {
 
 void bind_kernel(nb::module_& module) {
   nb::class_<Kernel>(module, "Kernel")
-      .def(nb::init<const Model&, bool, const Words&>())
+      .def(nb::init<const Model&, bool, const Settings&>())
       .def("evaluate", &Kernel::evaluate);
-  module.def("read_seed", [](const Words& flags) { return Command("infer", flags).options.engine.seed; });
+  module.def("read_seed", [](const Settings& settings) { return Call(settings).request.engine.seed; });
 }
 
 }  // namespace bmc::python

@@ -1,167 +1,162 @@
-// The commands, with results as dicts and arrays.
+// The queries, with results as dicts and arrays.
 #include <algorithm>
 #include <cmath>
-#include <sstream>
+#include <utility>
 
 #include "bindings.hpp"
-#include "compiler/driver/training_report.hpp"
-#include "compiler/query/conditioned.hpp"
-#include "compiler/query/infer.hpp"
+#include "compiler/query/kept.hpp"
 #include "compiler/query/predict.hpp"
-#include "compiler/query/score.hpp"
-#include "compiler/search/search.hpp"
+#include "compiler/query/results.hpp"
 #include "compiler/sema/arguments.hpp"
 #include "runtime/network/source_text.hpp"
 
 namespace bmc::python {
 namespace {
 
-using namespace nb::literals;
 using sema::Model;
 
-nb::dict dict_of(const auto&... entries) {
-  return nb::borrow<nb::dict>(nb::module_::import_("builtins").attr("dict")(entries...));
-}
+constexpr std::size_t kMostQuickRows = 64;  // few enough for one task, so that no other thread is needed
 
-std::string engine_name(EngineKind kind) {
-  return std::string(name_of(kind));
-}
+class DictFields final : public Fields {
+ public:
+  void text(std::string_view key, std::string_view value) override { put(key, string_of(value)); }
+  void flag(std::string_view key, bool value) override { put(key, nb::bool_(value)); }
+  void count(std::string_view key, std::size_t value) override { put(key, nb::int_(value)); }
+  void number(std::string_view key, std::optional<double> value) override { put(key, nb::cast(value)); }
+  void object(std::string_view key, const Fill& fill) override { nest(key, nb::dict(), fill); }
+  void array(std::string_view key, const Fill& fill) override { nest(key, nb::list(), fill); }
 
-std::vector<double> clamps_of(const Command& command, const Model& model) {
-  std::vector<double> clamps = sema::read_clamps(command.options.clamps, model);
-  sema::require_inputs(model.network, clamps);
-  return clamps;
-}
+  [[nodiscard]] nb::object result() const { return open_; }
 
-nb::dict check(const Model& model, const Words& flags) {
-  Command command("check", flags);
-  std::vector<plan::Phase> phases;
-  command.run([&] { phases = plan_network(model.network, command.options.engine); });
-  return dict_of("decimatable"_a = decimatable(phases), "width"_a = width_of(phases),
-                 "engine"_a = engine_name(engine_of(phases)));
-}
+ private:
+  static nb::str string_of(std::string_view text) { return nb::str(text.data(), text.size()); }
 
-nb::dict quantities(const Quantities& found, const std::optional<gibbs::SampledMoments>& moments,
-                    Moments gibbs::SampledMoments::* part) {
-  nb::dict result = dict_of("log_z"_a = found.log_z, "means"_a = found.means,
-                            "correlations"_a = found.correlations, "gradient"_a = found.gradient);
-  if (moments) {
-    const auto& [energy, magnetization] = (*moments).*part;
-    result["energy"] = std::pair(energy.mean, energy.variance);
-    result["magnetization"] = std::pair(magnetization.mean, magnetization.variance);
+  void put(std::string_view key, const nb::object& value) {
+    if (nb::isinstance<nb::list>(open_)) return nb::borrow<nb::list>(open_).append(value);
+    open_[string_of(key)] = value;
   }
-  return result;
+
+  void nest(std::string_view key, nb::object inner, const Fill& fill) {
+    put(key, inner);
+    std::swap(open_, inner);
+    fill();
+    std::swap(open_, inner);
+  }
+
+  nb::object open_ = nb::dict();
+};
+
+nb::object dict_of(auto write, const auto&... results) {
+  DictFields fields;
+  write(fields, results...);
+  return fields.result();
 }
 
-nb::dict infer(const Model& model, const Words& flags) {
-  Command command("infer", flags);
-  const driver::Options& options = command.options;
+nb::object check(const Model& model, const Settings& settings) {
+  Call call(settings);
+  std::vector<plan::Phase> phases;
+  call.run([&] { phases = plan_network(model.network, call.request.engine); });
+  return dict_of([&](Fields& fields) {
+    fields.flag("decimatable", decimatable(phases));
+    fields.count("width", width_of(phases));
+    fields.text("engine", name_of(engine_of(phases)));
+  });
+}
+
+nb::object infer(const Model& given, KeptPlans& kept, const Settings& settings) {
+  Call call(settings, &kept);
+  const Request& request = call.request;
+  const Model& model = call.adjusted(given);
   Inference found;
-  command.run([&] {
-    found = bmc::infer(model.network, clamps_of(command, model), options.engine,
-                       sema::read_pairs(options.pairs, model), options.moments);
+  call.run([&] {
+    found = bmc::infer(model.network, load_clamps(request, model), request.engine,
+                       sema::read_pairs(request.pairs, model), request.moments);
   });
-  Words pairs;
-  for (const auto& [a, b] : found.other_pairs) pairs.push_back(model.network.pair_name(a, b));
-  return dict_of("engine"_a = engine_name(found.engine), "pairs"_a = pairs,
-                 "values"_a = quantities(found, found.moments, &gibbs::SampledMoments::value),
-                 "errors"_a = found.errors ? nb::object(quantities(*found.errors, found.moments,
-                                                                   &gibbs::SampledMoments::error))
-                                           : nb::none());
+  return dict_of(write_inference, model.network, found);
 }
 
-nb::dict score(const Model& model, const Source& data, bool per_row, const Words& flags) {
-  Command command("score", flags);
-  const EngineOptions& engine = command.options.engine;
+nb::tuple score(const Model& model, KeptPlans& kept, const Source& data, bool per_row,
+                const Settings& settings) {
+  Call call(settings, &kept);
+  const Request& request = call.request;
+  const Network& network = call.adjusted(model).network;
   Scoring found;
-  std::size_t rows = 0;
-  command.run([&] {
-    const Dataset read = data.read(model.network, engine, Purpose::Score);
-    rows = read.filled_records();
-    found = bmc::score(model.network, plan_network(model.network, engine), read, per_row, engine);
+  call.run([&] {
+    const Dataset read = load_data(data.table, network, request.reading.to(Purpose::Score), request.engine);
+    found = bmc::score(network, read, per_row, request.engine);
   });
-  const auto value = [](const std::optional<gibbs::Estimate>& estimate) {
-    return estimate ? std::optional(estimate->value) : std::nullopt;
-  };
-  return dict_of(
-      "loss"_a = found.loss.total, "loss_stderr"_a = found.loss.total_error,
-      "information_gain"_a = value(found.information_gain), "divergence"_a = value(found.divergence),
-      "gradient"_a = found.loss.gradient, "rows"_a = rows, "total_weight"_a = found.total_weight,
-      "engine"_a = engine_name(found.engine), "log_p"_a = per_row ? to_array(found.log_p) : nb::none());
+  return nb::make_tuple(dict_of(write_score, network, found), per_row ? to_array(found.log_p) : nb::none());
 }
 
-nb::tuple train(const Model& model, const Source& data, const std::optional<Source>& validation,
-                const Words& flags) {
-  Command command("train", flags);
-  driver::Options& options = command.options;
-  options.training.interrupted = command.asked_to_finish();
-  std::vector<double> values;
-  std::ostringstream report;
-  const nb::object interruption = command.run_to_best_so_far([&] {
-    const Dataset read = data.read(model.network, options.engine, Purpose::Fit);
+nb::tuple train(const Model& model, const Source& data, const Source* validation, const Settings& settings) {
+  Call call(settings);
+  Request& request = call.request;
+  const Network& network = call.adjusted(model).network;
+  request.training.interrupted = call.asked_to_finish();
+  TrainedModel trained;
+  const nb::object interruption = call.run_to_best_so_far([&] {
+    const Dataset read = load_data(data.table, network, request.reading, request.engine);
     std::optional<Dataset> held_out;
-    if (validation) held_out = validation->read(model.network, options.engine, Purpose::Validate);
-    const TrainedModel trained =
-        bmc::train(model.network, read, held_out ? &*held_out : nullptr, options.training, options.engine);
-    driver::print_training_json(report, trained, options);
-    values = trained.network.values;
+    if (validation != nullptr)
+      held_out = load_data(validation->table, network, request.reading.to(Purpose::Validate), request.engine);
+    trained = bmc::train(network, read, held_out ? &*held_out : nullptr, request.training, request.engine);
   });
-  return nb::make_tuple(to_array(values), report.str(), interruption);
+  return nb::make_tuple(to_array(trained.network.values), network.temperature,
+                        dict_of(write_training, trained, request), interruption);
 }
 
-nb::tuple find_network(const Source& data, const std::optional<Source>& validation, const Words& inputs,
-                       const Words& outputs, const Words& flags) {
-  Command command("search", flags);
-  driver::Options& options = command.options;
-  std::string text;
-  std::ostringstream report;
-  const nb::object interruption = command.run_to_best_so_far([&] {
-    const Table table = data.is_file ? Table{data.table.name, read_file(data.table.name)} : data.table;
-    options.roles.inputs = inputs;
-    options.roles.outputs = outputs;
-    const Survey survey = survey_table(table, data.reading, options.roles, search::kMostColumns);
-    std::ranges::for_each(survey.notes, options.engine.on_note);
-    const Dataset read = read_data(table, survey.network, survey.reading).data;
-    std::optional<Dataset> held_out;
-    if (validation)
-      held_out = validation->read(survey.network, options.engine, survey.reading.to(Purpose::Validate));
-    options.searching.interrupted = command.asked_to_finish();
-    options.searching.on_note = options.engine.on_note;
-    const search::Found found =
-        search::find_network(survey.network, read, held_out ? &*held_out : nullptr, options.searching);
-    text = network_source(found.network);
-    driver::Json::print(report, [&](driver::Json& json) { driver::write_search(json, found, survey); });
+nb::tuple find_network(const Source& data, const Source* validation, const Settings& settings) {
+  Call call(settings);
+  Request& request = call.request;
+  request.searching.interrupted = call.asked_to_finish();
+  request.searching.on_note = request.engine.on_note;
+  Survey survey;
+  search::Found found;
+  const nb::object interruption = call.run_to_best_so_far([&] {
+    const SurveyedData read = load_for_search(
+        data.table, validation != nullptr ? std::optional(validation->table) : std::nullopt, request);
+    survey = read.survey;
+    found = search::find_network(survey.network, read.data, read.validation ? &*read.validation : nullptr,
+                                 request.searching);
   });
-  return nb::make_tuple(text, report.str(), interruption);
+  return nb::make_tuple(network_source(found.network), dict_of(write_search, found, survey), interruption);
 }
 
-nb::object predict(const Model& model, const Source& data, const Words& flags) {
-  Command command("predict", flags);
-  const driver::Options& options = command.options;
+nb::object predict(const Model& model, KeptPlans& kept, const Source& data, const Settings& settings) {
+  Call call(settings, &kept);
+  const Request& request = call.request;
+  const Network& network = call.adjusted(model).network;
   std::vector<double> by_record;
-  command.run([&] {
-    const Dataset read =
-        data.read(model.network, {.job = options.engine.job}, Purpose::Predict, options.impute);
-    const std::vector<double> values = bmc::predict(model.network, read, options.map, options.engine).values;
+  const auto work = [&] {
+    // Passing over the outputs' columns is no news, so the reader gives no notes.
+    const Dataset read = load_rows_to_predict(data.table, network, request, {});
+    const std::vector<double> values = bmc::predict(network, read, request.map, request.engine).values;
     const std::size_t width = read.format.output_count();
     by_record.assign(read.record_count * width, NAN);
     for (std::size_t record = 0; record < read.record_count; ++record) {
       if (const std::size_t row = read.row_of_record[record]; row != kNone)
         std::ranges::copy(std::span(values).subspan(row * width, width), &by_record[record * width]);
     }
-  });
+  };
+  const auto* table = std::get_if<Table>(&data.table);
+  const std::size_t rows = table != nullptr ? std::get<Frame>(table->content).rows : SIZE_MAX;
+  const bool quick = rows <= kMostQuickRows && !request.map && request.threads == 0 &&
+                     predicts_quickly(network, rows, request.impute, request.engine);
+  quick ? call.run_here(work) : call.run(work);
   return to_array(std::move(by_record));
 }
 
 // Returns the inputs, the outputs and the weights of the distinct rows, or of all in their order.
-nb::tuple arrays(const Model& model, const Source& data, bool with_outputs, bool merged) {
-  Command command;
+nb::tuple arrays(const Model& model, const Source& data, bool with_outputs, bool merged,
+                 const Settings& settings) {
+  Call call(settings);
+  ReadOptions reading = call.request.reading.to(merged ? Purpose::Fit : Purpose::Predict);
+  reading.with_outputs = with_outputs;
   std::vector<double> cells;
   std::vector<double> weights;
   std::size_t rows = 0;
-  command.run([&] {
-    const Dataset read = data.read(model.network, {.job = command.options.engine.job},
-                                   merged ? Purpose::Fit : Purpose::Predict, with_outputs);
+  call.run([&] {
+    const Dataset read = load_data(data.table, model.network, reading, {});
     rows = merged ? read.size() : read.record_count;
     for (std::size_t index = 0; index < rows; ++index)
       std::ranges::copy(read.cells(merged ? index : read.row_of_record[index]), std::back_inserter(cells));
@@ -170,45 +165,45 @@ nb::tuple arrays(const Model& model, const Source& data, bool with_outputs, bool
   return nb::make_tuple(rows, to_array(std::move(cells)), to_array(std::move(weights)));
 }
 
-nb::object sample(const Model& model, const Words& flags) {
-  Command command("sample", flags);
-  const driver::Options& options = command.options;
+nb::object sample(const Model& given, KeptPlans& kept, const Settings& settings) {
+  Call call(settings, &kept);
+  const Request& request = call.request;
+  const Model& model = call.adjusted(given);
   std::vector<double> states;
-  command.run([&] {
-    const std::vector<double> clamps = clamps_of(command, model);
-    states.reserve(options.count * clamps.size());
-    StateQueries(model.network, clamps, options.engine)
-        .sample(clamps, options.count, [&](const std::vector<double>& state) {
-          options.engine.job.throw_if_cancelled();
+  call.run([&] {
+    const std::vector<double> clamps = load_clamps(request, model);
+    states.reserve(request.count * clamps.size());
+    StateQueries(model.network, clamps, request.engine)
+        .sample(clamps, request.count, [&](const std::vector<double>& state) {
+          request.engine.job.throw_if_cancelled();
           states.insert(states.end(), state.begin(), state.end());
         });
   });
   return to_array(std::move(states));
 }
 
-nb::dict map(const Model& model, const Words& flags) {
-  Command command("map", flags);
+nb::object map(const Model& given, KeptPlans& kept, const Settings& settings) {
+  Call call(settings, &kept);
+  const Model& model = call.adjusted(given);
   LeastEnergy least;
-  bool exact = true;
-  command.run([&] {
-    const std::vector<double> clamps = clamps_of(command, model);
-    const StateQueries queries(model.network, clamps, command.options.engine);
+  EngineKind engine = EngineKind::Gibbs;
+  call.run([&] {
+    const std::vector<double> clamps = load_clamps(call.request, model);
+    const StateQueries queries(model.network, clamps, call.request.engine);
     least = queries.least_energy(clamps);
-    exact = queries.exact();
+    engine = queries.engine();
   });
-  return dict_of("exact"_a = exact, "energy"_a = least.energy, "state"_a = least.found.state,
-                 "ground_states"_a = least.found.count);
+  return dict_of(write_least_energy, model.network, least, engine, true);
 }
 
 }  // namespace
 
 void bind_queries(nb::module_& module) {
-  module.def("check", check)
-      .def("infer", infer)
-      .def("score", score)
-      .def("train", train)
-      .def("search", find_network);
-  module.def("predict", predict).def("arrays", arrays).def("sample", sample).def("map", map);
+  nb::class_<KeptPlans>(module, "KeptPlans").def(nb::init<>());
+  module.def("check", check).def("infer", infer).def("score", score).def("predict", predict);
+  module.def("arrays", arrays).def("sample", sample).def("map", map);
+  module.def("train", train, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def("search", find_network, nb::arg(), nb::arg().none(), nb::arg());
 }
 
 }  // namespace bmc::python

@@ -1,0 +1,15 @@
+// How the command spells an option.
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+namespace bmc::driver {
+
+inline std::string as_flag(std::string_view name, std::string_view value = {}) {
+  std::string flag = name == "defines" ? "-D" : std::string(name.size() == 1 ? "-" : "--").append(name);
+  std::ranges::replace(flag, '_', '-');
+  return value.empty() ? flag : flag.append(" ").append(value);
+}
+
+}  // namespace bmc::driver

@@ -1,0 +1,178 @@
+#include "compiler/query/results.hpp"
+
+#include <algorithm>
+
+#include "runtime/network/spelling.hpp"
+#include "runtime/support/compensated.hpp"
+
+namespace bmc {
+namespace {
+
+void write_engine(Fields& fields, EngineKind engine, bool exact) {
+  fields.text("engine", name_of(engine));
+  fields.flag("exact", exact);
+}
+
+void write_estimates(Fields& fields, const Network& network, const Score& score, bool errors) {
+  const auto part = [&](const std::optional<gibbs::Estimate>& estimate) {
+    return estimate ? std::optional(errors ? estimate->error : estimate->value) : std::nullopt;
+  };
+  fields.number("loss", errors ? score.loss.total_error : score.loss.total);
+  fields.number("information_gain", part(score.information_gain));
+  fields.number("divergence", part(score.divergence));
+  fields.numbers("gradient", errors ? score.loss.gradient_errors : score.loss.gradient,
+                 std::bind_front(&Network::parameter_name, &network));
+}
+
+void write_fit(Fields& fields, const learn::Fit& fit) {
+  fields.number("loss", fit.best.loss);
+  fields.number("information_gain", fit.best.information_gain);
+  fields.count("iterations", fit.iterations);
+  fields.text("stop_reason", name_of(fit.stop_reason));
+  fields.number("divergence", fit.best.divergence);
+  fields.number("validation_loss", fit.best.validation_loss);
+}
+
+void write_on_states(Fields& fields, const Network& network) {
+  fields.object("on_states", [&] {
+    for (const UnitId unit : network.visible_units()) {
+      if (network.roles[unit] != Role::RealInput)
+        fields.text(network.unit_name(unit), on_state(network, unit));
+    }
+  });
+}
+
+}  // namespace
+
+void write_inference(Fields& fields, const Network& network, const Inference& result) {
+  const auto write = [&](const Quantities& quantities, Moments gibbs::SampledMoments::* part) {
+    fields.number("log_z", quantities.log_z);
+    fields.numbers("means", quantities.means, std::bind_front(&Network::unit_name, &network));
+    fields.numbers("correlations", quantities.correlations, correlation_names(network, result));
+    fields.numbers("gradient", quantities.gradient, std::bind_front(&Network::parameter_name, &network));
+    if (!result.moments) return;
+    for (const auto& [name, member] : kSpreads) {
+      const Spread spread = (*result.moments).*part.*member;
+      fields.object(name, [&] {
+        fields.number("mean", spread.mean);
+        fields.number("variance", spread.variance);
+      });
+    }
+  };
+  write_engine(fields, result.engine, !result.errors);
+  write(result, &gibbs::SampledMoments::value);
+  if (result.errors) fields.object("stderr", [&] { write(*result.errors, &gibbs::SampledMoments::error); });
+}
+
+void write_score(Fields& fields, const Network& network, const Scoring& result) {
+  write_engine(fields, result.engine, result.exact());
+  fields.count("rows", result.rows);
+  fields.number("total_weight", result.total_weight);
+  write_estimates(fields, network, result, false);
+  if (!result.exact()) fields.object("stderr", [&] { write_estimates(fields, network, result, true); });
+}
+
+void write_least_energy(Fields& fields, const Network& network, const LeastEnergy& least, EngineKind engine,
+                        bool with_cut) {
+  const GroundState& found = least.found;
+  write_engine(fields, engine, engine != EngineKind::Gibbs);
+  fields.number("energy", least.energy);
+  if (with_cut) fields.number("cut", cut_of(network, found.state));
+  found.count ? fields.count("ground_states", *found.count) : fields.number("ground_states", std::nullopt);
+  fields.number("log_ground_states", found.log_count);
+  fields.numbers("state", found.state, std::bind_front(&Network::unit_name, &network));
+}
+
+void write_training(Fields& fields, const TrainedModel& model, const Request& request) {
+  const Network& network = model.network;
+  const learn::Training& training = model.training;
+  const auto write_candidate = [&](const learn::Candidate& candidate) {
+    fields.number("l1", candidate.penalty.l1);
+    fields.number("l2", candidate.penalty.l2);
+    fields.count("edges", candidate.edges);
+  };
+  write_fit(fields, training.fit());
+  fields.text("method", name_of(training.method));
+  write_engine(fields, model.engine, model.exact_loss);
+  write_candidate(training.candidates[training.chosen]);
+  fields.array("restarts", [&] {
+    for (const learn::Fit& fit : training.restarts) fields.object("", [&] { write_fit(fields, fit); });
+  });
+  fields.array("candidates", [&] {
+    for (const learn::Candidate& candidate : training.candidates) {
+      fields.object("", [&] {
+        write_candidate(candidate);
+        fields.number("loss", candidate.loss.value);
+        fields.number("loss_stderr", candidate.loss.error);
+        fields.number("criterion", candidate.criterion.value);
+        fields.number("criterion_stderr", candidate.criterion.error);
+      });
+    }
+  });
+  fields.text("coding", coding_of(network));
+  write_on_states(fields, network);
+  fields.text("weight_kind", name_of(training.weight_kind));
+  fields.array("warnings", [&] {
+    for (const std::string& warning : training.warnings) fields.text("", warning);
+  });
+  if (const learn::Information* information = standard_errors(model, request)) {
+    fields.flag("post_selection", is_post_selection(model, request));
+    fields.object("standard_errors", [&] {
+      for (std::size_t index = 0; index < network.values.size(); ++index)
+        fields.number(network.parameter_name(index), information->standard_errors[index]);
+    });
+  }
+}
+
+void write_search(Fields& fields, const search::Found& found, const Survey& survey) {
+  fields.count("width", found.width);
+  fields.number("loss", found.loss);
+  fields.number("validation_loss", found.validation_loss);
+  fields.count("edges", found.network.edges.size());
+  fields.count("hidden", hidden_count(found.network));
+  fields.count("moves", found.moves);
+  fields.text("stop_reason", name_of(found.stop_reason));
+  write_on_states(fields, found.network);
+  fields.object("left_out", [&] {
+    for (const auto& [column, why] : survey.left_out) fields.text(column, why);
+  });
+}
+
+NameOf correlation_names(const Network& network, const Inference& result) {
+  return [&](std::size_t index) {
+    if (index < network.edges.size()) return network.edge_name(index);
+    const auto [a, b] = result.other_pairs[index - network.edges.size()];
+    return network.pair_name(a, b);
+  };
+}
+
+std::string_view coding_of(const Network& network) {
+  return network.coding == Coding::Bipolar ? "bipolar" : "binary";
+}
+
+std::string on_state(const Network& network, UnitId unit) {
+  const Spelling* own = own_spelling(network, unit);
+  return own != nullptr ? own->on : "1";
+}
+
+const learn::Information* standard_errors(const TrainedModel& model, const Request& request) {
+  return request.training.standard_errors && model.training.information ? &*model.training.information
+                                                                        : nullptr;
+}
+
+bool is_post_selection(const TrainedModel& model, const Request& request) {
+  return request.training.refit || model.network.origin.searched;
+}
+
+std::size_t hidden_count(const Network& network) {
+  return std::ranges::count(network.roles, Role::Hidden);
+}
+
+double cut_of(const Network& network, const std::vector<double>& state) {
+  Compensated cut;
+  for (const Edge& edge : network.edges)
+    cut += state[edge.a] == state[edge.b] ? 0 : -edge.weight.value(network.values.data());
+  return cut.value();
+}
+
+}  // namespace bmc

@@ -1,0 +1,38 @@
+// The named fields of each query's result: the command's JSON keys, and the attributes of Python's results.
+#pragma once
+
+#include "compiler/query/conditioned.hpp"
+#include "compiler/query/fields.hpp"
+#include "compiler/query/infer.hpp"
+#include "compiler/query/request.hpp"
+#include "compiler/query/score.hpp"
+#include "compiler/query/train.hpp"
+
+namespace bmc {
+
+void write_inference(Fields& fields, const Network& network, const Inference& result);
+void write_score(Fields& fields, const Network& network, const Scoring& result);
+void write_least_energy(Fields& fields, const Network& network, const LeastEnergy& least, EngineKind engine,
+                        bool with_cut);
+void write_training(Fields& fields, const TrainedModel& model, const Request& request);
+void write_search(Fields& fields, const search::Found& found, const Survey& survey);
+
+// The rest is what reports for people have in common with these.
+
+inline constexpr std::array kSpreads{std::pair{"energy", &Moments::energy},
+                                     std::pair{"magnetization", &Moments::magnetization}};
+
+NameOf correlation_names(const Network& network, const Inference& result);
+
+// The weight of the edges between the two sides. A max-cut file's weights are the negatives of ours.
+double cut_of(const Network& network, const std::vector<double>& state);
+
+std::string_view coding_of(const Network& network);
+std::string on_state(const Network& network, UnitId unit);
+std::size_t hidden_count(const Network& network);
+
+// Null unless they were asked for and found.
+const learn::Information* standard_errors(const TrainedModel& model, const Request& request);
+bool is_post_selection(const TrainedModel& model, const Request& request);
+
+}  // namespace bmc
