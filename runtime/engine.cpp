@@ -5,6 +5,7 @@
 #include <tbb/task_arena.h>
 
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc {
 
@@ -47,8 +48,9 @@ void throw_if_failed(int code) {
   if (code <= BMC_ERROR_PARAMS && code >= BMC_ERROR_RANGE) throw InputError(bmc_error_text(code));
   if (code == BMC_ERROR_DISAGREEMENT) {
     throw NoAnswer(
-        "independent sampling runs disagree with each other or with a bound on log Z, so no estimate can be "
-        "trusted; raise --samples, or the temperature");
+        fmt::format("independent sampling runs disagree with each other or with a bound on log Z, so no "
+                    "estimate can be trusted; raise {}, or the temperature",
+                    option("samples")));
   }
   if (code == BMC_ERROR_TOO_COLD)
     throw NoAnswer(std::string(bmc_error_text(code)) + "; `bmc map` seeks the ground state");

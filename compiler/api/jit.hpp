@@ -13,7 +13,7 @@
 
 namespace bmc {
 
-// what() is the diagnostic that the bmc command would print.
+// what() is the diagnostic that the bmc command would print, with options under their bare names.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

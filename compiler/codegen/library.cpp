@@ -9,6 +9,7 @@
 #include "compiler/codegen/llvm_error.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc::codegen {
 namespace {
@@ -79,8 +80,9 @@ std::string shared_library(const std::string& object, const std::string& name,
   const std::string compiler = words.front();
   const llvm::ErrorOr<std::string> program = llvm::sys::findProgramByName(compiler);
   if (!program || !llvm::sys::fs::can_execute(*program))
-    throw InputError(fmt::format(
-        "--shared links with the C compiler '{}', which was not found; install gcc or set CC", compiler));
+    throw InputError(
+        fmt::format("{} links with the C compiler '{}', which was not found; install gcc or set CC",
+                    option("shared"), compiler));
 
   const TemporaryFile input("o");
   const TemporaryFile output("so");

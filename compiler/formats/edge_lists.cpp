@@ -10,6 +10,7 @@
 #include "compiler/formats/words.hpp"
 #include "grammar/words.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc::formats {
 namespace {
@@ -84,12 +85,13 @@ Quadratic read_coo(std::string_view text, std::optional<Coding> coding) {
     if (!vartype) continue;
     if (vartype != "spin" && vartype != "binary") fail(span, "the vartype must be SPIN or BINARY");
     const Coding stated = vartype == "spin" ? Coding::Bipolar : Coding::Binary;
-    if (coding.value_or(stated) != stated) fail(span, "this contradicts --units, or an earlier vartype line");
+    if (coding.value_or(stated) != stated)
+      fail(span, "this contradicts {}, or an earlier vartype line", option("units"));
     coding = stated;
   }
   if (!coding)
-    syntax::fail(
-        {}, "there is no '# vartype=SPIN' or '# vartype=BINARY' line; say --units bipolar or --units binary");
+    syntax::fail({}, "there is no '# vartype=SPIN' or '# vartype=BINARY' line; say {} or {}",
+                 option("units", "bipolar"), option("units", "binary"));
   model.coding = *coding;
   for (auto& [label, unit] : units) {
     unit = model.names.size();
@@ -129,8 +131,8 @@ Quadratic read_maxcut(std::string_view text) {
     if (a == b) {
       fail(words.last,
            "a line that joins node {} to itself is no edge of a cut. Such lines are a QUBO's diagonal: "
-           "replace the first line by '# vartype=BINARY', and say --format coo to minimise it",
-           a);
+           "replace the first line by '# vartype=BINARY', and say {} to minimise it",
+           a, option("format", "coo"));
     }
     model.add_edge(a - 1, b - 1, -words.number("a weight"));
     words.end_line();

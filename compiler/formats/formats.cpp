@@ -14,6 +14,7 @@
 #include "runtime/network/source_text.hpp"
 #include "runtime/network/spelling.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc::formats {
 namespace {
@@ -45,8 +46,8 @@ void refuse_other_format(const syntax::Source& source) {
   constexpr std::array kKinds{
       "", "a UAI model", "dimod's COO", "dimod's JSON", "a max-cut graph, as of Gset", "qbsolv's QUBO"};
   const auto index = static_cast<std::size_t>(*format);
-  throw InputError(file, fmt::format("this is no .bm file, but looks like {}; if so, say --format {}",
-                                     kKinds.at(index), kFormatNames[index]));
+  throw InputError(file, fmt::format("this is no .bm file, but looks like {}; if so, say {}",
+                                     kKinds.at(index), option("format", kFormatNames[index])));
 }
 
 // The same energies, with s = 2x - 1.
@@ -153,7 +154,8 @@ sema::Model read_model(const syntax::Source& source, Format format, std::optiona
     return sema::elaborate(source, overrides);
   }
   if (!overrides.empty())
-    throw InputError(fmt::format("-D {}: only a .bm file has consts", overrides.begin()->first));
+    throw InputError(
+        fmt::format("{}: only a .bm file has consts", option("defines", overrides.begin()->first)));
   try {
     return model_of(read_quadratic(source.text, format, coding),
                     syntax::identifier_from(std::filesystem::path(source.name).stem()));

@@ -6,6 +6,7 @@
 
 #include "runtime/exact/query.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc {
 namespace {
@@ -59,8 +60,9 @@ void LikeliestOutputs::complete(const learn::Part& part, std::span<double> state
   if (by_outputs(part, state, part.outputs.size() <= kOutputsAlwaysSolved ? HUGE_VAL : few_steps(part)))
     return;
   throw NoAnswer(
-      "too many states of the outputs are about as likely for --map to find the likeliest with hidden units "
-      "summed out; `bmc map` gives the likeliest state of all units");
+      fmt::format("too many states of the outputs are about as likely for {} to find the likeliest with "
+                  "hidden units summed out; `bmc map` gives the likeliest state of all units",
+                  option("map")));
 }
 
 bool LikeliestOutputs::by_outputs(const learn::Part& part, std::span<double> state, double most_steps) const {

@@ -2,6 +2,7 @@
 
 #include "compiler/query/kept.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc {
 namespace {
@@ -32,7 +33,8 @@ std::vector<double> by_record(const Dataset& data, const std::vector<double>& by
 
 void require_rows_for(const BuiltEngine& engine, const Dataset& data) {
   if (!engine.exact() && data.holders->size() > 1)
-    throw NoAnswer("this job must be sampled, so every rank needs all the rows; say --spread chunks");
+    throw NoAnswer(fmt::format("this job must be sampled, so every rank needs all the rows; say {}",
+                               option("spread", "chunks")));
 }
 
 Scoring score(const Network& network, const Dataset& data, bool per_row, const EngineOptions& options) {

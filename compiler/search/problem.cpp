@@ -5,6 +5,7 @@
 
 #include "runtime/exact/lane_engine.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 #include "runtime/support/random.hpp"
 
 namespace bmc::search {
@@ -34,7 +35,8 @@ Problem::Problem(Network columns_as_units, const Dataset& all, const Dataset* he
     judged = fitted.deal(kFolds, seed)[0];
     fitted = fitted.without(judged);
     if (fitted.effective_count() == 0 || judged.effective_count() == 0)
-      throw InputError("there are too few observations to set some aside; give --validation FILE");
+      throw InputError(fmt::format("there are too few observations to set some aside; give {}",
+                                   option("validation", "FILE")));
   }
   judged = thinned(judged, validation, seed);
   validation_weights = judged.row_weights();
@@ -46,8 +48,8 @@ std::string Problem::note_of_weights() const {
   if (data.weight_kind != WeightKind::Survey) return "";
   return fmt::format(
       "the weights are taken as survey weights, so the {} rows are worth {:.1f} observations; if they are "
-      "exact chances, say --weight-kind distribution",
-      data.filled_records(), Observations(data).effective_count());
+      "exact chances, say {}",
+      data.filled_records(), Observations(data).effective_count(), option("weight_kind", "distribution"));
 }
 
 void Problem::use_all_rows() {

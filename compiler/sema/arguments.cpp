@@ -10,6 +10,7 @@
 #include "runtime/network/source_text.hpp"
 #include "runtime/network/spelling.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc::sema {
@@ -69,19 +70,20 @@ double clamp_value(const syntax::Expression& value, UnitId unit, const Model& mo
 
 Overrides read_overrides(const std::vector<std::string>& arguments) {
   Overrides overrides;
-  read_each("-D", arguments, syntax::parse_assignments, [&](const syntax::Assignment& assignment) {
-    const syntax::UnitSet& target = assignment.units;
-    if (target.braced || !target.members[0].indices.empty())
-      fail(target.span, "expected the name of a const");
-    overrides[target.members[0].name.text] = evaluate_number(assignment.value, Scope{});
-  });
+  read_each(option("defines"), arguments, syntax::parse_assignments,
+            [&](const syntax::Assignment& assignment) {
+              const syntax::UnitSet& target = assignment.units;
+              if (target.braced || !target.members[0].indices.empty())
+                fail(target.span, "expected the name of a const");
+              overrides[target.members[0].name.text] = evaluate_number(assignment.value, Scope{});
+            });
   return overrides;
 }
 
 std::vector<double> read_clamps(const std::vector<std::string>& arguments, const Model& model) {
   const Network& network = model.network;
   std::vector<double> clamps(network.unit_count(), NAN);
-  read_each("--clamp", arguments, syntax::parse_assignments, [&](const syntax::Assignment& assignment) {
+  read_each(option("clamp"), arguments, syntax::parse_assignments, [&](const syntax::Assignment& assignment) {
     for (const UnitId unit : select_units(assignment.units, model.scope)) {
       if (!std::isnan(clamps[unit]))
         fail(assignment.units.span, "'{}' is clamped twice", network.unit_name(unit));
@@ -95,8 +97,8 @@ void require_inputs(const Network& network, const std::vector<double>& clamps) {
   std::vector<UnitId> unset = network.inputs();
   std::erase_if(unset, [&](UnitId unit) { return !std::isnan(clamps[unit]); });
   if (!unset.empty() && network.objective == Objective::Conditional) {
-    throw InputError(fmt::format("every input needs a value, as in --clamp '{}=1'; none was given for {}",
-                                 unit_source(network, unset[0]),
+    throw InputError(fmt::format("every input needs a value, as in {}; none was given for {}",
+                                 option("clamp", fmt::format("'{}=1'", unit_source(network, unset[0]))),
                                  listed(unset, [&](UnitId unit) { return network.unit_name(unit); })));
   }
 }
@@ -104,7 +106,7 @@ void require_inputs(const Network& network, const std::vector<double>& clamps) {
 std::vector<std::pair<UnitId, UnitId>> read_pairs(const std::vector<std::string>& arguments,
                                                   const Model& model) {
   std::vector<std::pair<UnitId, UnitId>> pairs;
-  read_each("--pairs", arguments, syntax::parse_pairs, [&](const syntax::Edges& edges) {
+  read_each(option("pairs"), arguments, syntax::parse_pairs, [&](const syntax::Edges& edges) {
     if (edges.value) fail(edges.value->span, "a pair takes no value");
     const std::vector<UnitId> left = select_units(edges.left, model.scope);
     const std::vector<UnitId> right = select_units(edges.right, model.scope);

@@ -15,6 +15,7 @@
 #include "grammar/words.hpp"
 #include "runtime/network/source_text.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc::sema {
 namespace {
@@ -186,7 +187,7 @@ void check_overrides(const Overrides& overrides, const Scope& scope, std::string
   for (const auto& [name, value] : overrides) {
     const Symbol* symbol = scope.find(name);
     if (symbol != nullptr && symbol->kind == Symbol::Kind::Constant) continue;
-    throw InputError(fmt::format("-D {}: {} has no const of that name{}", name, file,
+    throw InputError(fmt::format("{}: {} has no const of that name{}", option("defines", name), file,
                                  symbol == nullptr ? scope.suggestion(name, false) : ""));
   }
 }

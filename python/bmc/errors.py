@@ -1,4 +1,4 @@
-"""What can go wrong. Each message is the one that the bmc command would print."""
+"""What can go wrong. Each message is the one that the bmc command would print, with keywords for flags."""
 
 
 class Error(Exception):

@@ -32,7 +32,7 @@ void warn(const std::string& note) {
 }
 
 std::string as_keyword(std::string_view name, std::string_view value) {
-  const bool is_quoted = value.empty() || value.starts_with('\'');
+  const bool is_quoted = value.empty() || value.starts_with('\'') || value.starts_with('"');
   return fmt::format("{0}={1}{2}{1}", name == "weight_column" ? "weights" : name, is_quoted ? "" : "\"",
                      value);
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc {
@@ -111,8 +112,8 @@ std::vector<std::string> DataRecords::finish() {
 std::string advice_to_skip(const std::vector<std::size_t>& rows, const ReadOptions& options) {
   std::set<std::size_t> all = options.skipped_rows;
   all.insert(rows.begin(), rows.end());
-  return fmt::format("note: to pass over {} of a file, say --skip-rows {}\n", rows_named(rows),
-                     fmt::join(all, ","));
+  return fmt::format("note: to pass over {} of a file, say {}\n", rows_named(rows),
+                     option("skip_rows", fmt::to_string(fmt::join(all, ","))));
 }
 
 }  // namespace bmc

@@ -7,6 +7,7 @@
 
 #include "runtime/data/data_records.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc {
 namespace {
@@ -76,7 +77,7 @@ std::string option_for_missing(const std::vector<Value>& codes, const ReadOption
   const std::string list = fmt::to_string(fmt::join(all, ","));
   const bool plain = list.find_first_of(" '#!?\\()<>*&|;") == std::string::npos;
   const char* quote = list.find('\'') == std::string::npos ? "'" : "\"";
-  return fmt::format("--missing={0}{1}{0}", plain ? "" : quote, list);
+  return option("missing", plain ? list : quote + list + quote);
 }
 
 void CodeWatch::add(double number, std::size_t row) {
@@ -136,9 +137,9 @@ void refuse_stray_rows(const std::string& file, std::span<const Tally> tallies, 
       fmt::format("this row seems to hold labels or totals and no data: '{}' and {} more of its cells "
                   "are unlike their columns",
                   clipped(first.text), first.cells - 1),
-      advice_to_skip(strays, options) +
-          "note: if it is the header, pass over the rows above it; if its cells are missing, list them in "
-          "--missing\n");
+      advice_to_skip(strays, options) + fmt::format("note: if it is the header, pass over the rows above it; "
+                                                    "if its cells are missing, list them in {}\n",
+                                                    option("missing")));
 }
 
 bool is_row_id(std::string_view name, const Tally& tally, std::size_t rows) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc {
 
@@ -22,8 +23,8 @@ Labels choose_labels(const std::string& name, const Tally& tally, const std::vec
   for (const std::string& label : on_labels) {
     const std::optional<std::size_t> named = value_named(tally, label);
     if (named && on && named != on) {
-      throw UsageError(fmt::format("--on names both values of the column '{}': '{}' and '{}'", name,
-                                   tally.values[0].text, tally.values[1].text));
+      throw UsageError(fmt::format("{} names both values of the column '{}': '{}' and '{}'", option("on"),
+                                   name, tally.values[0].text, tally.values[1].text));
     }
     if (named) on = named;
   }

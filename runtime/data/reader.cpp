@@ -10,6 +10,7 @@
 #include "runtime/data/state_faults.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc {
@@ -161,9 +162,10 @@ class Reader {
 
   void tally(std::string_view text, Reading reading, std::size_t cell, const Column& column) {
     if (reading == Reading::Missing && column.is_input)
-      fail_missing(
-          cell, "input",
-          text.empty() ? "note: if an empty cell is a box that was not ticked, say --empty off\n" : "");
+      fail_missing(cell, "input",
+                   text.empty() ? fmt::format("note: if an empty cell is a box that was not ticked, say {}\n",
+                                              option("empty", "off"))
+                                : "");
     if (reading == Reading::Unknown && first_fault_ == 0) first_fault_ = record_;
     tallies_[cell].add(text, record_, options_, decimal_comma());
   }
@@ -179,8 +181,9 @@ class Reader {
       fail(cell,
            fmt::format("{} is far from the other numbers in the column '{}'; is it a missing code?",
                        code->text, name_of(cell)),
-           "note: if it is, fill those cells in or remove their rows, since an input may not be missing; if "
-           "not, say --missing ''\n");
+           fmt::format("note: if it is, fill those cells in or remove their rows, since an input may not be "
+                       "missing; if not, say {}\n",
+                       option("missing", "''")));
     }
   }
 
@@ -198,9 +201,9 @@ class Reader {
     }
     if (names.empty()) return;
     const std::string doubt = fmt::format(
-        "the cells of {} are on or empty, and never off; say --empty off if an empty cell is a "
-        "box that was not ticked, or else --empty missing",
-        listed(names, std::identity{}));
+        "the cells of {} are on or empty, and never off; say {} if an empty cell is a box that was not "
+        "ticked, or else {}",
+        listed(names, std::identity{}), option("empty", "off"), option("empty", "missing"));
     if (options_.purpose == Purpose::Fit) throw InputError(file_, doubt);
     notes.push_back(fmt::format("in {}, {}", file_, doubt));
   }

@@ -15,6 +15,7 @@
 #include "runtime/data/unnamed_layout.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc {
@@ -111,8 +112,8 @@ class Surveyor {
     survey_.notes = records.finish();
     if (!has_header() && !roles_.has_header) {
       survey_.notes.push_back(fmt::format(
-          "found no header, so row {} is data and the columns are x0, x1 and so on; --header says otherwise",
-          layout_.first_record));
+          "found no header, so row {} is data and the columns are x0, x1 and so on; {} says otherwise",
+          layout_.first_record, option("header")));
     }
   }
 
@@ -127,10 +128,10 @@ class Surveyor {
         if (use == Use::SetAside) tallies_[cell] = {};
       }
     };
-    assign(options_.ignored_columns, "--ignore", Use::SetAside);
-    if (const auto& name = options_.weight_column) assign({*name}, "--weight-column", Use::SetAside);
-    assign(roles_.inputs, "--inputs", Use::Input);
-    assign(roles_.outputs, "--outputs", Use::Output);
+    assign(options_.ignored_columns, option("ignore"), Use::SetAside);
+    if (const auto& name = options_.weight_column) assign({*name}, option("weight_column"), Use::SetAside);
+    assign(roles_.inputs, option("inputs"), Use::Input);
+    assign(roles_.outputs, option("outputs"), Use::Output);
   }
 
   // One list of labels may serve many tables, so it is wrong only if none of them occurs.
@@ -141,7 +142,8 @@ class Surveyor {
                                  [&](const Tally& tally) { return value_named(tally, label).has_value(); });
     });
     if (absent.empty()) return;
-    const std::string doubt = fmt::format("--on: no column has the value '{}'", fmt::join(absent, "' or '"));
+    const std::string doubt =
+        fmt::format("{}: no column has the value '{}'", option("on"), fmt::join(absent, "' or '"));
     if (absent.size() == roles_.on_labels.size()) throw InputError(file_, doubt);
     survey_.notes.push_back(doubt);
   }
@@ -158,8 +160,9 @@ class Surveyor {
         (asked ? uses_[cell] == Use::Output : roles_.outputs.empty()) ? Role::Output : Role::Input;
     const bool unwanted = !asked && !roles_.inputs.empty() && !roles_.outputs.empty();
     const bool numbers_rows = cell == 0 && layout_.has_row_numbers && !asked;
-    std::string why =
-        numbers_rows ? "it numbers the rows" : "it is neither among the --inputs nor the --outputs";
+    std::string why = numbers_rows ? "it numbers the rows"
+                                   : fmt::format("it is neither among the {} nor the {}", option("inputs"),
+                                                 option("outputs"));
     if (!unwanted && !numbers_rows) why = why_not(cell, role, asked);
     if (why.empty()) return role;
     if (asked || (!has_header() && !numbers_rows)) {
@@ -202,7 +205,8 @@ class Surveyor {
         fmt::format("{}:{}:{}", file_, codes[0].rows[0], cell + 1),
         fmt::format("is '{}' in the column '{}' a missing code? If so, say {}; if it is a value, say {}",
                     clipped(code), names_[cell], option_for_missing(codes, options_),
-                    two_values ? "which is on with --on" : fmt::format("--ignore '{}'", names_[cell])));
+                    two_values ? fmt::format("which is on with {}", option("on"))
+                               : option("ignore", "'" + names_[cell] + "'")));
   }
 
   // Empty if the column can take the role.
@@ -213,7 +217,7 @@ class Surveyor {
     if (!is_printable(name)) return "its name is not one line";
     if (columns_named_.at(name) > 1) throw InputError(file_, fmt::format("two columns are named '{}'", name));
     if (!asked && has_header() && is_row_id(name, tally, rows_))
-      return "it numbers the rows, so it is used only if named among the --inputs";
+      return fmt::format("it numbers the rows, so it is used only if named among the {}", option("inputs"));
     ask_about_codes(cell, role);
     if (tally.values.size() > 2) return why_not_with_many_values(tally, role);
 
@@ -231,7 +235,8 @@ class Surveyor {
   [[nodiscard]] std::string why_not_with_few_values(const Tally& tally, bool ticks, bool needed) const {
     if (tally.values.size() == 2) {
       return ticks && !tally.is_plain() && !is_named_by_on(tally)
-                 ? "it has two labels and empty cells; --on says which label is a tick"
+                 ? fmt::format("it has two labels and empty cells; {} says which label is a tick",
+                               option("on"))
                  : "";
     }
     if (needed && tally.is_plain()) return "";
@@ -240,7 +245,8 @@ class Surveyor {
     const bool may_be_a_tick = reading == Reading::On || reading == Reading::Unknown;
     if (ticks && may_be_a_tick) return "";
     if (may_be_a_tick && !options_.empty && tally.empty_cells + empty_records_ > 0)
-      return "it has one value, and empty cells; if those are boxes that were not ticked, say --empty off";
+      return fmt::format("it has one value, and empty cells; if those are boxes that were not ticked, say {}",
+                         option("empty", "off"));
     if (!tally.merged.empty())
       return fmt::format("it is constant, since '{}' and '{}' are one value", clipped(tally.merged[0]),
                          clipped(tally.merged[1]));
@@ -257,9 +263,11 @@ class Surveyor {
     }
     if (tally.values.size() == 3) {
       const std::vector<Value> odd = tally.odd_values();
-      return fmt::format("it has a third value, {}; --missing can name a missing code", shown(odd[0]));
+      return fmt::format("it has a third value, {}; {} can name a missing code", shown(odd[0]),
+                         option("missing"));
     }
-    if (tally.texts.count == 0) return "it has more than two values, so it can only be among the --inputs";
+    if (tally.texts.count == 0)
+      return fmt::format("it has more than two values, so it can only be among the {}", option("inputs"));
     return fmt::format("it has a third value, {}", shown(tally.values[2]));
   }
 
@@ -291,8 +299,8 @@ class Surveyor {
   void note_labels() {
     if (!merges_.empty()) survey_.notes.push_back("reading " + listed(merges_, std::identity{}, 100));
     if (!by_alphabet_.empty())
-      survey_.notes.push_back(fmt::format("by the alphabet, on is {}; --on says otherwise",
-                                          on_labels(survey_.network, by_alphabet_)));
+      survey_.notes.push_back(fmt::format("by the alphabet, on is {}; {} says otherwise",
+                                          on_labels(survey_.network, by_alphabet_), option("on")));
   }
 
   const std::string& file_;

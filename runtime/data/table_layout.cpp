@@ -8,6 +8,7 @@
 #include "runtime/data/foreign_files.hpp"
 #include "runtime/data/top_rows.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc {
@@ -157,7 +158,9 @@ class LayoutFinder {
   [[nodiscard]] TableLayout by_position(const Candidate& row) const {
     if ((options_.weight_column || !options_.ignored_columns.empty()) &&
         options_.purpose != Purpose::Validate) {
-      fail(row, 0, "--weight-column and --ignore name columns, but this file has no header");
+      fail(row, 0,
+           fmt::format("{} and {} name columns, but this file has no header", option("weight_column"),
+                       option("ignore")));
     }
     std::size_t count = row.cells.size();
     const std::size_t first =
@@ -197,9 +200,10 @@ class LayoutFinder {
     layout.names = header.cells;
     layout.cell_of.resize(units_.size());
     std::vector<bool> set_aside(header.cells.size());
-    for (const std::string& name : options_.ignored_columns) take_cell(header, name, "--ignore", set_aside);
+    for (const std::string& name : options_.ignored_columns)
+      take_cell(header, name, option("ignore"), set_aside);
     if (options_.weight_column)
-      layout.weight_cell = take_cell(header, *options_.weight_column, "--weight-column", set_aside);
+      layout.weight_cell = take_cell(header, *options_.weight_column, option("weight_column"), set_aside);
 
     std::vector<std::size_t> unused;
     for (std::size_t cell = 0; cell < layout.cell_count; ++cell) {
@@ -252,7 +256,8 @@ bool is_named_like_a_count(std::string_view column) {
 }
 
 std::string question_of_counts(const std::string& column) {
-  return fmt::format("the column '{0}' may hold row counts; say --weight-column {0} or --ignore {0}", column);
+  return fmt::format("the column '{}' may hold row counts; say {} or {}", column,
+                     option("weight_column", column), option("ignore", column));
 }
 
 TableLayout find_layout(const std::string& file, std::string_view top, const Network& network,

@@ -7,6 +7,7 @@
 #include "runtime/data/foreign_files.hpp"
 #include "runtime/data/top_rows.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc {
 namespace {
@@ -130,11 +131,14 @@ bool guess_header(const std::string& file, const Top& top, const ReadOptions& op
   if (top.first > 0) {
     const TopRow& above = top.rows[top.first - 1];
     if (top.width > 2 && filled(above) + 1 == top.width && std::ranges::all_of(above.cells, is_word))
-      fail(above, "this may be a header that lacks a name for the first column; add one, or say --no-header");
+      fail(above,
+           fmt::format("this may be a header that lacks a name for the first column; add one, or say {}",
+                       option("no_header")));
   }
   if (std::set(row.cells.begin(), row.cells.end()).size() == top.width &&
       2 * static_cast<std::size_t>(std::ranges::count_if(row.cells, is_word)) > top.width)
-    fail(row, "this row could be a header or data; say --header or --no-header");
+    fail(row, fmt::format("this row could be a header or data; say {} or {}", option("header"),
+                          option("no_header")));
   return false;
 }
 

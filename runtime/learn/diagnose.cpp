@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc::learn {
@@ -77,13 +78,14 @@ std::vector<std::string> diagnose(const Network& network, const std::vector<Colu
   warn_of_parameters(information ? information->unidentified : idle_parameters(network, columns),
                      "not identified", "Other values fit the data as well.");
   if (information) {
-    warn_of_parameters(
-        information->diverging, "perfect separation",
-        "Larger values fit no worse, to rounding, so these are where the loss stopped changing; "
-        "--l2 bounds edges.");
+    warn_of_parameters(information->diverging, "perfect separation",
+                       fmt::format("Larger values fit no worse, to rounding, so these are where the loss "
+                                   "stopped changing; {} bounds edges.",
+                                   option("l2")));
   } else if (!penalty.any()) {
-    warn_of_parameters(huge_parameters(network, columns, params), "possibly perfect separation",
-                       "These are very large for their features; --l2 bounds edges.");
+    warn_of_parameters(
+        huge_parameters(network, columns, params), "possibly perfect separation",
+        fmt::format("These are very large for their features; {} bounds edges.", option("l2")));
   }
   return warnings;
 }

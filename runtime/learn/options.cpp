@@ -6,6 +6,7 @@
 
 #include "runtime/learn/information.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc::learn {
 namespace {
@@ -17,41 +18,50 @@ void require(bool condition, const std::string& rule) {
 void check_method(const TrainOptions& options, const Task& task) {
   const Method method = options.method;
   const bool searches = options.searches();
-  const std::string flag = fmt::format("--method {}", name_of(method));
+  const std::string flag = option("method", name_of(method));
   require(method != Method::Lbfgs || task.teacher.is_exact(),
           flag + " needs exact gradients, but these are sampled; use adam, gd or sign");
   require(method != Method::ConjugateGradient || task.judge.is_exact(),
           flag + " needs an exact loss, but this one is sampled; use adam, gd or sign");
-  require(!searches || !options.step, flag + " finds its own steps, so --step does not apply");
+  require(!searches || !options.step,
+          flag + fmt::format(" finds its own steps, so {} does not apply", option("step")));
   require(!searches || (!options.noisy() && !options.stop_frozen),
-          "--noise and --stop-frozen need --method gd, sign or adam");
+          fmt::format("{} and {} need {}, sign or adam", option("noise"), option("stop_frozen"),
+                      option("method", "gd")));
   require(
       std::ranges::max(options.l1) == 0 || (method != Method::ConjugateGradient && method != Method::Sign),
-      flag + " cannot reach the zeros that --l1 is for; use lbfgs, gd or adam");
+      flag + fmt::format(" cannot reach the zeros that {} is for; use lbfgs, gd or adam", option("l1")));
 }
 
 void check_penalties(const TrainOptions& options, const Task& task) {
   const bool several = options.penalties().size() > 1;
   require(!several || options.selection != Selection::Default || task.validation != nullptr,
-          "several penalties need --select bic, ebic or cv, or --validation FILE, to choose among them");
+          fmt::format("several penalties need {}, ebic or cv, or {}, to choose among them",
+                      option("select", "bic"), option("validation", "FILE")));
   require(options.selection == Selection::Default || options.penalties()[0].any(),
-          "--select chooses among penalties; list some with --l1 or --l2");
+          fmt::format("{} chooses among penalties; list some with {} or {}", option("select"), option("l1"),
+                      option("l2")));
   require((options.selection != Selection::Bic && options.selection != Selection::Ebic) ||
               std::ranges::max(options.l1) > 0,
-          "--select bic and ebic count the edges that --l1 leaves; for --l2 alone, use --select cv");
+          fmt::format("{} and ebic count the edges that {} leaves; for {} alone, use {}",
+                      option("select", "bic"), option("l1"), option("l2"), option("select", "cv")));
   require(
       options.selection == Selection::Default || task.judge.data().weight_kind != WeightKind::Distribution,
-      "--select allows for chance in a sample, but an exact distribution has none; use --validation FILE");
+      fmt::format("{} allows for chance in a sample, but an exact distribution has none; use {}",
+                  option("select"), option("validation", "FILE")));
   require(!options.refit || std::ranges::max(options.l1) > 0,
-          "--refit keeps the edges that --l1 leaves, so it needs --l1");
+          fmt::format("{} keeps the edges that {} leaves, so it needs {}", option("refit"), option("l1"),
+                      option("l1")));
 }
 
 void check_standard_errors(const TrainOptions& options, const Task& task) {
   require(!options.penalties()[0].any() || options.refit,
-          "a penalised fit has no standard errors; drop the penalty, or add --refit to --l1");
+          fmt::format("a penalised fit has no standard errors; drop the penalty, or add {} to {}",
+                      option("refit"), option("l1")));
   require(task.validation == nullptr || options.refit,
-          "weights kept by --validation are no optimum, so they have no standard errors");
-  require(task.teacher.is_exact(), "--standard-errors needs an exact engine");
+          fmt::format("weights kept by {} are no optimum, so they have no standard errors",
+                      option("validation")));
+  require(task.teacher.is_exact(), fmt::format("{} needs an exact engine", option("standard_errors")));
   require(task.judge.data().weight_kind != WeightKind::Distribution,
           "an exact distribution is no sample, so a fit to it has no standard errors");
   if (!options.refit && task.judge.evaluator().network().values.size() > kMostInformationAxes) {
@@ -99,7 +109,8 @@ TrainOptions resolve(TrainOptions options, const Task& task) {
   check_penalties(options, task);
   if (options.standard_errors) check_standard_errors(options, task);
   if ((options.stop_gain || options.stop_annealing > 0) && task.judge.has_missing_cells()) {
-    throw InputError("--stop-gain and --stop-annealing need complete rows, but some cells are missing");
+    throw InputError(fmt::format("{} and {} need complete rows, but some cells are missing",
+                                 option("stop_gain"), option("stop_annealing")));
   }
   if (!options.init_scale) options.init_scale = default_init_scale(task.judge.evaluator().network());
   if (!options.iterations) options.iterations = options.searches() ? 2000 : 1000;

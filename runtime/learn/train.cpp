@@ -10,6 +10,7 @@
 #include "runtime/learn/monitor.hpp"
 #include "runtime/learn/restarts.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc::learn {
 namespace {
@@ -246,7 +247,8 @@ Training train(const Task& task, const TrainOptions& given) {
   }
   result.warnings = diagnose(network, path.columns(), fit.params, penalty, result.information);
   if (fit.stop_reason == StopReason::Stalled)
-    result.warnings.emplace_back("training stalled short of a minimum. Try --restarts, or --l2.");
+    result.warnings.emplace_back(
+        fmt::format("training stalled short of a minimum. Try {}, or {}.", option("restarts"), option("l2")));
   if (has_rival(result.candidates, result.candidates[result.chosen]))
     result.warnings.emplace_back(
         "the chosen penalty leads another by less than twice their error of sampling, so either may be the "

@@ -101,3 +101,13 @@ def test_every_method_takes_the_common_options():
     assert model.fit(ROWS, l2=0.1, **common).source() == hot.fit(ROWS, l2=0.1).source()
     with pytest.raises(bmc.UsageError, match="max_memory needs a size"):
         model.log_z(None, *arrays, max_memory="lots")
+
+
+def test_messages_name_keywords_and_not_flags():
+    model = bmc.parse(NETWORK)
+    with pytest.raises(bmc.InputError, match="as in clamp='x=1'"):
+        model.infer()
+    with pytest.raises(bmc.UsageError, match='method="lbfgs" finds its own steps, so step= does not apply'):
+        model.fit(ROWS, method="lbfgs", step=1)
+    with pytest.raises(bmc.UsageError, match="max_width= excludes decimatable="):
+        bmc.search(ROWS, max_width=3, decimatable=True)
