@@ -8,7 +8,7 @@ target_link_libraries(bmc_compiler PUBLIC bmc_grammar bmc_runtime Boost::headers
                       PRIVATE LLVM nlohmann_json::nlohmann_json TBB::tbb Eigen3::Eigen)
 target_include_directories(bmc_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 bmc_precompile_headers(bmc_compiler)
-bmc_always_optimise(plan/min_fill.cpp)
+bmc_always_optimise(plan/min_fill.cpp plan/min_degree.cpp)
 
 # Generated headers stand alone, so they carry the text of bmc_call.h.
 set(call_header ${PROJECT_SOURCE_DIR}/runtime/abi/bmc_call.h)

@@ -14,7 +14,7 @@ std::vector<Tile> schedule(const Plan& plan, const std::vector<std::vector<std::
   std::vector<std::uint32_t> tile_of(plan.steps.size());
   std::vector<std::uint32_t> level_of(plan.steps.size());
   std::size_t slots = kTileSlots;
-  for (const std::uint32_t step : plan.postorder(children)) {
+  for (const std::uint32_t step : plan.postorder()) {
     if (slots >= kTileSlots) {
       tiles.emplace_back();
       slots = 0;

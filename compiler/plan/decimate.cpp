@@ -6,6 +6,8 @@
 #include <deque>
 #include <optional>
 
+#include "runtime/graph/elimination_graph.hpp"
+
 namespace bmc::plan {
 namespace {
 
@@ -70,7 +72,7 @@ class Reducer {
     if (is_cube_corner(vertex)) return a;
     if (std::ranges::any_of(around, [&](Vertex corner) { return is_cube_corner(corner); })) return vertex;
     for (const auto& [x, y] : {std::pair{a, b}, {a, c}, {b, c}}) {
-      waiting_for_edge_[EliminationGraph::key(x, y)].push_back(vertex);
+      waiting_for_edge_[EliminationGraph::ends(x, y)].push_back(vertex);
     }
     return std::nullopt;
   }
@@ -100,7 +102,7 @@ class Reducer {
   void remove(Vertex vertex) {
     std::vector<Vertex> affected;
     graph_.eliminate(vertex, [&](Vertex a, Vertex b) {
-      const auto waiting = waiting_for_edge_.find(EliminationGraph::key(a, b));
+      const auto waiting = waiting_for_edge_.find(EliminationGraph::ends(a, b));
       if (waiting == waiting_for_edge_.end()) return;
       std::ranges::copy(waiting->second, std::back_inserter(affected));
       waiting_for_edge_.erase(waiting);
@@ -112,7 +114,7 @@ class Reducer {
   EliminationGraph& graph_;
   Vertex bias_;
   std::array<std::deque<Vertex>, 5> queues_;
-  boost::unordered_flat_map<std::uint64_t, std::vector<Vertex>> waiting_for_edge_;
+  boost::unordered_flat_map<EliminationGraph::Ends, std::vector<Vertex>> waiting_for_edge_;
   boost::unordered_flat_map<Triple, Vertex> seen_with_;
 };
 

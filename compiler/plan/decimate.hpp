@@ -5,7 +5,7 @@
 // applies while the graph is decimatable.
 #pragma once
 
-#include "compiler/plan/elimination_graph.hpp"
+#include "runtime/graph/graph.hpp"
 
 namespace bmc::plan {
 

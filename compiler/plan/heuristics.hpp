@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "compiler/plan/elimination_graph.hpp"
+#include "runtime/graph/elimination_tree.hpp"
 
 namespace bmc::plan {
 
@@ -20,17 +20,20 @@ struct Order {
 std::optional<Order> min_fill(const Graph& graph, std::uint32_t max_width, std::uint64_t seed,
                               double& effort);
 
-// Grows one connected region, keeping its frontier short. The frontier is each step's set of neighbours,
-// so this measures any graph in near-linear time, however wide.
+// Grows one connected region, keeping its frontier short. The frontier is each step's set of neighbours.
 Order sweep(const Graph& graph, std::uint64_t seed);
 
 // Splits the graph at a short frontier, orders both sides likewise, and puts the frontier last.
 std::vector<Vertex> nested_dissection(const Graph& graph, std::uint64_t seed);
 
-// The width and work of a given order, unless it is wider than `max_width`.
-std::optional<Order> measure(const Graph& graph, std::vector<Vertex> vertices, std::uint32_t max_width);
+// By ascending number of neighbours at the start.
+std::vector<Vertex> by_degree(const Graph& graph);
 
-// The joint states of a step: its unit and its neighbours.
-double step_work(std::uint32_t width);
+// Approximate minimum degree. It adds no edges, so unlike min_fill it can order wide graphs.
+std::vector<Vertex> min_degree(const Graph& graph);
+
+// The width and work of a given order, unless it is wider than `max_width`.
+std::optional<Order> measure(const Graph& graph, std::vector<Vertex> vertices,
+                             std::uint32_t max_width = kNone);
 
 }  // namespace bmc::plan

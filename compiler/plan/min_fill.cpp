@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "compiler/plan/heuristics.hpp"
+#include "runtime/graph/elimination_graph.hpp"
 
 namespace bmc::plan {
 namespace {

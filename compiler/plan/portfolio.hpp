@@ -4,7 +4,7 @@
 
 namespace bmc::plan {
 
-// No machine holds a table this wide, so only the sweep measures orders beyond it.
+// No machine holds a table this wide, so beyond it only the quick heuristics are tried.
 inline constexpr std::uint32_t kWidestSearched = 40;
 
 // The best order that the heuristics find, or `known` if that is better. The search takes time in

@@ -21,7 +21,7 @@ class Sweep {
     Order order;
     for (const Vertex start : starts()) {
       if (states_[start] == State::Unreached) reach(start);
-      while (!queue_.empty()) {
+      while (frontier_ > 0) {
         const Vertex vertex = std::get<2>(queue_.top());
         queue_.pop();
         if (states_[vertex] == State::Removed) continue;
@@ -35,6 +35,7 @@ class Sweep {
         order.work += step_work(frontier_);
         frontiers.push_back(frontier_);
       }
+      queue_ = {};  // what is left is stale
     }
     return order;
   }

@@ -6,8 +6,6 @@
 #include <memory>
 #include <utility>
 
-#include "compiler/plan/heuristics.hpp"
-
 namespace bmc::plan {
 namespace {
 
@@ -56,7 +54,7 @@ class Scheduler {
  public:
   Scheduler(const Plan& plan, std::size_t fan) : plan_(plan), fan_(fan), children_(plan.children()) {
     const auto is_pairwise = [&](std::uint32_t step) { return plan.steps[step].kind != Step::Kind::Table; };
-    order_ = plan.postorder(children_);
+    order_ = plan.postorder();
     std::erase_if(order_, is_pairwise);
     for (auto& children : children_) std::erase_if(children, is_pairwise);
     for (const std::uint32_t step : order_)

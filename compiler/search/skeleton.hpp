@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 
 #include "compiler/plan/heuristics.hpp"
 #include "compiler/search/draft.hpp"
@@ -29,16 +28,15 @@ class Skeleton {
   [[nodiscard]] double effort() const { return effort_; }
 
  private:
-  bool join(plan::Vertex a, plan::Vertex b);
-  bool adopt(std::vector<plan::Vertex> order);
+  bool adopt(std::vector<Vertex> order);
   bool find_order(std::uint64_t seed);
 
   UnitId first_;  // the unit of vertex 0
   std::uint32_t max_width_;
-  plan::Graph graph_;
-  std::vector<plan::Vertex> order_;
+  Graph graph_;
+  std::vector<Vertex> order_;
   std::vector<std::uint32_t> step_of_;
-  std::vector<std::vector<std::uint32_t>> later_;  // for each step, those of its neighbours at its turn
+  EliminationTree tree_;
   double effort_ = 0;
 };
 

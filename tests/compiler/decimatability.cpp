@@ -9,15 +9,13 @@
 namespace bmc::test {
 namespace {
 
-using plan::Graph;
-
 // Searches all orders that keep the last vertex. What a vertex touches depends only on the set removed before
 // it.
 bool some_order_decimates(const Graph& graph) {
   const std::size_t units = graph.size() - 1;
   std::vector<unsigned> around(graph.size());
   for (std::size_t vertex = 0; vertex < graph.size(); ++vertex) {
-    for (const plan::Vertex neighbour : graph[vertex]) around[vertex] |= 1U << neighbour;
+    for (const Vertex neighbour : graph[vertex]) around[vertex] |= 1U << neighbour;
   }
   std::vector<bool> reachable(std::size_t{1} << units);
   reachable[0] = true;
@@ -105,6 +103,11 @@ TEST_CASE("orders are as narrow as is known to be possible") {
       {grid(10, 10, true), 20},
       {grid(100, 8, true), 16},
       {"output v[20]; hidden h[40]; v -- h", 20},
+      {"output v[100]; hidden h[50]; v -- h", 50},
+      {"hidden h[200]; output v[300]; v -- h", 200},
+      {"output v[200]; hidden h[60], g[300], f[70]; v -- h; h -- g; g -- f", 130},
+      {"output s[31][30]; for i in 1..31 { s[i] -- s[(i - 1) // 2] }", 59},
+      {grid(130, 130, false), 130},
   }));
   CAPTURE(source);
   CHECK(plan::width_of(plan::plan_phases(parse(source))) <= width);

@@ -1,28 +1,36 @@
+// Fill-in while an order is still being chosen. For a given order, elimination_tree.hpp is quicker.
 #pragma once
 
-#include <boost/unordered/unordered_flat_set.hpp>
-#include <cstdint>
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <span>
-#include <vector>
 
-namespace bmc::plan {
+#include "runtime/graph/graph.hpp"
 
-using Vertex = std::uint32_t;
-using Graph = std::vector<std::vector<Vertex>>;  // each vertex's neighbours
+namespace bmc {
 
 // A graph from which vertices are removed by joining all their neighbours. No operation walks the edges of
 // a vertex other than the one asked about, so hubs cost nothing extra.
 class EliminationGraph {
  public:
+  using Ends = std::pair<Vertex, Vertex>;  // ascending
+
   explicit EliminationGraph(Graph graph);
 
   [[nodiscard]] std::size_t size() const { return lists_.size(); }
   [[nodiscard]] bool removed(Vertex vertex) const { return removed_[vertex]; }
   [[nodiscard]] std::uint32_t degree(Vertex vertex) const { return degrees_[vertex]; }
-  [[nodiscard]] bool adjacent(Vertex a, Vertex b) const { return edges_.contains(key(a, b)); }
+  [[nodiscard]] bool adjacent(Vertex a, Vertex b) const { return edges_.contains(ends(a, b)); }
+
+  // Edges are numbered as they are added, and keep their numbers when an end is removed.
+  [[nodiscard]] std::uint32_t edge(Vertex a, Vertex b) const { return edges_.at(ends(a, b)); }
+  [[nodiscard]] std::size_t edge_count() const { return edges_.size(); }
 
   // For a removed vertex, the neighbours that it had then.
   std::span<const Vertex> neighbours(Vertex vertex);
+
+  // Whether the edge is new.
+  bool join(Vertex a, Vertex b);
 
   // Calls `on_new_edge(a, b)` after adding each edge.
   void eliminate(Vertex vertex, const auto& on_new_edge) {
@@ -36,17 +44,18 @@ class EliminationGraph {
     }
   }
 
-  static std::uint64_t key(Vertex a, Vertex b) {
-    return (std::uint64_t{std::min(a, b)} << 32U) | std::max(a, b);
-  }
+  static Ends ends(Vertex a, Vertex b) { return {std::min(a, b), std::max(a, b)}; }
 
  private:
-  bool join(Vertex a, Vertex b);
+  // The map mixes the bits itself.
+  struct Hash {
+    std::size_t operator()(Ends edge) const { return (std::uint64_t{edge.first} << 32U) | edge.second; }
+  };
 
   Graph lists_;  // may still hold removed vertices
   std::vector<std::uint32_t> degrees_;
   std::vector<bool> removed_;
-  boost::unordered_flat_set<std::uint64_t> edges_;
+  boost::unordered_flat_map<Ends, std::uint32_t, Hash> edges_;
 };
 
-}  // namespace bmc::plan
+}  // namespace bmc
