@@ -1,7 +1,7 @@
 #include <map>
 
 #include "compiler/codegen/operations.hpp"
-#include "compiler/formula/rules.hpp"
+#include "runtime/rules/differentiate.hpp"
 
 namespace bmc::codegen {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "compiler/formula/print.hpp"
 #include "runtime/network/source_text.hpp"
+#include "runtime/rules/print.hpp"
 
 namespace bmc::explain {
 namespace {

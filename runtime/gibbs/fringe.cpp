@@ -1,49 +1,28 @@
 #include "runtime/gibbs/fringe.hpp"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
+
+#include "runtime/graph/elimination_graph.hpp"
 
 namespace bmc::gibbs {
 namespace {
 
-// The bonds among free units, as removals add to them.
-class BondGraph {
- public:
-  explicit BondGraph(std::size_t units) : around(units), degrees(units), next_coupling(units) {}
+// With no second unit, the first one's field.
+std::uint32_t coupling_of(const EliminationGraph& graph, UnitId unit, UnitId other) {
+  return other == kNone ? unit : graph.size() + graph.edge(unit, other);
+}
 
-  std::uint32_t join(UnitId a, UnitId b) {
-    const auto [entry, added] =
-        couplings_.try_emplace(std::pair(std::min(a, b), std::max(a, b)), next_coupling);
-    if (added) {
-      around[a].emplace_back(b, next_coupling);
-      around[b].emplace_back(a, next_coupling++);
-      ++degrees[a];
-      ++degrees[b];
-    }
-    return entry->second;
+Fringe::Step remove_unit(UnitId unit, EliminationGraph& graph) {
+  graph.eliminate(unit, [](Vertex /*a*/, Vertex /*b*/) {});
+  const std::span<const Vertex> around = graph.neighbours(unit);
+  Fringe::Step step{unit, std::min(graph.degree(unit), 2U), {kNone, kNone, kNone}};
+  std::ranges::copy(around, step.neighbours.begin() + (around.size() == 3 ? 0 : 1));
+  for (std::size_t arm = 0, pair = 0; arm <= step.width; ++arm) {
+    step.arms.at(arm) = coupling_of(graph, unit, step.neighbours.at(arm));
+    for (std::size_t earlier = 0; earlier < arm; ++earlier)
+      step.between.at(pair++) = coupling_of(graph, step.neighbours.at(arm), step.neighbours.at(earlier));
   }
-
-  std::vector<std::vector<std::pair<UnitId, std::uint32_t>>> around;  // may hold removed units
-  std::vector<std::uint32_t> degrees;
-  std::uint32_t next_coupling;
-
- private:
-  boost::unordered_flat_map<std::pair<UnitId, UnitId>, std::uint32_t> couplings_;
-};
-
-Fringe::Step remove_unit(UnitId unit, BondGraph& graph, const std::vector<bool>& remains) {
-  Fringe::Step step{unit, {kNone, kNone, kNone}, {unit, kNone, kNone}, {kNone, kNone, kNone}};
-  std::size_t arm = graph.degrees[unit] == 3 ? 0 : 1;
-  for (const auto& [other, coupling] : graph.around[unit]) {
-    if (!remains[other]) continue;
-    --graph.degrees[other];
-    step.neighbours.at(arm) = other;
-    step.arms.at(arm++) = coupling;
-  }
-  const auto [first, a, b] = step.neighbours;
-  step.between = {first == kNone ? a : graph.join(first, a), first == kNone ? b : graph.join(first, b),
-                  b == kNone ? kNone : graph.join(a, b)};
   return step;
 }
 
@@ -55,20 +34,22 @@ Fringe::Fringe(const Network& network, std::span<const double> clamps, bool deci
     is_free.push_back(std::isnan(clamps[unit]));
     symmetric = symmetric && (!is_free[unit] || network.biases[unit].absent());
   }
-  BondGraph graph(network.unit_count());
+  EliminationGraph graph(Graph(network.unit_count()));
   for (const Edge& edge : network.edges) {
-    coupling_of_edge.push_back(is_free[edge.a] && is_free[edge.b] ? graph.join(edge.a, edge.b) : kNone);
+    const bool is_bond = is_free[edge.a] && is_free[edge.b];
+    coupling_of_edge.push_back(is_bond ? graph.size() + graph.edge_count() : kNone);
+    if (is_bond) graph.join(edge.a, edge.b);
     symmetric = symmetric && is_free[edge.a] == is_free[edge.b];
   }
 
   // Series steps go first, since they never spoil a later one.
-  std::vector<bool> remains = is_free;
+  const auto remains = [&](UnitId unit) { return is_free[unit] && !graph.removed(unit); };
   std::array<std::vector<UnitId>, 2> ready;
   const auto removable = [&](UnitId unit) {
-    return decimate && remains[unit] && graph.degrees[unit] <= (symmetric ? 3 : 2);
+    return decimate && remains(unit) && graph.degree(unit) <= (symmetric ? 3 : 2);
   };
   const auto offer = [&](UnitId unit) {
-    if (unit != kNone && removable(unit)) ready.at(graph.degrees[unit] / 3).push_back(unit);
+    if (unit != kNone && removable(unit)) ready.at(graph.degree(unit) / 3).push_back(unit);
   };
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) offer(unit);
   while (!ready[0].empty() || !ready[1].empty()) {
@@ -76,25 +57,20 @@ Fringe::Fringe(const Network& network, std::span<const double> clamps, bool deci
     const UnitId unit = queue.back();
     queue.pop_back();
     if (!removable(unit)) continue;
-    remains[unit] = false;
-    steps.push_back(remove_unit(unit, graph, remains));
+    steps.push_back(remove_unit(unit, graph));
     for (const UnitId neighbour : steps.back().neighbours) offer(neighbour);
   }
 
-  coupling_count = graph.next_coupling + 1;
-  for (Step& step : steps) {
-    std::ranges::replace(step.arms, kNone, graph.next_coupling);
-    std::ranges::replace(step.between, kNone, graph.next_coupling);
-  }
+  coupling_count = graph.size() + graph.edge_count();
   std::vector<std::uint32_t> position(network.unit_count());
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
-    if (!remains[unit]) continue;
+    if (!remains(unit)) continue;
     position[unit] = core.size();
     core.push_back(unit);
-    for (const auto& [other, coupling] : graph.around[unit]) {
-      if (other > unit || !remains[other]) continue;
+    for (const UnitId other : graph.neighbours(unit)) {
+      if (other > unit) continue;
       core_bonds.push_back({position[other], position[unit], 0});
-      core_couplings.push_back(coupling);
+      core_couplings.push_back(coupling_of(graph, unit, other));
     }
   }
 }

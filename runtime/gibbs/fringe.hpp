@@ -12,15 +12,17 @@
 namespace bmc::gibbs {
 
 // The part that depends only on which units are clamped. Everything is in +-1 coding. A coupling is a unit's
-// field, or after those a bond between two free units; the last is always 0 and stands for absent ones.
+// field, or after those a bond between two free units.
 struct Fringe {
   // `clamps` has a value for each unit, NaN where it is free. Without `decimate`, all free units are core.
   Fringe(const Network& network, std::span<const double> clamps, bool decimate);
 
-  // A star-triangle step. Its first arm goes to the bias, or in a network with no field to a third neighbour.
+  // One use of the decimation rule. Arm 0 goes to the bias, or in a network with no field to a neighbour that
+  // stands in for it.
   struct Step {
     UnitId unit;
-    std::array<UnitId, 3> neighbours;      // kNone for the bias, or for an absent one
+    std::uint32_t width;                   // the arms after that one
+    std::array<UnitId, 3> neighbours;      // kNone for the bias
     std::array<std::uint32_t, 3> arms;     // the couplings to them
     std::array<std::uint32_t, 3> between;  // the couplings of the pairs 01, 02 and 12
   };
@@ -63,7 +65,7 @@ class Reduction {
   const Fringe& fringe_;
   std::span<const double> clamps_;
   double log_factor_ = 0;
-  std::vector<std::array<double, 4>> conditional_means_;  // by the states of arms 1 and 2, with arm 0 on
+  std::vector<std::array<double, 4>> tape_;  // P(off), by the states of arms 1 and 2, with arm 0 on
   SpinSystem core_;
 };
 

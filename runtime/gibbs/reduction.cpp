@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "runtime/gibbs/fringe.hpp"
+#include "runtime/rules/evaluate.hpp"
 #include "runtime/support/compensated.hpp"
 
 namespace bmc::gibbs {
@@ -17,10 +18,11 @@ Affine value_of(const Network& network, double clamp) {
   return network.coding == Coding::Bipolar ? Affine{0, 1} : Affine{0.5, 0.5};
 }
 
-// Writes a function of two spins as c[0] + c[1] a + c[2] b + c[3] a b, from its values with a in bit 0.
-std::array<double, 4> expand(const std::array<double, 4>& f) {
-  return {((f[3] + f[0]) + (f[2] + f[1])) / 4, ((f[3] - f[0]) - (f[2] - f[1])) / 4,
-          ((f[3] - f[0]) + (f[2] - f[1])) / 4, ((f[3] + f[0]) - (f[2] + f[1])) / 4};
+// Calls `use` with a step's width as a constant, which picks the rule.
+void with_width(const Fringe::Step& step, const auto& use) {
+  if (step.width == 0) return use.template operator()<0>();
+  if (step.width == 1) return use.template operator()<1>();
+  use.template operator()<2>();
 }
 
 }  // namespace
@@ -50,20 +52,17 @@ SpinSystem Reduction::decimate(const double* params, double temperature) {
       couplings[bond] += weight * a.slope * b.slope;
   }
 
+  tape_.reserve(fringe_.steps.size());
   for (const Fringe::Step& step : fringe_.steps) {
-    couplings.back() = {};
-    const auto arm = [&](std::size_t index) { return couplings[step.arms.at(index)].value(); };
-    std::array<double, 4> log_sums{};
-    std::array<double, 4>& means = conditional_means_.emplace_back();
-    for (std::size_t state = 0; state < 4; ++state) {
-      const double field =
-          arm(0) + ((state & 1U) != 0 ? arm(1) : -arm(1)) + ((state & 2U) != 0 ? arm(2) : -arm(2));
-      log_sums.at(state) = std::abs(field) + std::log1p(std::exp(-2 * std::abs(field)));
-      means.at(state) = std::tanh(field);
-    }
-    const std::array<double, 4> gains = expand(log_sums);
-    constant += gains[0];
-    for (std::size_t pair = 0; pair < 3; ++pair) couplings[step.between.at(pair)] += gains.at(pair + 1);
+    with_width(step, [&]<unsigned kWidth>() {
+      std::array<double, 1 + kWidth> arms{};
+      for (std::size_t arm = 0; arm <= kWidth; ++arm) arms[arm] = couplings[step.arms[arm]].value();
+      constexpr std::size_t kStates = 1U << kWidth;
+      const auto found = formula::evaluate<formula::kForward<kWidth>>(arms);
+      constant += found[0];
+      for (std::size_t set = 1; set < kStates; ++set) couplings[step.between[set - 1]] += found[set];
+      std::copy_n(found.begin() + kStates, kStates, tape_.emplace_back().begin());
+    });
   }
   log_factor_ = constant.value();
 
@@ -79,37 +78,38 @@ SpinSystem Reduction::decimate(const double* params, double temperature) {
 std::vector<double> Reduction::recover(std::span<const double> core_moments) const {
   std::vector<double> moments(fringe_.coupling_count);
   const std::size_t spins = fringe_.core.size();
-  for (std::size_t spin = 0; spin < spins; ++spin)
-    moments[fringe_.core[spin]] = fringe_.symmetric ? 0 : core_moments[spin];
+  for (std::size_t spin = 0; spin < spins; ++spin) moments[fringe_.core[spin]] = core_moments[spin];
   for (std::size_t bond = 0; bond < fringe_.core_couplings.size(); ++bond)
     moments[fringe_.core_couplings[bond]] = core_moments[spins + bond];
   for (std::size_t index = fringe_.steps.size(); index-- > 0;) {
     const Fringe::Step& step = fringe_.steps[index];
-    const std::array<double, 4> c = expand(conditional_means_[index]);
-    moments.back() = 0;
-    const double a = moments[step.between[0]];
-    const double b = moments[step.between[1]];
-    const double ab = moments[step.between[2]];
-    moments[step.arms[0]] = c[0] + (c[1] * a) + (c[2] * b) + (c[3] * ab);
-    moments[step.arms[1]] = (c[0] * a) + c[1] + (c[2] * ab) + (c[3] * b);
-    moments[step.arms[2]] = (c[0] * b) + (c[1] * ab) + c[2] + (c[3] * a);
+    with_width(step, [&]<unsigned kWidth>() {
+      constexpr std::size_t kStates = 1U << kWidth;
+      std::array<double, (2 * kStates) - 1> inputs{};
+      std::copy_n(tape_[index].begin(), kStates, inputs.begin());
+      for (std::size_t set = 1; set < kStates; ++set)
+        inputs[kStates + set - 1] = moments[step.between[set - 1]];
+      const auto found = formula::evaluate<formula::kReverse<kWidth>>(inputs);
+      for (std::size_t arm = 0; arm <= kWidth; ++arm) moments[step.arms[arm]] = found[arm];
+    });
   }
+  if (fringe_.symmetric) std::fill_n(moments.begin(), network_.unit_count(), 0);
 
-  std::vector<double> result;
-  result.reserve(network_.unit_count() + network_.edges.size());
+  std::vector<double> result(network_.unit_count() + network_.edges.size());
   for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
     const Affine value = value_of(network_, clamps_[unit]);
-    result.push_back(value.constant + (value.slope * moments[unit]));
+    result[unit] = value.constant + (value.slope * moments[unit]);
   }
-  for (std::size_t index = 0; index < network_.edges.size(); ++index) {
+  const std::span correlations = std::span(result).subspan(network_.unit_count());
+  for (std::size_t index = 0; index < correlations.size(); ++index) {
     const Edge& edge = network_.edges[index];
     const std::uint32_t bond = fringe_.coupling_of_edge[index];
     if (bond == kNone) {
-      result.push_back(result[edge.a] * result[edge.b]);
+      correlations[index] = result[edge.a] * result[edge.b];
     } else {
-      result.push_back(network_.coding == Coding::Bipolar
-                           ? moments[bond]
-                           : (1 + moments[edge.a] + moments[edge.b] + moments[bond]) / 4);
+      correlations[index] = network_.coding == Coding::Bipolar
+                                ? moments[bond]
+                                : (1 + moments[edge.a] + moments[edge.b] + moments[bond]) / 4;
     }
   }
   return result;
@@ -126,8 +126,9 @@ std::vector<double> Reduction::complete(const std::function<bool(std::size_t spi
       return step.neighbours.at(arm) == kNone || state[step.neighbours.at(arm)] == 1;
     };
     // With arm 0 off, everything is the mirror image.
-    const double mean = conditional_means_[index].at((on(1) == on(0) ? 1 : 0) + (on(2) == on(0) ? 2 : 0));
-    set(step.unit, (2 * random.uniform() < 1 + mean) == on(0));
+    const std::size_t agreeing = (on(1) == on(0) ? 1 : 0) + (on(2) == on(0) ? 2 : 0);
+    const double chance_of_off = tape_[index].at(agreeing % (1U << step.width));
+    set(step.unit, (random.uniform() < 1 - chance_of_off) == on(0));
   }
   return state;
 }

@@ -1,8 +1,9 @@
-#include "compiler/formula/print.hpp"
+#include "runtime/rules/print.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
+#include <map>
 
 namespace bmc::formula {
 namespace {

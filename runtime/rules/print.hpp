@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "compiler/formula/rules.hpp"
+#include "runtime/rules/rules.hpp"
 
 namespace bmc::formula {
 

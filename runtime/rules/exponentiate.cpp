@@ -1,7 +1,7 @@
 // The ratio domain: the exp of each step cancels the log of the step before, so sums become products.
 #include <utility>
 
-#include "compiler/formula/rules.hpp"
+#include "runtime/rules/rules.hpp"
 
 namespace bmc::formula {
 namespace {

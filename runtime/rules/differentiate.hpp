@@ -1,10 +1,23 @@
+#pragma once
+
 #include <algorithm>
 
-#include "compiler/formula/rules.hpp"
+#include "runtime/rules/rules.hpp"
 
 namespace bmc::formula {
 
-ReverseRule differentiate(const Rule& rule, Coding coding) {
+// The reverse sweep through one step.
+struct ReverseRule {
+  // Inputs: the tape by state, then the moments of the non-empty sets of neighbours. The tape holds the
+  // conditional means of a 0/1 unit. Of a +-1 unit it holds the chances of off, which a step has at hand.
+  Formula formula;
+
+  // The unit's mean, then its correlation with each neighbour.
+  std::vector<NodeId> moments;
+};
+
+// A moment is the derivative of log Z by its term, so this differentiates the rule.
+constexpr ReverseRule differentiate(const Rule& rule, Coding coding) {
   const Formula& forward = rule.formula;
   const auto states = static_cast<std::uint32_t>(rule.gains.size());
   ReverseRule reverse;
