@@ -3,6 +3,7 @@
 #include "compiler/codegen/compile.hpp"
 #include "support/catch.hpp"
 #include "support/kernel_check.hpp"
+#include "support/variants.hpp"
 
 namespace bmc::test {
 namespace {
@@ -18,7 +19,7 @@ void check_kernel(const codegen::Kernel& kernel, Random& random) {
 }  // namespace
 
 TEST_CASE("every variant agrees with enumeration on random networks") {
-  for (const codegen::Variant& variant : codegen::host_variants()) {
+  for (const codegen::Variant& variant : variants_to_test()) {
     std::set<lower::Opcode> opcodes;
     for (std::uint64_t seed = 0; seed < 30; ++seed) {
       Random random(seed + (1000UL * variant.level));
@@ -43,7 +44,7 @@ TEST_CASE("every variant agrees with enumeration on the awkward graphs") {
   CAPTURE(name);
   const Network network = load_case(name);
   Random random(1);
-  for (const codegen::Variant& variant : codegen::host_variants()) {
+  for (const codegen::Variant& variant : variants_to_test()) {
     check_kernel(
         codegen::Kernel(network, plan::plan_phases(network), {.variants = {variant}, .library = false}),
         random);

@@ -7,6 +7,7 @@
 #include "compiler/codegen/variant.hpp"
 #include "support/catch.hpp"
 #include "support/networks.hpp"
+#include "support/variants.hpp"
 
 namespace bmc::test {
 namespace {
@@ -41,7 +42,7 @@ double worst_error(const codegen::Variant& variant, ir::Value (*emit)(ir::Value)
 
 TEST_CASE("the inline exp and log are within 2 ULP") {
   Random random(1);
-  for (const codegen::Variant& variant : codegen::host_variants()) {
+  for (const codegen::Variant& variant : variants_to_test()) {
     CAPTURE(variant.name);
     CHECK(worst_error(variant, codegen::exp, expl, [&] { return random.uniform(-700, 700); }) < 2);
     CHECK(worst_error(variant, codegen::exp, expl, [&] { return random.uniform(-1, 1); }) < 2);

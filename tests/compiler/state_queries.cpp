@@ -28,7 +28,41 @@ Spread spread_of(const Enumeration& exact, const std::vector<double>& values) {
   return spread;
 }
 
-// Small budgets make the interpreter slice.
+void check_moments_and_least_energy(const StateQueries& queries, const Network& network,
+                                    const std::vector<double>& clamps) {
+  const Enumeration exact = enumerate(network, clamps);
+  std::vector<double> sums;
+  for (const auto& state : exact.states) {
+    sums.push_back(0);
+    for (UnitId unit = 0; unit < state.size(); ++unit)
+      sums.back() += network.roles[unit] == Role::RealInput ? 0 : state[unit];
+  }
+  const Moments moments = queries.moments(clamps).value;
+  for (const auto& [found, wanted] : {std::pair{moments.energy, spread_of(exact, exact.energies)},
+                                      {moments.magnetization, spread_of(exact, sums)}}) {
+    REQUIRE_THAT(found.mean, WithinAbs(wanted.mean, 1e-9));
+    REQUIRE_THAT(found.variance, WithinAbs(wanted.variance, 1e-9));
+  }
+  REQUIRE_THAT(queries.least_energy(clamps).energy, WithinAbs(std::ranges::min(exact.energies), 1e-12));
+}
+
+void check_samples(const StateQueries& queries, const Network& network, const std::vector<double>& clamps) {
+  constexpr std::size_t kDraws = 20000;
+  std::map<std::vector<double>, double> counts;
+  queries.sample(clamps, kDraws, [&](const std::vector<double>& state) { ++counts[state]; });
+
+  const Enumeration exact = enumerate(network, clamps);
+  double total = 0;
+  for (std::size_t index = 0; index < exact.states.size(); ++index) {
+    const double expected = kDraws * exact.chances[index];
+    CAPTURE(index);
+    REQUIRE_THAT(counts[exact.states[index]],
+                 WithinAbs(expected, (5 * std::sqrt(expected)) + (expected > 1e-6 ? 3 : 0.5)));
+    total += counts[exact.states[index]];
+  }
+  REQUIRE(total == kDraws);
+}
+
 EngineOptions exact_within(std::uint64_t seed) {
   return {.choice = EngineChoice::Exact, .max_memory = seed % 2 == 0 ? 1e9 : 125000, .seed = seed};
 }
@@ -41,23 +75,8 @@ TEST_CASE("exact moments and ground states agree with enumeration") {
     Network network = parse(random_network_source(random, 10));
     if (seed % 5 == 0) network.temperature = 1e-3;
     const std::vector<double> clamps = random_clamps(network, random);
-    const Enumeration exact = enumerate(network, clamps);
-    const StateQueries queries(network, clamps, exact_within(seed));
     CAPTURE(seed);
-
-    std::vector<double> sums;
-    for (const auto& state : exact.states) {
-      sums.push_back(0);
-      for (UnitId unit = 0; unit < state.size(); ++unit)
-        sums.back() += network.roles[unit] == Role::RealInput ? 0 : state[unit];
-    }
-    const Moments moments = queries.moments(clamps).value;
-    for (const auto& [found, wanted] : {std::pair{moments.energy, spread_of(exact, exact.energies)},
-                                        {moments.magnetization, spread_of(exact, sums)}}) {
-      REQUIRE_THAT(found.mean, WithinAbs(wanted.mean, 1e-9));
-      REQUIRE_THAT(found.variance, WithinAbs(wanted.variance, 1e-9));
-    }
-    REQUIRE_THAT(queries.least_energy(clamps).energy, WithinAbs(std::ranges::min(exact.energies), 1e-12));
+    check_moments_and_least_energy(StateQueries(network, clamps, exact_within(seed)), network, clamps);
   }
 }
 
@@ -82,7 +101,6 @@ TEST_CASE("ground states are counted where the weights are whole") {
 }
 
 TEST_CASE("samples follow the distribution") {
-  constexpr std::size_t kDraws = 20000;
   for (std::uint64_t seed = 0; seed < 24; ++seed) {
     Random random(seed);
     Network network = parse(random_network_source(random, 8));
@@ -90,21 +108,29 @@ TEST_CASE("samples follow the distribution") {
     const std::vector<double> clamps = random_clamps(network, random);
     EngineOptions options = exact_within(seed);
     if (seed >= 18) options = {.choice = EngineChoice::Gibbs};
-    std::map<std::vector<double>, double> counts;
-    StateQueries(network, clamps, options).sample(clamps, kDraws, [&](const std::vector<double>& state) {
-      ++counts[state];
-    });
+    CAPTURE(seed);
+    check_samples(StateQueries(network, clamps, options), network, clamps);
+  }
+}
 
-    const Enumeration exact = enumerate(network, clamps);
-    double total = 0;
-    for (std::size_t index = 0; index < exact.states.size(); ++index) {
-      const double expected = kDraws * exact.chances[index];
-      CAPTURE(seed, index);
-      REQUIRE_THAT(counts[exact.states[index]],
-                   WithinAbs(expected, (5 * std::sqrt(expected)) + (expected > 1e-6 ? 3 : 0.5)));
-      total += counts[exact.states[index]];
-    }
-    REQUIRE(total == kDraws);
+TEST_CASE("sliced moments, ground states and samples agree with enumeration") {
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    Network network = parse(std::string(seed % 2 == 0 ? "units binary; " : "") +
+                            "offset 0.7; input x; output s[10]; {x, s} -- s");
+    Random random(seed);
+    for (double& value : network.values) value = random.uniform(-1, 1);
+    network.temperature = std::array{1.0, 3.0, 1e-3}.at(seed % 3);
+    std::vector<double> clamps(network.unit_count(), NAN);
+    clamps[0] = 1;
+    const EngineOptions options{.choice = EngineChoice::Exact, .max_memory = 120000, .seed = seed};
+    const StateQueries queries(network, clamps, options);
+    CAPTURE(seed);
+
+    // Any order starts with a table of 2^9 entries. That does not fit, so an exact answer must be sliced.
+    REQUIRE(options.memory_for_tables(network) < 512 * sizeof(double));
+    REQUIRE(queries.exact());
+    check_moments_and_least_energy(queries, network, clamps);
+    check_samples(queries, network, clamps);
   }
 }
 

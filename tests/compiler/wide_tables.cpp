@@ -6,6 +6,7 @@
 #include "support/catch.hpp"
 #include "support/command.hpp"
 #include "support/kernel_check.hpp"
+#include "support/variants.hpp"
 
 namespace bmc::test {
 namespace {
@@ -27,7 +28,7 @@ double kaufman_log_z(int side, double coupling) {
 }  // namespace
 
 TEST_CASE("wide tables agree with enumeration in every variant, with little memory too") {
-  for (const codegen::Variant& variant : codegen::host_variants()) {
+  for (const codegen::Variant& variant : variants_to_test()) {
     bool sliced = false;
     for (std::uint64_t seed = 0; seed < 9; ++seed) {
       Random random(seed + (1000UL * variant.level));

@@ -1,4 +1,4 @@
-// The networks in tests/cases, whose answers were computed independently of bmc.
+// The networks in tests/cases, whose answers were computed independently of bmc, and those in tests/released.
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
 #include "support/command.hpp"
@@ -28,6 +28,28 @@ TEST_CASE("every case gives its expected answers") {
     }
   }
   CHECK(results.size() == 29);
+}
+
+TEST_CASE("models saved by a released bmc keep their meaning") {
+  const Document expected(read_file(source_path("tests/released/expected.json")));
+  std::size_t compared = 0;
+  for (const std::string file :
+       {"clinic.bm", "diagnosis.bm", "every_feature.bm", "handwritten.bm", "imported.bm"}) {
+    const std::string root = "/" + file;
+    std::vector<std::string> arguments{"infer", source_path("tests/released" + root)};
+    if (const std::string& clamp = expected.text(root + "/clamp"); !clamp.empty())
+      arguments.push_back("--clamp=" + clamp);
+    const Document result = bmc_json(arguments);
+    for (const auto& [pointer, text] : result.leaves()) {
+      if (pointer != "/log_z" && !pointer.starts_with("/means/") && !pointer.starts_with("/gradient/"))
+        continue;
+      CAPTURE(file, pointer);
+      CHECK_THAT(result.number(pointer), WithinAbs(expected.number(root + pointer), 1e-12));
+      ++compared;
+    }
+    ++compared;  // the clamp
+  }
+  CHECK(compared == expected.leaves().size());
 }
 
 TEST_CASE("the Chow-Liu tree of nltcs has its published loss", "[.public]") {

@@ -88,6 +88,33 @@ struct Result {
   std::vector<double> tolerance;
 };
 
+// Full of NaNs, off a cache line, and between canaries, since no sanitizer sees into generated code.
+class GuardedWorkspace {
+ public:
+  explicit GuardedWorkspace(std::size_t size) : bytes_(size + (2 * kMargin), kCanary) {
+    // This start loses the most to alignment that one from malloc can.
+    while (reinterpret_cast<std::uintptr_t>(data()) % kCacheLine != 16) ++start_;
+    std::fill_n(data(), size, -1);
+    end_ = start_ + size;
+  }
+
+  [[nodiscard]] char* data() { return bytes_.data() + start_; }
+
+  [[nodiscard]] bool canaries_live() const {
+    return bytes_.find_first_not_of(kCanary) >= start_ &&
+           bytes_.find_first_not_of(kCanary, end_) == std::string::npos;
+  }
+
+ private:
+  static constexpr char kCanary = 0x5A;
+  static constexpr std::size_t kMargin = 4096;
+  static constexpr std::size_t kCacheLine = 64;
+
+  std::string bytes_;
+  std::size_t start_ = kMargin;
+  std::size_t end_ = 0;
+};
+
 void check_quantity(const Engine& engine, const Network& network, const Job& job, Quantity quantity,
                     Random& random) {
   const bool loss = quantity == Quantity::Loss;
@@ -124,7 +151,7 @@ void check_quantity(const Engine& engine, const Network& network, const Job& job
   const auto sometimes = [&](Result& result) {
     return !result.actual.empty() && random.chance(0.75) ? result.actual.data() : nullptr;
   };
-  std::vector<char> workspace(engine.workspace_size() + 16, -1);  // all NaNs, and off a cache line
+  GuardedWorkspace workspace(engine.workspace_size());
   const bmc_call call{.size = sizeof(bmc_call),
                       .params = job.params.data(),
                       .param_stride = job.stride,
@@ -133,7 +160,7 @@ void check_quantity(const Engine& engine, const Network& network, const Job& job
                       .inputs = job.give_inputs ? job.inputs.data() : nullptr,
                       .outputs = job.give_outputs ? job.outputs.data() : nullptr,
                       .row_weights = job.weights.empty() ? nullptr : job.weights.data(),
-                      .workspace = workspace.data() + 16,
+                      .workspace = workspace.data(),
                       .values = sometimes(values),
                       .total = sometimes(total),
                       .gradient = sometimes(gradient),
@@ -142,6 +169,7 @@ void check_quantity(const Engine& engine, const Network& network, const Job& job
                       .correlations = loss ? nullptr : sometimes(correlations)};
   CAPTURE(loss, job.rows, job.stride, job.give_inputs, job.give_outputs);
   REQUIRE(engine.try_evaluate(quantity, call) == BMC_OK);
+  REQUIRE(workspace.canaries_live());
   values.check("values", call.values);
   total.check("total", call.total);
   gradient.check("gradient", call.gradient);
