@@ -1,6 +1,7 @@
 // dimod's serialised BinaryQuadraticModel, schema 3.0.0. Its energy is +sum, so signs turn.
 #include <nlohmann/json.hpp>
 
+#include "compiler/formats/formats.hpp"
 #include "compiler/formats/quadratic.hpp"
 
 namespace bmc::formats {
@@ -58,10 +59,9 @@ Quadratic from_json(const json& file) {
   for (std::size_t unit = 0; unit < labels.size(); ++unit) {
     model.add_unit(labels[unit].is_string() ? labels[unit].get<std::string>() : labels[unit].dump());
     model.biases[unit] = -linear[unit].get<double>();
-    if (labels[unit].is_string() && label_spelled_by(model.names.back()))
-      model.text_labels.push_back(model.names.back());
+    if (labels[unit].is_string()) model.text_labels.push_back(model.names.back());
   }
-  std::ranges::sort(model.text_labels);
+  model.text_labels = ambiguous_labels(std::move(model.text_labels));
   const std::size_t count = member(file, "quadratic_biases", &json::is_array, "a list").size();
   const json& biases = numbers(file, "quadratic_biases", count);
   const std::array ends{&numbers(file, "quadratic_head", count), &numbers(file, "quadratic_tail", count)};
@@ -79,6 +79,12 @@ Quadratic from_json(const json& file) {
 }
 
 }  // namespace
+
+std::vector<std::string> ambiguous_labels(std::vector<std::string> strings) {
+  std::erase_if(strings, [](const std::string& label) { return !label_spelled_by(label); });
+  std::ranges::sort(strings);
+  return strings;
+}
 
 Quadratic read_bqm(std::string_view text) {
   try {

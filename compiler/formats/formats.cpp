@@ -7,10 +7,10 @@
 
 #include "compiler/formats/quadratic.hpp"
 #include "compiler/formats/words.hpp"
-#include "compiler/sema/full_names.hpp"
 #include "compiler/sema/located_error.hpp"
 #include "grammar/words.hpp"
 #include "runtime/data/foreign_files.hpp"
+#include "runtime/network/builder.hpp"
 #include "runtime/network/source_text.hpp"
 #include "runtime/network/spelling.hpp"
 #include "runtime/support/error.hpp"
@@ -82,38 +82,21 @@ void merge_repeats(std::vector<Edge>& edges) {
 }
 
 // Every unit is an output, and every term that is not 0 a parameter.
-sema::Model model_of(Quadratic read, const std::string& name) {
-  if (read.names.empty()) syntax::fail({}, "the model has no variables");
-  if (read.names.size() > kMaxUnits || read.edges.size() > kMaxEdges)
-    syntax::fail({}, "this passes the limit of 10^7 units or 5x10^7 edges");
-  sema::Model model{{.name = name, .coding = read.coding, .offset = read.offset}};
-  Network& network = model.network;
-  network.origin.text_labels = std::move(read.text_labels);
-  for (std::string& label : read.names) {
-    if (label.find_first_of(std::string_view("\0\r\n", 3)) != std::string::npos)
-      syntax::fail({}, "a label holds a line end or a NUL, which no unit's name can");
-    model.scope.declare(
-        {label}, {.kind = sema::Symbol::Kind::Units, .first = static_cast<UnitId>(network.unit_count())});
-    network.declare(std::move(label), {}, Role::Output);
-  }
+Network network_of(Quadratic read, const std::string& name) {
+  Network units{.name = name, .coding = read.coding, .offset = read.offset};
+  units.origin.text_labels = std::move(read.text_labels);
+  for (std::string& label : read.names) units.declare(std::move(label), {}, Role::Output);
   merge_repeats(read.edges);
-  for (const Edge& edge : read.edges) {
-    if (edge.weight.absent()) continue;
-    const auto index = static_cast<std::uint32_t>(network.edges.size());
-    network.edges.push_back(
-        {edge.a, edge.b,
-         network.add_parameter({Parameter::Kind::Edge, true, index}, edge.weight.coefficient)});
-  }
-  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
-    if (read.biases[unit] != 0)
-      network.biases[unit] = network.add_parameter({Parameter::Kind::Bias, true, unit}, read.biases[unit]);
-  }
+  NetworkBuilder builder(std::move(units), read.edges.size());
+  const auto term = [](double value) { return value == 0 ? Weight{} : NetworkBuilder::trainable(value); };
+  for (const Edge& edge : read.edges) builder.add_edge(edge.a, edge.b, term(edge.weight.coefficient));
+  for (UnitId unit = 0; unit < read.names.size(); ++unit) builder.set_bias(unit, term(read.biases[unit]));
+  Network network = std::move(builder).build();
   if (!std::isfinite(network.offset) ||
       !std::ranges::all_of(network.values, [](double value) { return std::isfinite(value); })) {
     syntax::fail({}, "repeated terms add up to more than a double can hold");
   }
-  sema::check_full_names(network, model.scope);
-  return model;
+  return network;
 }
 
 Quadratic quadratic_of(const Network& network) {
@@ -157,8 +140,9 @@ sema::Model read_model(const syntax::Source& source, Format format, std::optiona
     throw InputError(
         fmt::format("{}: only a .bm file has consts", option("defines", overrides.begin()->first)));
   try {
-    return model_of(read_quadratic(source.text, format, coding),
-                    syntax::identifier_from(std::filesystem::path(source.name).stem()));
+    const std::string name = syntax::identifier_from(std::filesystem::path(source.name).stem());
+    return sema::model_of(network_of(read_quadratic(source.text, format, coding), name),
+                          std::string(source.name));
   } catch (const syntax::SourceError& error) {
     if (error.span.end == 0) throw InputError(std::string(source.name), error.what());
     throw sema::located_error(source, error);

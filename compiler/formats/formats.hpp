@@ -20,6 +20,10 @@ std::optional<Format> format_of_extension(const std::string& file);
 sema::Model read_model(const syntax::Source& source, Format format, std::optional<Coding> coding = {},
                        const sema::Overrides& overrides = {});
 
+// Of labels that are strings in a dimod model, those that would be taken for numbers or tuples: Origin's
+// text_labels.
+std::vector<std::string> ambiguous_labels(std::vector<std::string> strings);
+
 struct Export {
   std::string text;
   std::vector<std::string> notes;  // what the format could not keep as it was

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/network/builder.hpp"
+
 namespace bmc::search {
 
 Draft::Draft(const Network& visible)
@@ -62,16 +64,14 @@ Network Draft::network() const {
   };
   while (std::ranges::any_of(network.declarations, clashes)) name += '_';
   if (hidden_count() > 0) network.declare(name, {static_cast<std::uint32_t>(hidden_count())}, Role::Hidden);
-  for (const auto& [pair, weight] : edges) {
-    const auto index = static_cast<std::uint32_t>(network.edges.size());
-    network.edges.push_back(
-        {pair.first, pair.second, network.add_parameter({Parameter::Kind::Edge, true, index}, weight)});
-  }
+  NetworkBuilder builder(std::move(network), edges.size());
+  for (const auto& [pair, weight] : edges)
+    builder.add_edge(pair.first, pair.second, NetworkBuilder::trainable(weight));
   for (UnitId unit = input_count; unit < unit_count(); ++unit) {
-    if (network.biases[unit].absent())
-      network.biases[unit] = network.add_parameter({Parameter::Kind::Bias, true, unit}, biases[unit]);
+    const bool fixed = !is_hidden(unit) && !base->biases[unit].absent();
+    builder.set_bias(unit, fixed ? base->biases[unit] : NetworkBuilder::trainable(biases[unit]));
   }
-  return network;
+  return std::move(builder).build();
 }
 
 void Draft::take_values(const Network& trained) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/network/builder.hpp"
+
 namespace bmc::sema {
 
 void Connections::add_edge(UnitId a, UnitId b) {
@@ -41,27 +43,14 @@ void Connections::fail_twice(const std::string& what, std::uint32_t first, std::
         earlier.begin == later.begin ? "first set here, in an earlier pass of the loop" : "first set here"}});
 }
 
-Weight Connections::realise(const Setter& setter, Parameter::Kind kind, std::size_t index) {
-  if (setter.kind == Setter::Kind::AsWritten) return setter.weight;
-  return network_.add_parameter(
-      {kind, setter.kind == Setter::Kind::Valued, static_cast<std::uint32_t>(index)},
-      setter.weight.coefficient);
-}
-
 void Connections::finish() {
   sort_and_check_edges();
-  network_.edges.reserve(edges_.size());
-  for (const Entry& entry : edges_) {
-    const Weight weight = realise(setters_[entry.setter], Parameter::Kind::Edge, network_.edges.size());
-    if (!weight.absent()) network_.edges.push_back({entry.a, entry.b, weight});
+  NetworkBuilder builder(std::move(network_), edges_.size());
+  for (const Entry& entry : edges_) builder.add_edge(entry.a, entry.b, setters_[entry.setter].weight);
+  for (UnitId unit = 0; unit < bias_setters_.size(); ++unit) {
+    if (bias_setters_[unit] != kNone) builder.set_bias(unit, setters_[bias_setters_[unit]].weight);
   }
-  bias_setters_.resize(network_.unit_count(), kNone);
-  for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
-    const std::uint32_t setter = bias_setters_[unit];
-    if (setter == kNone && !network_.has_default_bias(unit)) continue;
-    network_.biases[unit] =
-        realise(setter == kNone ? Setter{} : setters_[setter], Parameter::Kind::Bias, unit);
-  }
+  network_ = std::move(builder).build();
 }
 
 }  // namespace bmc::sema

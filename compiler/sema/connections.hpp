@@ -1,4 +1,4 @@
-// Collects edges and biases as statements set them, then numbers their parameters.
+// Collects edges and biases as statements set them, and refuses any that is set twice.
 #pragma once
 
 #include <vector>
@@ -10,9 +10,7 @@ namespace bmc::sema {
 
 // What one execution of a statement says about each of its edges or biases.
 struct Setter {
-  enum class Kind : std::uint8_t { Unvalued, Valued, AsWritten };
-  Kind kind = Kind::Unvalued;  // the first two give each a parameter of its own
-  Weight weight;
+  Weight weight;  // as NetworkBuilder takes it
   syntax::Span span;
 };
 
@@ -40,7 +38,6 @@ class Connections {
 
   void sort_and_check_edges();
   [[noreturn]] void fail_twice(const std::string& what, std::uint32_t first, std::uint32_t second) const;
-  Weight realise(const Setter& setter, Parameter::Kind kind, std::size_t index);
 
   Network& network_;
   std::vector<Setter> setters_;

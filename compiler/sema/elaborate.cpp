@@ -13,6 +13,7 @@
 #include "compiler/sema/survey.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/words.hpp"
+#include "runtime/network/builder.hpp"
 #include "runtime/network/source_text.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
@@ -134,12 +135,12 @@ class Elaborator {
   }
 
   Setter setter_of(const std::optional<Value>& value, Span span) const {
-    if (!value) return {.span = span};
+    if (!value) return {NetworkBuilder::trainable(), span};
     const Weight weight = evaluate_weight(value->expression, scope_);
     if (value->fixed && !weight.fixed()) fail(value->span, "a param is trainable, so it cannot be fixed");
     if (!std::isfinite(weight.value(network_.values.data())))
       fail(value->expression.span, "this value is not finite");
-    return {value->fixed || !weight.fixed() ? Setter::Kind::AsWritten : Setter::Kind::Valued, weight, span};
+    return {value->fixed || !weight.fixed() ? weight : NetworkBuilder::trainable(weight.coefficient), span};
   }
 
   void run(const Edges& edges, Span span) {
@@ -209,6 +210,25 @@ Model elaborate(const Source& source, const Overrides& overrides) {
   }
   check_overrides(overrides, model.scope, source.name);
   return model;
+}
+
+Model model_of(Network network, const std::string& source) {
+  Scope scope;
+  try {
+    if (network.unit_count() == 0) fail({}, "the model has no variables");
+    if (network.unit_count() > kMaxUnits || network.edges.size() > kMaxEdges)
+      fail({}, "this passes the limit of 10^7 units or 5x10^7 edges");
+    for (const Declaration& declared : network.declarations) {
+      if (declared.name.find_first_of(std::string_view("\0\r\n", 3)) != std::string::npos)
+        fail({}, "a label holds a line end or a NUL, which no unit's name can");
+      scope.declare({declared.name},
+                    {.kind = Symbol::Kind::Units, .first = declared.first, .shape = declared.shape});
+    }
+    check_full_names(network, scope);
+  } catch (const SourceError& error) {
+    throw InputError(source, error.what());
+  }
+  return {std::move(network), std::move(scope)};
 }
 
 }  // namespace bmc::sema

@@ -20,4 +20,8 @@ struct Model {
 // Throws InputError with a rendered diagnostic. The network's default name comes from the source's.
 Model elaborate(const syntax::Source& source, const Overrides& overrides = {});
 
+// For a network with no groups or tied parameters that no .bm file gave. Throws InputError, in the name of
+// `source`, if it could not be saved as one.
+Model model_of(Network network, const std::string& source);
+
 }  // namespace bmc::sema

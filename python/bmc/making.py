@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import math
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -59,38 +58,46 @@ def parse(
     return _read(b"text", text, defines, temperature=temperature, format=format, units=units)
 
 
-def _assignment(value: Any, what: str) -> str:
-    if value is not None and not math.isfinite(value):
-        raise InputError(f"{what} is {value}")
-    return "" if value is None else f" = {float(value)!r}"
-
-
 def _from_terms(
     labels: Sequence[Any],
     edges: Iterable[tuple[int, int, Any]],
-    biases: Sequence[Any] | None,
+    biases: Iterable[tuple[int, Any]],
     units: Units,
-    inputs: Iterable[Any],
-    hidden: Iterable[Any],
+    inputs: Iterable[Any] = (),
+    hidden: Iterable[Any] = (),
+    *,
+    name: str = "model",
+    offset: float = 0,
+    string_labels: Sequence[str] = (),
 ) -> Model:
-    """A value of None is left to training. Without biases there is no field."""
+    """A value of None is left to training, but for an input's bias. Units not in `biases` have no field."""
+    if units not in get_args(Units):
+        raise InputError(f"units must be 'bipolar' or 'binary', not {units!r}")
     inputs, hidden = ([given] if isinstance(given, str) else list(given) for given in (inputs, hidden))
     if both := set(inputs) & set(hidden):
         raise InputError(f"{both.pop()!r} cannot be both an input and hidden")
     roles = dict.fromkeys(inputs, "input") | dict.fromkeys(hidden, "hidden")
     if unknown := roles.keys() - set(labels):
         raise InputError(f"there is no unit {unknown.pop()!r}")
-    names = [_native.spell(label_text(label)) for label in labels]
-    lines = [f"units {_native.spell(units)}"]
-    lines += [f"{roles.get(label, 'output')} {name}" for label, name in zip(labels, names, strict=True)]
-    for a, b, weight in edges:
-        lines.append(
-            f"{names[a]} -- {names[b]}" + _assignment(weight, f"the weight of {names[a]}--{names[b]}")
-        )
-    for index, name in enumerate(names):
-        value = " = 0 fixed" if biases is None else _assignment(biases[index], f"the bias of {name}")
-        lines += [f"bias {name}{value}"] if value else []
-    return _read(b"model", "\n".join(lines), None)
+    declared = [(label_text(label), roles.get(label, "output")) for label in labels]
+
+    def checked(value: Any, what: str, *ends: int) -> float | None:
+        if value is None or math.isfinite(value):
+            return None if value is None else float(value)
+        raise InputError(f"{what}{'--'.join(_native.spell(declared[end][0]) for end in ends)} is {value}")
+
+    weights = [(a, b, checked(weight, "the weight of ", a, b)) for a, b, weight in edges]
+    if loops := [a for a, b, _ in weights if a == b]:
+        raise InputError(f"an edge cannot join '{declared[loops[0]][0]}' to itself")
+    fields = [
+        (unit, checked(bias, "the bias of ", unit))
+        for unit, bias in biases
+        if bias is not None or declared[unit][1] != "input"
+    ]
+    checked(offset, "the offset")
+    return Model(
+        _native.Network.build(name, units == "binary", offset, declared, weights, fields, string_labels)
+    )
 
 
 def from_weights(
@@ -136,7 +143,9 @@ def from_weights(
     if len(labels) != size or (fields is not None and fields.shape != (size,)):
         raise InputError(f"names and biases need {size} entries each, one for each row of weights")
     edges = [(a, b, weight) for (a, b), weight in entries.items() if triangular or a < b]
-    return _from_terms(labels, edges, None if fields is None else fields.tolist(), units, inputs, hidden)
+    return _from_terms(
+        labels, edges, () if fields is None else enumerate(fields.tolist()), units, inputs, hidden
+    )
 
 
 def _note_if_absent(name: str | None, default: str, attributes: Sequence[Mapping[Any, Any]], of: str) -> None:
@@ -176,18 +185,7 @@ def from_networkx(
         for a, b, found in graph.edges(data=True)
     ]
     return _from_terms(
-        list(graph), edges, [value for _, value in graph.nodes(data=bias)], units, inputs, hidden
-    )
-
-
-def _json_label(variable: object) -> object:
-    is_number = (
-        isinstance(variable, int | float | np.number)
-        and not isinstance(variable, bool)
-        and np.isfinite(float(variable))
-    )
-    return (
-        json.loads(label_text(variable)) if is_number or isinstance(variable, tuple) else label_text(variable)
+        list(graph), edges, enumerate(value for _, value in graph.nodes(data=bias)), units, inputs, hidden
     )
 
 
@@ -196,17 +194,21 @@ def from_dimod(bqm: Any) -> Model:
     if not hasattr(bqm, "to_numpy_vectors"):
         raise TypeError(f"from_dimod takes a dimod.BinaryQuadraticModel, not {type(bqm).__name__}")
     linear, (heads, tails, quadratic), offset = bqm.to_numpy_vectors(list(bqm.variables))
-    serialised = {
-        "version": {"bqm_schema": "3.0.0"},
-        "variable_type": bqm.vartype.name,
-        "offset": float(offset),
-        "variable_labels": [_json_label(variable) for variable in bqm.variables],
-        "linear_biases": linear.astype(float).tolist(),
-        "quadratic_biases": quadratic.astype(float).tolist(),
-        "quadratic_head": heads.tolist(),
-        "quadratic_tail": tails.tolist(),
-    }
-    return _read(b"bqm.json", json.dumps(serialised), None)
+    # dimod's energy is +sum, so signs turn.
+    edges = zip(heads.tolist(), tails.tolist(), (-quadratic.astype(float)).tolist(), strict=True)
+    return _from_terms(
+        list(bqm.variables),
+        [edge for edge in edges if edge[2] != 0],
+        [(unit, -bias) for unit, bias in enumerate(linear.astype(float).tolist()) if bias != 0],
+        "binary" if bqm.vartype.name == "BINARY" else "bipolar",
+        name="bqm",
+        offset=float(offset),
+        string_labels=[
+            label_text(label)
+            for label in bqm.variables
+            if not isinstance(label, int | float | np.number | tuple)
+        ],
+    )
 
 
 def search(
@@ -227,8 +229,8 @@ def search(
         weights, ignore=ignore, inputs=inputs, outputs=outputs
     )
     held_out = None if validation is None else source(validation, "validation", options=options)
-    text, report, interruption = _native.search(source(data, "data", (), weights, options), held_out, how)
-    model = parse(text)
+    found, report, interruption = _native.search(source(data, "data", (), weights, options), held_out, how)
+    model = Model(found)
     model.search = Search(**report)
     if interruption is not None:
         interruption.model = model  # type: ignore[attr-defined]

@@ -6,6 +6,7 @@
 #include "bindings.hpp"
 #include "compiler/query/batch.hpp"
 #include "grammar/words.hpp"
+#include "runtime/network/builder.hpp"
 #include "runtime/network/source_text.hpp"
 #include "runtime/support/files.hpp"
 #include "shutdown.hpp"
@@ -31,6 +32,25 @@ Model read_network(const nb::bytes& name, const std::optional<nb::bytes>& text, 
   Model model;
   call.run([&] { model = given ? read_model(call.request, *given) : load_model(call.request); });
   return model;
+}
+
+// Units come with their roles. Each edge and bias listed is trainable, and other units have no bias.
+Model build_network(const std::string& name, bool binary, double offset,
+                    const std::vector<std::pair<std::string, std::string>>& units,
+                    const std::vector<std::tuple<UnitId, UnitId, std::optional<double>>>& edges,
+                    const std::vector<std::pair<UnitId, std::optional<double>>>& biases,
+                    Words string_labels) {
+  Network network{.name = name, .coding = binary ? Coding::Binary : Coding::Bipolar, .offset = offset};
+  network.origin.text_labels = formats::ambiguous_labels(std::move(string_labels));
+  for (const auto& [label, role] : units) {
+    const Role unless_input = role == "hidden" ? Role::Hidden : Role::Output;
+    network.declare(label, {}, role == "input" ? Role::Input : unless_input);
+  }
+  NetworkBuilder builder(std::move(network), edges.size());
+  for (const auto& [a, b, weight] : edges) builder.add_edge(a, b, NetworkBuilder::trainable(weight));
+  for (UnitId unit = 0; unit < units.size(); ++unit) builder.set_bias(unit, {});
+  for (const auto& [unit, bias] : biases) builder.set_bias(unit, NetworkBuilder::trainable(bias));
+  return sema::model_of(std::move(builder).build(), name);
 }
 
 void save(const Model& model, const nb::bytes& path, const Settings& settings) {
@@ -142,6 +162,7 @@ void bind_source(nb::module_& module) {
 void bind_network(nb::module_& module) {
   nb::class_<Model>(module, "Network")
       .def_static("read", read_network)
+      .def_static("build", build_network)
       .def("save", save)
       .def("source", [](const Model& model) { return network_source(model.network); })
       .def("name", [](const Model& model) { return model.network.name; })

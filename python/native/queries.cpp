@@ -8,7 +8,6 @@
 #include "compiler/query/predict.hpp"
 #include "compiler/query/results.hpp"
 #include "compiler/sema/arguments.hpp"
-#include "runtime/network/source_text.hpp"
 
 namespace bmc::python {
 namespace {
@@ -119,7 +118,8 @@ nb::tuple find_network(const Source& data, const Source* validation, const Setti
     found = search::find_network(survey.network, read.data, read.validation ? &*read.validation : nullptr,
                                  request.searching);
   });
-  return nb::make_tuple(network_source(found.network), dict_of(write_search, found, survey), interruption);
+  return nb::make_tuple(sema::model_of(found.network, "data"), dict_of(write_search, found, survey),
+                        interruption);
 }
 
 nb::object predict(const Model& model, KeptPlans& kept, const Source& data, const Settings& settings) {
