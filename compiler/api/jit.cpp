@@ -30,8 +30,7 @@ struct JitKernel::Compiled {
   Compiled(const syntax::Source& source, formats::Format format, const JitOptions& options)
       : network(formats::read_model(source, format, {}, options.defines).network),
         kernel(network, {.choice = options.allow_sampling ? EngineChoice::Auto : EngineChoice::Exact,
-                         .max_memory = options.max_memory,
-                         .per_row_params = true}) {}
+                         .max_memory = options.max_memory}) {}
 
   static std::shared_ptr<const Compiled> make(const syntax::Source& source, formats::Format format,
                                               const JitOptions& options) {

@@ -55,7 +55,7 @@ class Entry {
 
     const Value stride = call_[&bmc_call::param_stride];
     builder_.leave_if(call_[&bmc_call::rows] < 0, BMC_ERROR_CALL);
-    if (!kernel_.options.per_row_params) builder_.leave_if(stride != 0, BMC_ERROR_CALL);
+    if (!kernel_.per_row_params) builder_.leave_if(stride != 0, BMC_ERROR_CALL);
     builder_.leave_if((call_.lacks(&bmc_call::params) & !network_.values.empty()) |
                           ((stride != 0) & (stride < network_.values.size())),
                       BMC_ERROR_PARAMS);

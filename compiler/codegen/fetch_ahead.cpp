@@ -18,7 +18,7 @@ void start_fetching(ir::Value workspace, const Layout& layout, ir::Value params,
 
 FetchAhead::FetchAhead(const Kernel& kernel, ir::Value workspace, const Layout& layout) {
   const std::size_t block_bytes = kernel.network.values.size() * sizeof(double) * layout.lanes;
-  if (!kernel.options.per_row_params || layout.lanes == 1 || block_bytes > kMostBlockBytes) return;
+  if (!kernel.per_row_params || layout.lanes == 1 || block_bytes > kMostBlockBytes) return;
   const lower::Program& program = kernel.programs.front();
   // Forward and reverse take about as many operations each.
   const std::size_t operations = 1 + program.seed.operation_count() + (2 * program.reverse.operation_count());

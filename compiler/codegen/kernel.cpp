@@ -27,29 +27,28 @@ std::size_t count_operations(const std::vector<lower::Program>& programs) {
 
 }  // namespace
 
-Kernel::Kernel(const Network& machine, const std::vector<plan::Phase>& phases, KernelOptions wanted)
+Kernel::Kernel(const Network& machine, const plan::Strategy& strategy, KernelOptions wanted)
     : network(machine),
       options(std::move(wanted)),
+      per_row_params(strategy.workload.per_row_params),
+      ranks(strategy.planning.ranks),
       adjacency(network),
       terms(network),
       inputs(network.inputs()),
       output_count(network.outputs().size()) {
+  const std::vector<plan::Phase>& phases = strategy.phases;
   for (std::size_t index = 0; index < phases.size(); ++index) {
     if (!phases[index].plan) continue;
     if (!repeats_previous(phases, index))
       programs.push_back(lower::lower(network, adjacency, terms, *phases[index].plan, false));
     program_indices.at(static_cast<std::size_t>(phases[index].clamping)) = programs.size() - 1;
   }
-  const bool lacks_means = !std::ranges::all_of(programs, &lower::Program::has_all_means);
-  if ((options.missing_outputs && output_count > 0) || (options.means && lacks_means)) {
-    if (const auto plan = plan::plan_for_any_clamps(network, phases.front(), options.planning)) {
-      program_indices.back() = programs.size();
-      programs.push_back(lower::lower(network, adjacency, terms, *plan, true));
-    }
-    lacks_any_clamps = program_indices.back() == kNone;
+  if (strategy.any_clamps) {
+    program_indices.back() = programs.size();
+    programs.push_back(lower::lower(network, adjacency, terms, *strategy.any_clamps, true));
   }
   straight_line = !has_wide_tables() && count_operations(programs) <= kMostStraightLineOperations;
-  across_rows = !options.single_row &&
+  across_rows = !strategy.workload.single_row &&
                 std::ranges::any_of(programs, [](const lower::Program& program) { return !program.wide; });
   row_by_row = !across_rows || has_wide_tables() || network.unit_count() >= kLeastUnitsRowByRow;
 }
@@ -88,7 +87,7 @@ Layout Kernel::layout(unsigned lanes) const {
   layout.slot_errors = reserve(slots * lanes);
   layout.weighted_clamps = reserve(
       std::size_t{std::ranges::max_element(programs, {}, &lower::Program::clamped_end)->clamped_end} * lanes);
-  layout.row_terms = reserve(options.per_row_params ? terms.count_with_constants() * lanes : 0);
+  layout.row_terms = reserve(per_row_params ? terms.count_with_constants() * lanes : 0);
   std::size_t scratch = 0;
   std::size_t arena = 0;
   for (const lower::Program& program : programs) {

@@ -6,20 +6,14 @@
 
 #include "compiler/codegen/variant.hpp"
 #include "compiler/lower/terms.hpp"
-#include "compiler/plan/phases.hpp"
+#include "compiler/plan/strategy.hpp"
 #include "runtime/gibbs/engine.hpp"
 
 namespace bmc::codegen {
 
-// Leaving out what a caller will not use shortens compilation. Calls that need it get BMC_ERROR_CALL.
 struct KernelOptions {
   std::vector<Variant> variants = all_variants();
-  bool per_row_params = true;
-  bool missing_outputs = true;
-  bool means = true;
-  bool single_row = false;  // give up taking rows in vector lanes, which saves memory
-  plan::PlanOptions planning;
-  std::size_t rank = 0;                   // among those of the planning
+  std::size_t rank = 0;                   // among those of the strategy
   std::optional<gibbs::Method> sampling;  // for a library: how libbmc_gibbs samples the phases left out
   // A library has the network's names and default values. Without them, one object serves it at any values,
   // and every call must have its full size.
@@ -48,8 +42,8 @@ inline constexpr std::size_t kWorkspaceAlignment = 64;
 inline constexpr std::size_t kLeastUnitsRowByRow = 300;
 
 struct Kernel {
-  // Phases with no plan are left out.
-  Kernel(const Network& machine, const std::vector<plan::Phase>& phases, KernelOptions wanted);
+  // Calls that need what the strategy has no plan for get BMC_ERROR_CALL.
+  Kernel(const Network& machine, const plan::Strategy& strategy, KernelOptions wanted);
 
   [[nodiscard]] unsigned block_rows(const Variant& variant) const;
   [[nodiscard]] Layout layout(unsigned lanes) const;
@@ -64,14 +58,15 @@ struct Kernel {
 
   const Network& network;
   KernelOptions options;
+  bool per_row_params;
+  std::size_t ranks;
   Adjacency adjacency;
   lower::Terms terms;
   std::vector<UnitId> inputs;
   std::size_t output_count;
   std::vector<lower::Program> programs;
   std::array<std::uint32_t, 4> program_indices{kNone, kNone, kNone, kNone};  // by Clamping
-  bool lacks_any_clamps = false;  // whether that program is needed but did not fit
-  bool straight_line = false;     // small enough to need no step tables
+  bool straight_line = false;  // small enough to need no step tables
 
   // The passes that the kernel has: with a row in each vector lane, and with one row at a time.
   bool across_rows = true;

@@ -60,7 +60,7 @@ class RowPass {
 
   // Emits the code once for shared parameters and once for each row's own.
   void either_way(const std::function<void(bool per_row)>& emit_for) {
-    if (kernel_.options.per_row_params) {
+    if (kernel_.per_row_params) {
       builder_.when(per_row_, [&] { emit_for(true); }, [&] { emit_for(false); });
     } else {
       emit_for(false);

@@ -59,8 +59,7 @@ Value WideSweeps::sliced_units(Value program) const {
 }
 
 Value WideSweeps::sharing_ranks(Value program) const {
-  return select(program == 0, builder_.integer(kernel_.shares_slices() ? kernel_.options.planning.ranks : 1),
-                1);
+  return select(program == 0, builder_.integer(kernel_.shares_slices() ? kernel_.ranks : 1), 1);
 }
 
 Value WideSweeps::is_sliced(Value program) const {

@@ -40,7 +40,8 @@ void write_verdict(Json& json, const Network& network, bool decimatable, EngineK
   });
 }
 
-void print_json(std::ostream& out, const Network& network, const std::vector<Phase>& phases) {
+void print_json(std::ostream& out, const Network& network, const std::vector<Phase>& phases,
+                const plan::Strategy& queries) {
   std::vector<UnitId> core;
   std::ranges::set_union(phases.front().core, phases.back().core, std::back_inserter(core));
   Json::print(out, [&](Json& json) {
@@ -49,6 +50,11 @@ void print_json(std::ostream& out, const Network& network, const std::vector<Pha
     json.count("parameters", network.values.size());
     write_verdict(json, network, decimatable(phases), engine_of(phases), width_of(phases), core);
     write_cost(json, {&phases.front(), &phases.back()});
+    json.object("queries", [&] {
+      json.text("engine", name_of(queries.engine()));
+      json.count("width", width_of(queries.phases));
+      json.number("seconds", queries.seconds);
+    });
     json.array("phases", [&] {
       for (const Phase& phase : phases) {
         json.object("", [&] {
@@ -56,6 +62,7 @@ void print_json(std::ostream& out, const Network& network, const std::vector<Pha
           write_verdict(json, network, phase.decimatable(), phase.engine(), phase.width, phase.core);
           write_cost(json, {&phase});
           json.count("slices", slices_of(phase));
+          json.text("reason", phase.reason);
         });
       }
     });
@@ -81,8 +88,8 @@ void print_core(std::ostream& out, const Network& network, const Phase& phase, c
   if (phase.core.size() > kCoreUnitsShown)
     out << fmt::format("  and {} more, which --json lists\n", phase.core.size() - kCoreUnitsShown);
   if (!phase.plan) {
-    out << fmt::format("{}: {}.\n", options.may_sample() ? "It is sampled" : "It has no engine",
-                       why_not_exact(network, phase, options));
+    out << fmt::format("{}: {}.\n", options.budget().may_sample() ? "It is sampled" : "It has no engine",
+                       phase.reason);
   } else if (slices_of(phase) > 1) {
     out << fmt::format("Table steps solve it exactly, in {} slices to fit the memory.\n", slices_of(phase));
   } else {
@@ -94,8 +101,12 @@ void print_core(std::ostream& out, const Network& network, const Phase& phase, c
 
 void check(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
-  const std::vector<Phase> phases = plan_network(network, options.engine);
-  if (options.json) return print_json(console.out, network, phases);
+  const plan::Budget budget = options.engine.budget();
+  const plan::Strategy queries =
+      choose_strategy(network, {.zero_edges = plan::Workload::ZeroEdges::Measured}, budget);
+  const std::vector<Phase> phases =
+      queries.pruning ? choose_strategy(network, {}, budget).phases : queries.phases;
+  if (options.json) return print_json(console.out, network, phases, queries);
 
   console.out << fmt::format("{}: {}, {}, {}; {}\n\n", network.name, counted(network.unit_count(), "unit"),
                              counted(network.edges.size(), "edge"),
@@ -114,6 +125,12 @@ void check(const Options& options, const Console& console) {
   for (std::size_t index = 0; index < phases.size(); ++index) {
     if (!phases[index].decimatable() && !repeats_previous(phases, index))
       print_core(console.out, network, phases[index], options.engine);
+  }
+  if (queries.pruning) {
+    console.out << fmt::format(
+        "\nThat is for training and compiling. Queries leave out {} of weight 0, and are exact at width "
+        "{}.\n",
+        counted(network.edges.size() - queries.pruning->kept.size(), "edge"), width_of(queries.phases));
   }
 }
 

@@ -42,7 +42,7 @@ Sharing choose_sharing(const Options& options, const Network& network) {
   const std::size_t ranks = options.engine.job.ranks->size();
   if (options.sharing || ranks == 1) return options.sharing.value_or(Sharing::Rows);
   if (options.training.restarts >= ranks) return Sharing::Restarts;
-  const bool sampled = engine_of(plan_network(network, options.engine)) == EngineKind::Gibbs;
+  const bool sampled = !choose_strategy(network, {}, options.engine.budget()).exact();
   return sampled || options.training.needs_all_rows() ? Sharing::Chunks : Sharing::Rows;
 }
 

@@ -27,13 +27,10 @@ void compile(const Options& options, const Console& console) {
   Network network = load_model(options).network;
   if (!options.name.empty()) network.name = options.name;
   EngineOptions engine = options.engine;
-  engine.per_row_params = true;
-  const std::vector<plan::Phase> phases = plan_network(network, engine);
-  admit_sampling(network, phases, engine);
-  codegen::Kernel kernel = make_kernel(network, phases, engine, {.variants = variants_for(options.cpu)});
-  const bool sampled = engine_of(phases) == EngineKind::Gibbs || kernel.lacks_any_clamps;
-  if (sampled && !engine.may_sample())
-    throw NoAnswer("the tables for missing outputs do not fit in memory; raise --max-memory");
+  engine.on_estimate = nullptr;  // nothing is run
+  const plan::Strategy strategy = admit(network, plan::kAnyCall, engine);
+  codegen::Kernel kernel = make_kernel(network, strategy, engine, {.variants = variants_for(options.cpu)});
+  const bool sampled = !strategy.exact();
   if (sampled) kernel.options.sampling = engine.method();
   const std::vector<std::string> link_flags =
       sampled ? codegen::gibbs_link_flags() : std::vector<std::string>{};

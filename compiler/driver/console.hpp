@@ -5,6 +5,7 @@
 #include <mutex>
 #include <ostream>
 #include <string>
+#include <thread>
 
 namespace bmc::driver {
 
@@ -19,26 +20,15 @@ class Console {
 
   [[nodiscard]] bool is_interactive() const { return interactive_; }
 
-  void note(const std::string& text, std::string_view kind = "note") const {
-    end_progress();
-    err << "bmc: " << kind << ": " << text << '\n';
-  }
+  void note(const std::string& text, std::string_view kind = "note") const;
 
-  // Rewrites one line on a terminal, a few times a second. Any thread may call it.
-  void progress(const std::function<std::string()>& line) const {
-    if (!interactive_) return;
-    const std::scoped_lock lock(mutex_);
-    if (Clock::now() - last_shown_ < std::chrono::milliseconds(200)) return;
-    last_shown_ = Clock::now();
-    showing_ = true;
-    err << '\r' << line() << "\x1b[K" << std::flush;
-  }
+  // If the job is long, says so, and from then on shows progress even where `err` is no terminal.
+  void expect(double seconds) const;
 
-  void end_progress() const {
-    const std::scoped_lock lock(mutex_);
-    if (showing_) err << "\r\x1b[K" << std::flush;
-    showing_ = false;
-  }
+  // Rewrites one line on a terminal a few times a second, or adds one to a log now and then. Any thread may
+  // call it.
+  void progress(const std::function<std::string()>& line) const;
+  void end_progress() const;
 
   std::ostream& out;
   std::ostream& err;
@@ -46,10 +36,15 @@ class Console {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void show(const std::function<std::string()>& line, Clock::duration after) const;
+  void clear_line() const;
+
   bool interactive_;
   mutable std::mutex mutex_;
   mutable Clock::time_point last_shown_ = Clock::now();
   mutable bool showing_ = false;
+  mutable bool is_long_ = false;
+  mutable std::jthread ticker_;  // for work that tells no progress of its own
 };
 
 }  // namespace bmc::driver

@@ -7,15 +7,15 @@ namespace bmc::driver {
 
 void explain(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
-  const std::vector<plan::Phase> phases = plan_network(network, options.engine);
+  const std::vector<plan::Phase> phases =
+      choose_strategy(network, {.needs_exact = true}, options.engine.budget()).phases;
   if (options.dot) {
     console.out << bmc::explain::dot(network, phases.front());
     return;
   }
   for (const plan::Phase& phase : phases) {
     if (!phase.plan)
-      throw NoAnswer(fmt::format("there are no formulas with {}: {}", phase.name,
-                                 why_not_exact(network, phase, options.engine)));
+      throw NoAnswer(fmt::format("there are no formulas with {}: {}", phase.name, phase.reason));
   }
   console.out << bmc::explain::notation(network);
   for (std::size_t index = 0; index < phases.size(); ++index) {

@@ -54,6 +54,13 @@ void invoke(std::vector<std::string> arguments, const Ranks* ranks, const Consol
     const Console reporter(result_takes_standard_output(options) ? console.err : console.out, console.err,
                            console.is_interactive());
     options.engine.on_note = [&](const std::string& text) { reporter.note(text); };
+    options.engine.on_estimate = [&](double seconds) {
+      const std::size_t threads =
+          tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+      // Few jobs keep more than a handful of threads busy.
+      reporter.expect(seconds / static_cast<double>(std::min<std::size_t>(threads, 4) *
+                                                    options.engine.job.ranks->size()));
+    };
     options.engine.on_progress = [&](double fraction) {
       if (fraction <= 1) reporter.progress([&] { return fmt::format("tables: {:.0f}%", 100 * fraction); });
     };

@@ -250,16 +250,9 @@ class Lowering {
   void locate_results() {
     program_.means = clamp_slot_;
     program_.clamped_end = kOneSlot + 1;
-    // Where a whole component of +-1 units has no field, symmetry makes every mean exactly 0.
-    std::vector<bool> symmetric(plan_.steps.size());
-    for (std::size_t index = plan_.steps.size(); index-- > 0;) {
-      const Step& step = plan_.steps[index];
-      const std::uint32_t parent = plan_.parent(index);
-      symmetric[index] =
-          parent == kNone ? network_.coding == Coding::Bipolar && !step.has_field : symmetric[parent];
-      program_.means[step.unit] = symmetric[index] ? kZeroSlot : own_[index];
-      if (step.kind == Step::Kind::Star && !symmetric[index]) program_.has_all_means = false;
-    }
+    const std::vector<bool> symmetric = plan::symmetric_steps(plan_, network_.coding);
+    for (std::size_t index = 0; index < plan_.steps.size(); ++index)
+      program_.means[plan_.steps[index].unit] = symmetric[index] ? kZeroSlot : own_[index];
     for (const Edge& edge : network_.edges) {
       const auto [first, second] = is_clamped(edge.a) ? std::pair(edge.b, edge.a) : std::pair(edge.a, edge.b);
       const bool both_free = !is_clamped(second);
@@ -299,7 +292,9 @@ class Lowering {
 
 Program lower(const Network& network, const Adjacency& adjacency, const Terms& terms,
               const plan::FittedPlan& plan, bool masked) {
-  return Lowering(network, adjacency, terms, plan, masked).run();
+  Program program = Lowering(network, adjacency, terms, plan, masked).run();
+  program.has_all_means = plan.gives_all_means(network.coding);
+  return program;
 }
 
 }  // namespace bmc::lower

@@ -10,6 +10,7 @@ Terms::Terms(const Network& network)
     : bias_of(network.unit_count(), kNone), visible_slot(network.unit_count(), kNone) {
   std::vector<std::array<std::uint32_t, 3>> groups;  // (unit, term, parameter)
   std::uint32_t run = 0;
+  std::uint32_t next_parameter = 0;  // a pruned network skips some
   std::vector<std::vector<std::pair<std::uint32_t, double>>> uses(network.tied_names.size());
   const auto add = [&](const Weight& weight, UnitId unit) {
     const bool own = !weight.fixed() && weight.parameter >= network.tied_names.size();
@@ -21,6 +22,7 @@ Terms::Terms(const Network& network)
     } else {
       uses[weight.parameter].emplace_back(count, weight.coefficient);
     }
+    if (weight.parameter != std::exchange(next_parameter, weight.parameter + 1)) run = 0;
     run = own ? run + 1 : 0;
     if (run == kGroupTerms) {
       groups.push_back({unit, count + 1 - run, weight.parameter + 1 - run});

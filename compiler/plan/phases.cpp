@@ -125,6 +125,25 @@ double FittedPlan::table_bytes() const {
   return bytes;
 }
 
+bool FittedPlan::gives_all_means(Coding coding) const {
+  const Plan& run = wide ? wide->slicing.plan : *this;
+  const std::vector<bool> symmetric = symmetric_steps(run, coding);
+  for (std::size_t index = 0; index < run.steps.size(); ++index) {
+    if (run.steps[index].kind == Step::Kind::Star && !symmetric[index]) return false;
+  }
+  return true;
+}
+
+std::vector<bool> symmetric_steps(const Plan& plan, Coding coding) {
+  std::vector<bool> symmetric(plan.steps.size());
+  for (std::size_t index = plan.steps.size(); index-- > 0;) {
+    const std::uint32_t parent = plan.parent(index);
+    symmetric[index] =
+        parent == kNone ? coding == Coding::Bipolar && !plan.steps[index].has_field : symmetric[parent];
+  }
+  return symmetric;
+}
+
 EngineKind Phase::engine() const {
   if (!plan) return EngineKind::Gibbs;
   return plan->uses(Step::Kind::Table) ? EngineKind::Table : EngineKind::Decimation;

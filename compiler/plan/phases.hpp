@@ -29,7 +29,14 @@ struct FittedPlan : Plan {
 
   [[nodiscard]] double total_work() const { return wide ? wide->work() : work(); }
   [[nodiscard]] double table_bytes() const;
+
+  // The mean of a unit that a star-triangle step removes depends on a triple moment, unless symmetry makes it
+  // 0.
+  [[nodiscard]] bool gives_all_means(Coding coding) const;
 };
+
+// Where a whole component of +-1 units has no field, symmetry makes every mean exactly 0.
+std::vector<bool> symmetric_steps(const Plan& plan, Coding coding);
 
 struct Phase {
   Clamping clamping = Clamping::Nothing;
@@ -42,6 +49,10 @@ struct Phase {
   std::uint32_t width = 0;
   double work = 0;                 // joint states for one row, before any slicing
   std::optional<FittedPlan> plan;  // unless the work or the memory is too much
+
+  // Of the strategy.
+  std::string reason;  // why there is no plan
+  double seconds = 0;
 
   [[nodiscard]] bool decimatable() const { return core.empty(); }
   [[nodiscard]] EngineKind engine() const;

@@ -21,12 +21,13 @@ constexpr std::size_t kLeastChunkRows = 64;
 
 }  // namespace
 
-BatchKernel::BatchKernel(const Network& network, const EngineOptions& options)
+BatchKernel::BatchKernel(const Network& network, const EngineOptions& options, bool per_row_params)
     : network_(network),
       input_count_(network.inputs().size()),
       output_count_(network.outputs().size()),
-      built_(build_engine(network, plan_network(network, options), options,
-                          {.missing_outputs = true, .means = true})),
+      built_(build_engine(
+          network, plan::Workload{.missing_outputs = true, .means = true, .per_row_params = per_row_params},
+          options)),
       workspaces_(built_.engine->most_workspaces, [this] { return Workspace(*built_.engine); }) {}
 
 BatchKernel::Cost BatchKernel::cost_of(Quantity quantity, const bmc_call& call) const {

@@ -10,7 +10,7 @@ namespace bmc {
 class BatchKernel {
  public:
   // The network must outlive the kernel.
-  BatchKernel(const Network& network, const EngineOptions& options);
+  BatchKernel(const Network& network, const EngineOptions& options, bool per_row_params = true);
 
   [[nodiscard]] bool exact() const { return built_.exact(); }
 

@@ -8,36 +8,26 @@
 namespace bmc {
 namespace {
 
-constexpr double kInterpreterSlowdown = 20;  // beside compiled tables, for one joint state
-constexpr double kLargestEntry = 56;         // bytes, over the interpreter's arithmetics
 constexpr double kWorkWorthShowing = 1e7;
 constexpr std::size_t kCellsInBatch = std::size_t{1} << 24U;
 
-// The interpreter gives half its memory to the tape. The other half holds the waiting results, once more for
-// each time that the tape must be halved.
-bool interpreter_fits(const Plan& plan, double memory, bool with_tape) {
-  std::vector<double> consumed(plan.steps.size());
-  double waiting = 0;
-  double peak = 0;
-  for (std::size_t step = 0; step < plan.steps.size(); ++step) {
-    const double bytes = std::ldexp(kLargestEntry, static_cast<int>(plan.steps[step].width));
-    peak = std::max(peak, waiting += bytes);
-    waiting -= consumed[step];
-    if (const std::uint32_t parent = plan.parent(step); parent != kNone) {
-      consumed[parent] += bytes;
-    } else {
-      waiting -= bytes;
-    }
-  }
-  if (!with_tape) return peak <= memory;
-  const double halvings = std::max(0.0, std::ceil(std::log2(plan.work() * sizeof(double) / memory)));
-  return peak * (1 + (halvings / 3)) <= memory / 2;  // entries with a tape are under a third of the largest
+// Puts the planned network, which may lack edges of weight 0, in the given one's place.
+plan::Strategy plan_states(Network& network, plan::Workload::Asks asks, double rows,
+                           const EngineOptions& options) {
+  plan::Strategy strategy = admit(network,
+                                  {.asks = asks,
+                                   .only_first_phase = true,
+                                   .zero_edges = plan::Workload::ZeroEdges::Ignored,
+                                   .patterns = rows},
+                                  options);
+  if (strategy.pruning) network = strategy.pruning->network;
+  return strategy;
 }
 
 }  // namespace
 
 Network conditioned_on(const Network& network, std::span<const double> clamps, const EngineOptions& options) {
-  if (options.choice == EngineChoice::Decimation) plan_network(network, options);
+  if (options.choice == EngineChoice::Decimation) choose_strategy(network, {}, options.budget());
   std::vector<bool> clamped(clamps.size());
   std::transform(clamps.begin(), clamps.end(), clamped.begin(),
                  [](double value) { return !std::isnan(value); });
@@ -50,23 +40,11 @@ EngineOptions after_conditioning(EngineOptions options) {
 }
 
 StateQueries::StateQueries(const Network& network, std::span<const double> clamps,
-                           const EngineOptions& options, Asked asked)
+                           const EngineOptions& options, plan::Workload::Asks asks, double rows)
     : network_(conditioned_on(network, clamps, options)),
-      adjacency_(network_),
-      options_(after_conditioning(options)) {
-  plan::PlanOptions planning = options_.planning(network_);
-  planning.ranks = 1;  // the interpreter does its own slicing
-  std::vector<plan::Phase> phases = plan_network(network_, options_, planning);
-  if (const std::optional<plan::FittedPlan>& plan = phases.front().plan) {
-    slicing_ = plan::slice_until(adjacency_, *plan, planning.most_work / kInterpreterSlowdown,
-                                 [&](const Plan& sliced) {
-                                   return interpreter_fits(sliced, planning.memory, asked != Asked::Moments);
-                                 });
-  }
-  if (!slicing_) phases.front().plan.reset();
-  admit_sampling(network_, phases, options_, kInterpreterSlowdown);
-  engine_ = phases.front().engine();
-}
+      options_(after_conditioning(options)),
+      strategy_(plan_states(network_, asks, rows, options_)),
+      adjacency_(network_) {}
 
 void StateQueries::require_range(std::span<const double> clamps, double temperature) const {
   if (!in_range(network_, clamps, network_.values.data(), temperature)) throw_if_failed(BMC_ERROR_RANGE);
@@ -75,12 +53,12 @@ void StateQueries::require_range(std::span<const double> clamps, double temperat
 Query StateQueries::query(std::span<const double> clamps, double temperature) const {
   Query question{network_,
                  adjacency_,
-                 slicing_.value().plan,
+                 strategy_.interpreted.value().plan,
                  clamps,
                  network_.values.data(),
                  temperature,
-                 options_.memory_for_tables(network_),
-                 slicing_->units};
+                 strategy_.planning.memory,
+                 strategy_.interpreted->units};
   const double work = question.plan.work() * static_cast<double>(question.slice_count());
   // Each further pass, to recompute or for more samples, counts up again.
   question.on_step = [this, work, done = std::make_shared<double>()](std::size_t states) {
@@ -107,7 +85,7 @@ void StateQueries::sample(std::span<const double> clamps, std::size_t count,
   const Query question = query(clamps, network_.temperature);
   // Each batch runs the forward sweep again, so a cheap one can afford batches that stay in the cache.
   const auto worth =
-      static_cast<std::size_t>(std::min(slicing_->plan.work() * 16, static_cast<double>(kCellsInBatch)));
+      static_cast<std::size_t>(std::min(question.plan.work() * 16, static_cast<double>(kCellsInBatch)));
   const std::size_t batch =
       std::max<std::size_t>(16, std::max(worth, kCellsInBatch / 64) / network_.unit_count());
   std::vector<double> state(clamps.begin(), clamps.end());

@@ -25,14 +25,12 @@ struct LeastEnergy {
 // The clamps given to each may differ from the constructor's in value, but not in which are free.
 class StateQueries {
  public:
-  // Moments alone need less memory, since they trace no state back.
-  enum class Asked : std::uint8_t { Anything, Moments };
-
+  // `rows` is how often it will be asked.
   StateQueries(const Network& network, std::span<const double> clamps, const EngineOptions& options,
-               Asked asked = Asked::Anything);
+               plan::Workload::Asks asks = plan::Workload::Asks::States, double rows = 1);
 
-  [[nodiscard]] EngineKind engine() const { return engine_; }
-  [[nodiscard]] bool exact() const { return slicing_.has_value(); }
+  [[nodiscard]] EngineKind engine() const { return strategy_.engine(); }
+  [[nodiscard]] bool exact() const { return strategy_.exact(); }
 
   // Unless the draws are exact, a note tells their effective sample size.
   void sample(std::span<const double> clamps, std::size_t count,
@@ -45,10 +43,9 @@ class StateQueries {
   void require_range(std::span<const double> clamps, double temperature) const;
 
   Network network_;
-  Adjacency adjacency_;
   EngineOptions options_;
-  EngineKind engine_ = EngineKind::Gibbs;
-  std::optional<plan::Slicing> slicing_;
+  plan::Strategy strategy_;
+  Adjacency adjacency_;
 };
 
 }  // namespace bmc

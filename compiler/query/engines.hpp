@@ -1,4 +1,4 @@
-// Chooses and builds the engine for a job.
+// Builds the engine that carries out a strategy.
 #pragma once
 
 #include <memory>
@@ -8,8 +8,7 @@
 namespace bmc {
 
 class KeptPlans;
-
-enum class EngineChoice : std::uint8_t { Auto, Exact, Decimation, Table, Gibbs };
+struct Dataset;
 
 struct EngineOptions {
   EngineChoice choice = EngineChoice::Auto;
@@ -17,46 +16,28 @@ struct EngineOptions {
   std::uint64_t seed = 0;
   std::size_t samples = 0;
   gibbs::Schedule schedule = gibbs::Schedule::Adaptive;
-  bool per_row_params = false;  // whether calls may give each row its own
 
   Job job;
   std::function<void(const std::string&)> on_note;   // told when a phase falls to sampling
+  std::function<void(double seconds)> on_estimate;   // of a job that is about to start, on one core
   std::function<void(double fraction)> on_progress;  // of one row's wide tables
   KeptPlans* kept = nullptr;  // if later queries are to use this one's plans and kernels
 
-  [[nodiscard]] double memory_for_tables(const Network& network) const;
-  [[nodiscard]] plan::PlanOptions planning(const Network& network) const;
+  [[nodiscard]] plan::Budget budget() const;
   [[nodiscard]] gibbs::Effort effort() const { return {seed, samples, 0, job}; }
   [[nodiscard]] gibbs::Method method() const { return {choice != EngineChoice::Gibbs, schedule}; }
-  [[nodiscard]] bool may_sample() const {
-    return choice == EngineChoice::Auto || choice == EngineChoice::Gibbs;
-  }
 };
 
-// A phase with no plan is to be sampled. Throws InputError if decimation was asked for and the network is
-// not decimatable, and NoAnswer if the network alone passes the memory budget.
-std::vector<plan::Phase> plan_network(const Network& network, const EngineOptions& options);
-std::vector<plan::Phase> plan_network(const Network& network, const EngineOptions& options,
-                                      const plan::PlanOptions& planning);
+// One pass over the rows. Collective, if ranks hold shares of them.
+plan::Workload workload_of(const Network& network, const Dataset& data);
 
-// Why a phase has no plan. A solver that is slower than compiled tables has limits that much lower.
-std::string why_not_exact(const Network& network, const plan::Phase& phase, const EngineOptions& options,
-                          double slowdown = 1);
-
-// Tells of each phase that will be sampled unasked, or throws NoAnswer if the options forbid that.
-void admit_sampling(const Network& network, const std::vector<plan::Phase>& phases,
-                    const EngineOptions& options, double slowdown = 1);
+// Chooses the strategy, and tells of its time and of each phase that is sampled unasked. Throws NoAnswer if
+// the options do not allow it.
+plan::Strategy admit(const Network& network, const plan::Workload& workload, const EngineOptions& options);
 
 // The kernel for the phases that have a plan, within the memory budget or else NoAnswer.
-codegen::Kernel make_kernel(const Network& network, const std::vector<plan::Phase>& phases,
+codegen::Kernel make_kernel(const Network& network, const plan::Strategy& strategy,
                             const EngineOptions& options, codegen::KernelOptions wanted);
-
-// What a job will ask of its engine, besides log Z and gradients for shared parameters.
-struct Needs {
-  bool missing_outputs = false;
-  bool means = false;
-  bool single_row = false;
-};
 
 struct BuiltEngine {
   std::shared_ptr<Engine> engine;
@@ -66,7 +47,12 @@ struct BuiltEngine {
 };
 
 // The network must outlive the engine.
-BuiltEngine build_engine(const Network& network, const std::vector<plan::Phase>& phases,
-                         const EngineOptions& options, Needs needs);
+BuiltEngine build_engine(const Network& network, const plan::Strategy& strategy,
+                         const EngineOptions& options);
+
+inline BuiltEngine build_engine(const Network& network, const plan::Workload& workload,
+                                const EngineOptions& options) {
+  return build_engine(network, admit(network, workload, options), options);
+}
 
 }  // namespace bmc

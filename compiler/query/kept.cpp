@@ -17,10 +17,11 @@ std::string key_of(std::string_view use, const Network& network, const EngineOpt
     add(weight.parameter, weight.coefficient, weight.value(network.values.data()) == 0);
   };
   add(options.choice, options.max_memory.value_or(0), options.samples, options.schedule,
-      options.per_row_params, options.job.ranks->size());
+      options.job.ranks->size());
   add(network.coding, network.objective, network.offset, network.values.size(), network.unit_count(),
       network.edges.size());
   for (const Role role : network.roles) add(role);
+  for (const Parameter& parameter : network.parameters) add(parameter.given);
   std::ranges::for_each(network.biases, add_weight);
   for (const Edge& edge : network.edges) {
     add(edge.a, edge.b);

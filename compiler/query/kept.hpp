@@ -1,6 +1,7 @@
 // Keeps plans and kernels from one query to the next.
 #pragma once
 
+#include <bit>
 #include <list>
 #include <mutex>
 
@@ -29,6 +30,11 @@ class KeptPlans {
   std::mutex mutex_;
   std::list<Entry> idle_;  // the last used first
 };
+
+// The number of rows can change the strategy, so a use must name its class.
+inline std::size_t size_class(std::size_t rows) {
+  return std::bit_width(rows / 128);
+}
 
 using BuildEngine = std::function<BuiltEngine(const Network&, const EngineOptions&)>;
 

@@ -15,8 +15,9 @@ namespace {
 
 constexpr double kQuickWork = 1e6;  // in joint states and terms: about a millisecond
 
-std::string use_of(bool likeliest, bool known_outputs, const Network& network) {
-  return fmt::format("predict {:d}{:d}{:d}", likeliest, known_outputs, network.objective == Objective::Joint);
+std::string use_of(bool likeliest, bool known_outputs, std::size_t rows, const Network& network) {
+  return fmt::format("predict {:d}{:d}{:d} {}", likeliest, known_outputs,
+                     network.objective == Objective::Joint, size_class(rows));
 }
 
 // The inputs are always given, so a joint network's widest phase is not needed.
@@ -39,7 +40,8 @@ learn::Prediction by_ground_states(const Network& network, const Dataset& data, 
   learn::Prediction prediction{std::vector<double>(data.size() * outputs.size())};
   for (const auto& group : rows_by_free_units) {
     const std::vector<std::size_t>& rows = group.second;
-    const StateQueries queries(network, clamps_of_row(network, data, rows[0], true), options);
+    const StateQueries queries(network, clamps_of_row(network, data, rows[0], true), options,
+                               plan::Workload::Asks::States, static_cast<double>(rows.size()));
     if (!queries.exact()) options.on_note = nullptr;  // once is enough
     for (const std::size_t row : rows) {
       const std::vector<double> state =
@@ -59,13 +61,16 @@ learn::Prediction predict(const Network& network, const Dataset& data, bool like
     return by_ground_states(network, data, options);
   std::optional<Network> copy;
   const Network& conditional = as_conditional(network, copy);
-  const Needs needs{
-      .missing_outputs = likeliest || data.has_known_outputs(), .means = true, .single_row = likeliest};
-  const auto built = engine_for(use_of(likeliest, needs.missing_outputs, network), conditional, options,
-                                [&](const Network& own, const EngineOptions& how) {
-                                  if (how.choice == EngineChoice::Decimation) plan_network(network, how);
-                                  const EngineOptions settled = after_conditioning(how);
-                                  return build_engine(own, plan_network(own, settled), settled, needs);
+  const plan::Workload workload{.missing_outputs = likeliest || data.has_known_outputs(),
+                                .means = true,
+                                .single_row = likeliest,
+                                .zero_edges = plan::Workload::ZeroEdges::Ignored,
+                                .patterns = static_cast<double>(data.size())};
+  const auto built = engine_for(use_of(likeliest, workload.missing_outputs, data.size(), network),
+                                conditional, options, [&](const Network& own, const EngineOptions& how) {
+                                  if (how.choice == EngineChoice::Decimation)
+                                    choose_strategy(network, {}, how.budget());
+                                  return build_engine(own, workload, after_conditioning(how));
                                 });
   if (!likeliest) {
     learn::Prediction chances =
@@ -91,7 +96,7 @@ bool predicts_quickly(const Network& network, std::size_t rows, bool known_outpu
                       const EngineOptions& options) {
   std::optional<Network> copy;
   const auto built =
-      engine_for(use_of(false, known_outputs, network), as_conditional(network, copy), options);
+      engine_for(use_of(false, known_outputs, rows, network), as_conditional(network, copy), options);
   return built && built->exact() &&
          built->engine->row_cost(known_outputs ? Clamping::Any : Clamping::Inputs) *
                  static_cast<double>(rows) <

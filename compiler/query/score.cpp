@@ -38,11 +38,11 @@ void require_rows_for(const BuiltEngine& engine, const Dataset& data) {
 }
 
 Scoring score(const Network& network, const Dataset& data, bool per_row, const EngineOptions& options) {
-  const Needs needs{.missing_outputs = data.has_missing_cells()};
-  const auto built = engine_for(needs.missing_outputs ? "score with gaps" : "score", network, options,
-                                [&](const Network& own, const EngineOptions& how) {
-                                  return build_engine(own, plan_network(own, how), how, needs);
-                                });
+  plan::Workload workload = workload_of(network, data);
+  workload.zero_edges = plan::Workload::ZeroEdges::Measured;
+  const auto built = engine_for(
+      fmt::format("score {:d} {}", workload.missing_outputs, size_class(data.size())), network, options,
+      [&](const Network& own, const EngineOptions& how) { return build_engine(own, workload, how); });
   require_rows_for(*built, data);
   const Evaluator evaluator(*built->engine, network, options.effort());
   const Likelihood likelihood(evaluator, data);

@@ -14,6 +14,6 @@ struct TrainedModel {
 
 // `validation` may be null.
 TrainedModel train(const Network& network, const Dataset& data, const Dataset* validation,
-                   learn::TrainOptions training, const EngineOptions& options);
+                   learn::TrainOptions training, EngineOptions options);
 
 }  // namespace bmc

@@ -78,9 +78,8 @@ class Kernel {
   Kernel(const Model& model, bool per_row, const Settings& settings) : network_(model.network) {
     Call building(settings);
     EngineOptions& engine = building.request.engine;
-    engine.per_row_params = per_row;
     engine.job = {};  // the call's own does not outlive it
-    building.run([&] { kernel_.emplace(network_, engine); });
+    building.run([&] { kernel_.emplace(network_, engine, per_row); });
     samples_ = engine.samples;
     threads_ = building.request.threads;
   }

@@ -54,7 +54,7 @@ nb::object dict_of(auto write, const auto&... results) {
 nb::object check(const Model& model, const Settings& settings) {
   Call call(settings);
   std::vector<plan::Phase> phases;
-  call.run([&] { phases = plan_network(model.network, call.request.engine); });
+  call.run([&] { phases = choose_strategy(model.network, {}, call.request.engine.budget()).phases; });
   return dict_of([&](Fields& fields) {
     fields.flag("decimatable", decimatable(phases));
     fields.count("width", width_of(phases));

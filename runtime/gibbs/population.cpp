@@ -40,7 +40,7 @@ Population Population::pooled(std::span<const Population> parts, std::span<const
   for (std::size_t part = 0; part < parts.size(); ++part) {
     for (std::size_t chain = 0; chain < parts[part].chains_; ++chain) {
       if (counts[part][chain]) position += weights[part] / total * static_cast<double>(pool.chains_);
-      for (; position >= 1 && placed < pool.chains_; --position)
+      while (placed < std::min(pool.chains_, static_cast<std::size_t>(position)))
         pool.copy_chain(parts[part], chain, placed++);
     }
   }

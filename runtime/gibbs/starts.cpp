@@ -135,7 +135,8 @@ std::vector<bool> cluster_around(const SpinSystem& system, std::size_t seed_spin
     // Systematic sampling, which needs one random number for all of a member's bonds.
     double position = random.uniform() * total;
     for (const SpinSystem::Link& link : links) {
-      if ((position += reach * strength(link.pull)) <= total) continue;
+      position += reach * strength(link.pull);
+      if (position <= total) continue;
       position = position < 2 * total ? position - total : random.uniform() * total;
       if (!inside[link.spin]) waiting.push_back(link.spin);
       inside[link.spin] = true;

@@ -148,6 +148,12 @@ bool Monitor::passes_annealing(const std::vector<double>& params) const {
   });
 }
 
+Fit Monitor::abandon() {
+  fit_.is_blank = fit_.params.empty();
+  fit_.stop_reason = StopReason::Interrupted;
+  return std::move(fit_);
+}
+
 Fit Monitor::finish(StopReason reason) {
   if (!checked_) check();
   fit_.stop_reason = stop_.value_or(reason);

@@ -32,6 +32,9 @@ class Monitor {
   // `reason` counts unless advance() has found its own.
   Fit finish(StopReason reason);
 
+  // The best weights that were checked before an interruption cut an evaluation short. There may be none.
+  Fit abandon();
+
  private:
   void check();
   [[nodiscard]] bool is_as_good_as_any(gibbs::Estimate merit);

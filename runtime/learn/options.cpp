@@ -61,7 +61,8 @@ void check_standard_errors(const TrainOptions& options, const Task& task) {
   require(task.validation == nullptr || options.refit,
           fmt::format("weights kept by {} are no optimum, so they have no standard errors",
                       option("validation")));
-  require(task.teacher.is_exact(), fmt::format("{} needs an exact engine", option("standard_errors")));
+  require(task.teacher.is_exact() || task.exact_refit,
+          fmt::format("{} needs an exact engine", option("standard_errors")));
   require(task.judge.data().weight_kind != WeightKind::Distribution,
           "an exact distribution is no sample, so a fit to it has no standard errors");
   if (!options.refit && task.judge.evaluator().network().values.size() > kMostInformationAxes) {
@@ -102,9 +103,9 @@ std::vector<Penalty> TrainOptions::penalties() const {
   return all;
 }
 
-TrainOptions resolve(TrainOptions options, const Task& task) {
-  if (options.method == Method::Default)
-    options.method = task.teacher.is_exact() && !options.noisy() ? Method::Lbfgs : Method::Adam;
+TrainOptions resolve(const TrainOptions& given, const Task& task) {
+  TrainOptions options = settle_defaults(given, task);
+  options.step = given.step;
   check_method(options, task);
   check_penalties(options, task);
   if (options.standard_errors) check_standard_errors(options, task);
@@ -112,11 +113,17 @@ TrainOptions resolve(TrainOptions options, const Task& task) {
     throw InputError(fmt::format("{} and {} need complete rows, but some cells are missing",
                                  option("stop_gain"), option("stop_annealing")));
   }
+  return settle_defaults(given, task);
+}
+
+TrainOptions settle_defaults(TrainOptions options, const Task& task) {
+  if (options.method == Method::Default)
+    options.method = task.teacher.is_exact() && !options.noisy() ? Method::Lbfgs : Method::Adam;
   if (!options.init_scale) options.init_scale = default_init_scale(task.judge.evaluator().network());
-  if (!options.iterations) options.iterations = options.searches() ? 2000 : 1000;
+  if (!options.iterations)
+    options.iterations = options.searches() ? 2 * kDefaultSmallSteps : kDefaultSmallSteps;
   if (!options.step) options.step = options.method == Method::Adam ? 0.05 : 0.1;
-  // A sampled loss costs as much as many updates.
-  if (!options.check_every) options.check_every = task.judge.is_exact() ? 1 : 100;
+  if (!options.check_every) options.check_every = task.judge.is_exact() ? 1 : kDefaultSampledCheck;
   if (options.samples == 0) options.samples = 1024;
   return options;
 }

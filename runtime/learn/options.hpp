@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,7 +40,11 @@ struct Fit {
   std::size_t iterations = 0;
   StopReason stop_reason = StopReason::Converged;
   std::vector<TracePoint> trace;
+  bool is_blank = false;  // if it was interrupted before any loss was known
 };
+
+inline constexpr std::size_t kDefaultSmallSteps = 1000;
+inline constexpr std::size_t kDefaultSampledCheck = 100;  // a sampled loss costs as much as many updates
 
 struct TrainOptions {
   Method method = Method::Default;
@@ -96,9 +101,15 @@ struct Task {
   const Likelihood& judge;
   const Likelihood& teacher;  // gives the gradients
   const Likelihood* validation = nullptr;
+
+  // Where the teacher samples: an exact likelihood of the same rows without the edges that are 0, or null.
+  std::function<std::shared_ptr<const Likelihood>(const Likelihood&, const std::vector<double>& params)>
+      exact_refit;
 };
 
-// Settles the defaults that depend on the task. Throws UsageError or InputError for options that cannot work.
-TrainOptions resolve(TrainOptions options, const Task& task);
+TrainOptions settle_defaults(TrainOptions options, const Task& task);
+
+// The same, but throws UsageError or InputError for options that cannot work.
+TrainOptions resolve(const TrainOptions& given, const Task& task);
 
 }  // namespace bmc::learn

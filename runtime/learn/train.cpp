@@ -23,6 +23,17 @@ bool all_must_stop(const Task& task, const TrainOptions& options) {
                   sum_over(task.judge.evaluator().ranks(), options.is_interrupted() ? 1 : 0)) > 0;
 }
 
+// An interruption may cancel an evaluation, and then what has been found must do. Returns whether it did.
+bool is_cut_short(const TrainOptions& options, const auto& work) {
+  try {
+    work();
+    return false;
+  } catch (const Cancelled&) {
+    if (!options.is_interrupted()) throw;
+    return true;
+  }
+}
+
 // A run that has passed the test by annealing beats any that has not.
 std::size_t best_of(const Fits& fits) {
   const auto rank = [](const Fit& fit) {
@@ -32,6 +43,7 @@ std::size_t best_of(const Fits& fits) {
 }
 
 Fit continued(const Fit& first, Fit second) {
+  if (second.is_blank) return first;
   for (TracePoint& point : second.trace) point.iteration += first.iterations;
   second.trace.insert(second.trace.begin(), first.trace.begin(), first.trace.end());
   second.iterations += first.iterations;
@@ -49,13 +61,14 @@ bool has_rival(const std::vector<Candidate>& candidates, const Candidate& chosen
 // Fits one set of weighted rows, under one penalty after another.
 class Path {
  public:
-  Path(const Task& task, const TrainOptions& options)
+  Path(const Task& task, const TrainOptions& given)
       : task_(task),
-        options_(options),
+        given_(given),
+        options_(settle_defaults(given, task)),
         network_(task.judge.evaluator().network()),
         columns_(describe_columns(task.judge)),
         of_edge_(edge_parameters(network_)) {
-    options_.on_checkpoint = [this, tell = options.on_checkpoint](const Fit& fit) {
+    options_.on_checkpoint = [this, tell = given.on_checkpoint](const Fit& fit) {
       const std::scoped_lock lock(checkpoint_mutex_);
       if (fit.merit >= checkpoint_merit_) return;
       checkpoint_merit_ = fit.merit;
@@ -70,12 +83,14 @@ class Path {
     const Task task{task_.judge, task_.teacher, options_.refit ? nullptr : task_.validation};
     checkpoint_merit_ = INFINITY;
     Fits fits = run_restarts(task, options_, [&](std::size_t restart) {
-      return run(task, penalty, {}, restart,
+      return run(task, options_, penalty, {}, restart,
                  restart == 0 && !warm_start_.empty()
                      ? warm_start_
                      : starting_values(network_, columns_, restart > 0, options_.init_scale.value(),
                                        derive_seed(options_.seed, ~restart)));
     });
+    std::erase_if(fits, [](const Fit& fit) { return fit.is_blank; });
+    if (fits.empty()) throw Cancelled();
     // A hidden unit that a stronger penalty has cut off would never come back, and validation could keep the
     // last penalty's weights as this one's. Sampled steps run to their limit anyway, so they gain no time by
     // it.
@@ -112,14 +127,16 @@ class Path {
 
  private:
   // A search that has saturated the outliers of an input goes on at the scale of its other values.
-  [[nodiscard]] Fit run(const Task& task, Penalty penalty, const std::vector<bool>& dropped,
-                        std::size_t restart, std::vector<double> start) const {
-    Fit fit = run_stage(task, options_, penalty, dropped, {}, restart, std::move(start));
+  [[nodiscard]] Fit run(const Task& task, const TrainOptions& options, Penalty penalty,
+                        const std::vector<bool>& dropped, std::size_t restart,
+                        std::vector<double> start) const {
+    Fit fit = run_stage(task, options, penalty, dropped, {}, restart, std::move(start));
     const bool ended = fit.stop_reason == StopReason::Converged || fit.stop_reason == StopReason::Stalled;
-    if (!ended || !options_.searches() || penalty.any() || !task.judge.is_exact()) return fit;
-    const std::vector<bool> by_bulk = past_their_outliers(task.judge, columns_, fit.params);
+    if (!ended || !options.searches() || penalty.any() || !task.judge.is_exact()) return fit;
+    std::vector<bool> by_bulk;
+    is_cut_short(options, [&] { by_bulk = past_their_outliers(task.judge, columns_, fit.params); });
     if (by_bulk.empty()) return fit;
-    TrainOptions rest = options_;
+    TrainOptions rest = options;
     rest.iterations.value() -= fit.iterations;
     return continued(fit, run_stage(task, rest, penalty, dropped, by_bulk, restart, fit.params));
   }
@@ -133,24 +150,33 @@ class Path {
     Monitor monitor(task, axes, options, restart);
     std::vector<double> point = axes.point_of(start);
     monitor.start_from(std::move(start));
-    if (options.method == Method::Lbfgs) return minimise_by_lbfgs(monitor, std::move(point));
-    if (options.method == Method::ConjugateGradient)
-      return minimise_by_conjugate_gradient(monitor, std::move(point));
-    return minimise_by_small_steps(monitor, std::move(point));
+    auto* minimise = options.method == Method::Lbfgs ? minimise_by_lbfgs : minimise_by_small_steps;
+    if (options.method == Method::ConjugateGradient) minimise = minimise_by_conjugate_gradient;
+    Fit fit;
+    return is_cut_short(options, [&] { fit = minimise(monitor, std::move(point)); }) ? monitor.abandon()
+                                                                                     : fit;
   }
 
   [[nodiscard]] Fit refit(const Fit& sparse, std::size_t restart) const {
-    Fit fit = continued(
-        sparse, run({task_.judge, task_.teacher}, {}, zero_edges(sparse.params), restart, sparse.params));
-    if (task_.validation != nullptr) {
+    Fit fit = sparse;
+    is_cut_short(options_, [&] {
+      const auto exact = task_.exact_refit ? task_.exact_refit(task_.judge, sparse.params) : nullptr;
+      const Task task = exact ? Task{*exact, *exact} : Task{task_.judge, task_.teacher};
+      // An exact refit has the defaults of exact training, unless a step was chosen for the sampled fit.
+      TrainOptions options =
+          exact && !given_.step && !given_.stop_frozen ? settle_defaults(given_, task) : options_;
+      options.on_checkpoint = options_.on_checkpoint;
+      fit = continued(sparse, run(task, options, {}, zero_edges(sparse.params), restart, sparse.params));
+      if (task_.validation == nullptr) return;
       const Sum held_out = task_.validation->loss(fit.params.data(), false);
       fit.best.validation_loss = fit.merit = held_out.total;
       fit.best.validation_error = held_out.total_error;
-    }
+    });
     return fit;
   }
 
   const Task& task_;
+  TrainOptions given_;
   TrainOptions options_;
   const Network& network_;
   std::vector<Column> columns_;
@@ -176,7 +202,7 @@ std::vector<gibbs::Estimate> cross_validate(const Task& task, TrainOptions optio
     const Likelihood judge(task.judge.evaluator(), data, kept);
     const Likelihood teacher(task.teacher.evaluator(), data, kept);
     const Likelihood test(task.judge.evaluator(), data, held_out);
-    const Task fold{judge, teacher};
+    const Task fold{judge, teacher, nullptr, task.exact_refit};
     Path path(fold, options);
     for (std::size_t index = 0; index < losses.size() && !all_must_stop(task, options); ++index) {
       const Fits fits = path.fit(options.penalties()[index]);
@@ -187,6 +213,16 @@ std::vector<gibbs::Estimate> cross_validate(const Task& task, TrainOptions optio
     }
   }
   return losses;
+}
+
+// A sampled loss is already known, and would only come out the same again.
+void complete_scores(const Likelihood& judge, Fit& fit) {
+  const Sum loss = judge.is_exact() ? judge.loss(fit.params.data(), false)
+                                    : Sum{.total = fit.best.loss, .total_error = fit.best.loss_error};
+  fit.best.loss = loss.total;
+  if (const auto gain = judge.information_gain(fit.params.data(), &loss))
+    fit.best.information_gain = gain->value;
+  if (const auto divergence = judge.divergence(loss)) fit.best.divergence = divergence->value;
 }
 
 // Unasked, the curvature is found only where it costs no more than the training did, or next to nothing.
@@ -206,17 +242,20 @@ Training train(const Task& task, const TrainOptions& given) {
   Training result{.method = options.method,
                   .weight_kind = data.weight_kind,
                   .observations = Observations(data).effective_count()};
-  Path path(task, options);
+  Path path(task, given);
   const std::vector<Penalty> penalties = options.penalties();
   std::vector<Fits> fits;
   for (std::size_t index = 0; index < penalties.size() && (index == 0 || !all_must_stop(task, options));
        ++index) {
-    fits.push_back(path.fit(penalties[index]));
+    if (is_cut_short(options, [&] { fits.push_back(path.fit(penalties[index])); })) break;
     result.candidates.push_back(
         path.describe(penalties[index], fits.back()[best_of(fits.back())], result.observations));
   }
+  if (fits.empty())
+    throw NoAnswer("training was interrupted before its first loss was known, so nothing is saved");
   if (options.selection == Selection::CrossValidation) {
-    const std::vector<gibbs::Estimate> losses = cross_validate(task, options);
+    std::vector<gibbs::Estimate> losses;
+    is_cut_short(options, [&] { losses = cross_validate(task, given); });
     for (std::size_t index = 0; index < fits.size() && !all_must_stop(task, options); ++index)
       result.candidates[index].criterion = losses[index];
   }
@@ -224,28 +263,34 @@ Training train(const Task& task, const TrainOptions& given) {
   result.chosen = std::ranges::min_element(result.candidates, {}, criterion) - result.candidates.begin();
   result.restarts = std::move(fits[result.chosen]);
   result.best = best_of(result.restarts);
-  const bool interrupted = all_must_stop(task, options);
-  if (interrupted) result.restarts[result.best].stop_reason = StopReason::Interrupted;
-  for (Fit& fit : result.restarts) {
-    const Sum loss = task.judge.is_exact() ? task.judge.loss(fit.params.data(), false)
-                                           : Sum{.total = fit.best.loss, .total_error = fit.best.loss_error};
-    fit.best.loss = loss.total;
-    if (const auto gain = task.judge.information_gain(fit.params.data(), &loss))
-      fit.best.information_gain = gain->value;
-    if (const auto divergence = task.judge.divergence(loss)) fit.best.divergence = divergence->value;
-  }
-
+  bool interrupted = all_must_stop(task, options);
   const Fit& fit = result.fit();
   const Penalty penalty = options.refit ? Penalty{} : penalties[result.chosen];
-  const std::vector<bool> dropped = options.refit ? path.zero_edges(fit.params) : std::vector<bool>{};
-  const std::size_t free = fit.params.size() - std::ranges::count(dropped, true);
-  if (!penalty.any() && task.judge.is_exact() && !interrupted && free <= kMostInformationAxes &&
-      (options.standard_errors || information_is_cheap(task, fit, free))) {
-    const Coordinates axes(network, path.columns(), Coordinates::Kind::Standard, {}, dropped,
-                           past_their_outliers(task.judge, path.columns(), fit.params));
-    result.information = observed_information(task.judge, axes, fit.params, options.standard_errors);
-  }
-  result.warnings = diagnose(network, path.columns(), fit.params, penalty, result.information);
+  interrupted =
+      is_cut_short(options,
+                   [&] {
+                     for (Fit& each : result.restarts) complete_scores(task.judge, each);
+                     if (penalty.any() || interrupted) return;
+                     const auto exact = task.exact_refit ? task.exact_refit(task.judge, fit.params) : nullptr;
+                     if (task.exact_refit && !exact && options.standard_errors)
+                       result.warnings.emplace_back(
+                           "the edges that are kept are too wide for standard errors; raise " + option("l1"));
+                     const Likelihood& judge = exact ? *exact : task.judge;
+                     const std::vector<bool> dropped =
+                         options.refit ? path.zero_edges(fit.params) : std::vector<bool>{};
+                     const std::size_t free = fit.params.size() - std::ranges::count(dropped, true);
+                     if (!judge.is_exact() || free > kMostInformationAxes ||
+                         !(options.standard_errors || information_is_cheap(task, fit, free)))
+                       return;
+                     const Coordinates axes(network, path.columns(), Coordinates::Kind::Standard, {}, dropped,
+                                            past_their_outliers(judge, path.columns(), fit.params));
+                     result.information =
+                         observed_information(judge, axes, fit.params, options.standard_errors);
+                   }) ||
+      interrupted;
+  if (interrupted) result.restarts[result.best].stop_reason = StopReason::Interrupted;
+  std::ranges::move(diagnose(network, path.columns(), fit.params, penalty, result.information),
+                    std::back_inserter(result.warnings));
   if (fit.stop_reason == StopReason::Stalled)
     result.warnings.emplace_back(
         fmt::format("training stalled short of a minimum. Try {}, or {}.", option("restarts"), option("l2")));

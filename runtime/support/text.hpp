@@ -21,6 +21,14 @@ inline std::string shown_bytes(double bytes) {
   return fmt::format("{:.3g} {}B", bytes, std::string_view(" kMGTP").substr(prefix, prefix > 0 ? 1 : 0));
 }
 
+// "40 seconds", "3 hours".
+inline std::string shown_time(double seconds) {
+  for (const auto& [length, unit] : {std::pair{86400.0, "days"}, {3600, "hours"}, {60, "minutes"}}) {
+    if (seconds >= 2 * length) return fmt::format("{:.0f} {}", seconds / length, unit);
+  }
+  return fmt::format("{:.0f} seconds", seconds);
+}
+
 // "a, b, c and 12 more".
 std::string listed(const auto& items, const auto& name_of, std::size_t most = 12) {
   std::string text;

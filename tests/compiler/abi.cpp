@@ -122,7 +122,7 @@ TEST_CASE("fields beyond a call's size are not touched, and no rows give a total
 TEST_CASE("the size limit counts real inputs exactly") {
   const Network network = parse("input real x, y; output a; x -- a = 1e-200; y -- a = 1e200");
   const auto engine =
-      codegen::jit_compile(codegen::Kernel(network, plan::plan_phases(network), codegen::jit_options()));
+      codegen::jit_compile(codegen::Kernel(network, plan::plan_exactly(network), codegen::jit_options()));
   const Workspace workspace(*engine);
   std::array inputs{1e200, 1e-200};
   double log_z = 0;

@@ -8,10 +8,9 @@ namespace bmc::test {
 TEST_CASE("a batch that is split among threads gives what one call gives") {
   const Network network = parse(GENERATE("input real x[3]; output y[9]; hidden h[3]; {x, h} -- y; x -- h",
                                          "objective joint; input x[3]; output y[9]; hidden h; {x, y} -- h"));
-  const EngineOptions options{.per_row_params = true};
+  const EngineOptions options;
   const BatchKernel batch(network, options);
-  const BuiltEngine whole =
-      build_engine(network, plan_network(network, options), options, {.missing_outputs = true});
+  const BuiltEngine whole = build_engine(network, plan::kAnyCall, options);
   const Workspace workspace(*whole.engine);
 
   constexpr std::size_t kRows = 15000;

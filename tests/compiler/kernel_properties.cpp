@@ -26,7 +26,8 @@ TEST_CASE("every variant agrees with enumeration on random networks") {
       const std::string source = random_network_source(random, 9);
       CAPTURE(seed, source);
       const Network network = parse(source);
-      codegen::Kernel kernel(network, plan::plan_phases(network, {.tables_only = seed % 10 == 9}),
+      codegen::Kernel kernel(network,
+                             plan::plan_exactly(network, plan::kAnyCall, {.tables_only = seed % 10 == 9}),
                              {.variants = {variant}, .library = false});
       kernel.straight_line = kernel.straight_line && seed % 2 == 0;
       check_kernel(kernel, random);
@@ -46,7 +47,7 @@ TEST_CASE("every variant agrees with enumeration on the awkward graphs") {
   Random random(1);
   for (const codegen::Variant& variant : variants_to_test()) {
     check_kernel(
-        codegen::Kernel(network, plan::plan_phases(network), {.variants = {variant}, .library = false}),
+        codegen::Kernel(network, plan::plan_exactly(network), {.variants = {variant}, .library = false}),
         random);
   }
 }
@@ -58,7 +59,7 @@ TEST_CASE("many inputs, several tiles and wide tables agree with enumeration") {
   CAPTURE(source);
   const Network network = parse(source);
   Random random(2);
-  check_kernel(codegen::Kernel(network, plan::plan_phases(network), codegen::jit_options()), random);
+  check_kernel(codegen::Kernel(network, plan::plan_exactly(network), codegen::jit_options()), random);
 }
 
 }  // namespace bmc::test

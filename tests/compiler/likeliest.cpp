@@ -16,8 +16,8 @@ Network with_random_values(const std::string& source, Random& random, double sca
 }
 
 BuiltEngine engine_for(const Network& network) {
-  return build_engine(network, plan_network(network, {}), {},
-                      {.missing_outputs = true, .means = true, .single_row = true});
+  return build_engine(network, plan::Workload{.missing_outputs = true, .means = true, .single_row = true},
+                      {});
 }
 
 }  // namespace

@@ -40,9 +40,9 @@ TEST_CASE("wide tables agree with enumeration in every variant, with little memo
           .tables_only = seed % 3 == 1, .memory = seed % 2 == 0 ? 1500 : 1e9, .widest_across_rows = 0};
       codegen::KernelOptions options = codegen::jit_options();
       options.variants = {variant};
-      options.single_row = seed % 3 == 2;
-      options.planning = planning;
-      const codegen::Kernel kernel(network, plan::plan_phases(network, planning), options);
+      plan::Workload workload = plan::kAnyCall;
+      workload.single_row = seed % 3 == 2;
+      const codegen::Kernel kernel(network, plan::plan_exactly(network, workload, planning), options);
       for (const lower::Program& program : kernel.programs) {
         sliced = sliced || (program.wide && !program.wide->sliced_clamps.empty());
         CHECK((!program.wide || static_cast<double>(program.wide->arena_bytes) <= planning.memory));

@@ -169,7 +169,7 @@ TEST_CASE("with a sampled loss each penalty gets its own fit, and EBIC has its e
   REQUIRE(path.text("/exact") == "false");
   const Document alone = bmc_json(brief + Arguments{"--l1", "0.05"});
   CHECK(path.number("/candidates/1/loss") == alone.number("/loss"));
-  const double error = bmc_json({"score", "out.bm", "data.csv"}).number("/stderr/loss");
+  const double error = bmc_json({"score", "out.bm", "data.csv", "--engine", "gibbs"}).number("/stderr/loss");
   CHECK(error > 0);
   CHECK_THAT(path.number("/candidates/1/criterion_stderr"), WithinAbs(2 * 2000 * error, 1e-6));
   CHECK_THAT(path.text("/warnings/0"), contains("either may be the better"));

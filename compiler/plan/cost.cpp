@@ -1,0 +1,88 @@
+#include "compiler/plan/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/gibbs/runs.hpp"
+
+namespace bmc::plan {
+namespace {
+
+// Seconds for a joint state, with its derivatives.
+constexpr double kInLanes = 4e-10;
+constexpr double kInWideTables = 3e-9;
+constexpr double kInterpreted = 3e-8;
+
+// Seconds for one chain's update of a spin, and for each of the spin's bonds.
+constexpr double kForSpin = 1.1e-9;
+constexpr double kForLink = 1.1e-10;
+
+constexpr double kBytesForTerm = 400;  // of the network, with its plans and step tables
+constexpr double kLargestEntry = 56;   // bytes, over the interpreter's arithmetics
+
+double terms_of(const Network& network) {
+  return static_cast<double>(network.unit_count() + network.edges.size());
+}
+
+}  // namespace
+
+double compiled_seconds(const Network& network, const FittedPlan& plan) {
+  return (kInLanes * terms_of(network)) + ((plan.wide ? kInWideTables : kInLanes) * plan.total_work());
+}
+
+double interpreted_seconds(const Slicing& slicing) {
+  return std::ldexp(kInterpreted * slicing.plan.work(), static_cast<int>(slicing.units.size()));
+}
+
+double sampled_seconds(const Phase& phase, double rows, const Workload& workload, const Budget& budget) {
+  constexpr double kLeastChains = 1024;
+  const auto spins =
+      static_cast<double>(budget.choice == EngineChoice::Gibbs ? phase.order.size() : phase.core.size());
+  double links = 0;
+  for (const auto& neighbours : phase.core_graph) links += static_cast<double>(neighbours.size());
+  // The energy of a typical network spreads as the root of its size, and an anneal takes steps in proportion.
+  const double anneal = ((kForSpin * spins) + (kForLink * links)) * 8 * (2 + std::sqrt(spins));
+  const auto given = static_cast<double>(budget.samples);
+  const double careful_chains = given > 0 && workload.quick_passes == 0
+                                    ? rows * given * std::clamp(given / gibbs::kDefaultSamples, 1.0, 8.0)
+                                    : std::max<double>(gibbs::kDefaultSamples, rows * kLeastChains);
+  const double quick_chains = given > 0 ? given : kLeastChains;
+  return anneal * ((workload.careful_passes * careful_chains) + (workload.quick_passes * quick_chains / 3));
+}
+
+double bytes_to_plan(const Network& network) {
+  return kBytesForTerm * (static_cast<double>(network.unit_count()) + (terms_of(network) / 3));
+}
+
+// A budget too small for bmc itself still bounds the workspace.
+double memory_for_workspaces(const Network& network, const Budget& budget) {
+  return std::max(budget.memory / 4, budget.memory - kProcessBytes - (kBytesForTerm * terms_of(network)));
+}
+
+double memory_for_tables(const Network& network, const Budget& budget) {
+  // The rest is for one row's terms and slots, and for the tables' scratch space.
+  return std::max(0.0, (0.97 * memory_for_workspaces(network, budget)) - 2e4 - (100 * terms_of(network)));
+}
+
+// The interpreter gives half its memory to the tape. The other half holds the waiting results, once more for
+// each time that the tape must be halved.
+bool interpreter_fits(const Plan& plan, double memory, bool with_tape) {
+  std::vector<double> consumed(plan.steps.size());
+  double waiting = 0;
+  double peak = 0;
+  for (std::size_t step = 0; step < plan.steps.size(); ++step) {
+    const double bytes = std::ldexp(kLargestEntry, static_cast<int>(plan.steps[step].width));
+    peak = std::max(peak, waiting += bytes);
+    waiting -= consumed[step];
+    if (const std::uint32_t parent = plan.parent(step); parent != kNone) {
+      consumed[parent] += bytes;
+    } else {
+      waiting -= bytes;
+    }
+  }
+  if (!with_tape) return peak <= memory;
+  const double halvings = std::max(0.0, std::ceil(std::log2(plan.work() * sizeof(double) / memory)));
+  return peak * (1 + (halvings / 3)) <= memory / 2;  // entries with a tape are under a third of the largest
+}
+
+}  // namespace bmc::plan

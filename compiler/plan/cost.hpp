@@ -1,0 +1,28 @@
+// What the solvers take in time and memory. Times are for one core, and good to a factor of about two.
+#pragma once
+
+#include "compiler/plan/phases.hpp"
+#include "compiler/plan/workload.hpp"
+
+namespace bmc::plan {
+
+// Seconds for one row.
+double compiled_seconds(const Network& network, const FittedPlan& plan);
+double interpreted_seconds(const Slicing& slicing);
+
+// Seconds for all the workload's passes over so many rows of a phase.
+double sampled_seconds(const Phase& phase, double rows, const Workload& workload, const Budget& budget);
+
+double bytes_to_plan(const Network& network);
+
+// What a budget leaves for workspaces or chains, and of that for tables.
+double memory_for_workspaces(const Network& network, const Budget& budget);
+double memory_for_tables(const Network& network, const Budget& budget);
+
+// Without a tape, the interpreter can sum but not trace a state back.
+bool interpreter_fits(const Plan& plan, double memory, bool with_tape);
+
+// What the process holds before it has a network: mostly LLVM.
+inline constexpr double kProcessBytes = 1e8;
+
+}  // namespace bmc::plan

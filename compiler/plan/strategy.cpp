@@ -1,0 +1,263 @@
+#include "compiler/plan/strategy.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/plan/cost.hpp"
+#include "compiler/plan/portfolio.hpp"
+#include "runtime/gibbs/runs.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
+#include "runtime/support/text.hpp"
+
+namespace bmc::plan {
+namespace {
+
+using Asks = Workload::Asks;
+using ZeroEdges = Workload::ZeroEdges;
+
+// Joint states for one row of compiled tables. The first takes most of an hour, and the second weeks.
+constexpr double kMostWorkUnasked = 1e12;
+constexpr double kMostWorkAsked = 1e15;
+constexpr double kInterpreterSlowdown = 20;
+
+constexpr double kPatience = 300;       // seconds that an exact job may take where sampling is quicker
+constexpr double kNotWorthPruning = 1;  // seconds
+
+class Chooser {
+ public:
+  Chooser(const Network& network, const Workload& workload, const Budget& budget)
+      : network_(network),
+        workload_(workload),
+        budget_(budget),
+        strategy_(plan_exactly(network, workload,
+                               {.tables_only = budget.choice == EngineChoice::Table,
+                                .memory = memory_for_tables(network, budget),
+                                .most_work = budget.may_sample() ? kMostWorkUnasked : kMostWorkAsked,
+                                .ranks = is_interpreted() ? 1 : budget.ranks})) {}
+
+  Strategy run() && {
+    std::vector<Phase>& phases = strategy_.phases;
+    if (budget_.choice == EngineChoice::Decimation) require_decimatable();
+    if (is_interpreted() && phases.front().plan) fit_interpreter();
+    for (std::size_t index = 0; index < phases.size(); ++index) {
+      if (budget_.choice == EngineChoice::Gibbs) {
+        sample(index, option("engine", "gibbs") + " samples every unit");
+      } else if (!phases[index].plan) {
+        sample(index, why_no_plan(phases[index]));
+      }
+    }
+    if (budget_.choice == EngineChoice::Auto && !workload_.needs_exact) sample_what_is_slow();
+
+    const double passes = strategy_.exact() ? workload_.likely_exact_passes : passes_beside_sampling();
+    for (std::size_t index = 0; index < phases.size(); ++index) {
+      phases[index].seconds = phases[index].plan ? exact_cost(index, passes) : sampled_cost(index);
+      strategy_.seconds += phases[index].seconds;
+    }
+    return std::move(strategy_);
+  }
+
+ private:
+  [[nodiscard]] bool is_interpreted() const { return workload_.asks != Asks::Derivatives; }
+  [[nodiscard]] double slowdown() const { return is_interpreted() ? kInterpreterSlowdown : 1; }
+  [[nodiscard]] double passes_beside_sampling() const {
+    return workload_.quick_passes + workload_.careful_passes;
+  }
+
+  void require_decimatable() const {
+    for (const Phase& phase : strategy_.phases) {
+      if (!phase.needed_to_learn || phase.decimatable()) continue;
+      throw InputError(fmt::format(
+          "'{}' is not decimatable with {}: no rule removes {}; `bmc check` says why", network_.name,
+          phase.name, listed(phase.core, [&](UnitId unit) { return network_.unit_name(unit); })));
+    }
+  }
+
+  void fit_interpreter() {
+    Phase& phase = strategy_.phases.front();
+    strategy_.interpreted = slice_until(Adjacency(network_), phase.plan.value(),
+                                        strategy_.planning.most_work / slowdown(), [&](const Plan& sliced) {
+                                          return interpreter_fits(sliced, strategy_.planning.memory,
+                                                                  workload_.asks == Asks::States);
+                                        });
+    if (!strategy_.interpreted) phase.plan.reset();
+  }
+
+  [[nodiscard]] std::string why_no_plan(const Phase& phase) const {
+    const double most = strategy_.planning.most_work / slowdown();
+    const std::string start = fmt::format(
+        "'{}' is too wide to solve exactly: the best order found has width {}", network_.name, phase.width);
+    if (phase.width > kWidestSearched)
+      return fmt::format("{}, beyond the limit of {}", start, kWidestSearched);
+    if (phase.work <= most) {
+      return fmt::format("{}, and slicing it into {} of tables would take too long; raise {}", start,
+                         shown_bytes(strategy_.planning.memory), option("max_memory"));
+    }
+    return fmt::format("{} and {:.2g} joint states, beyond the limit of {:.0e}{}", start, phase.work, most,
+                       phase.work <= kMostWorkAsked / slowdown()
+                           ? fmt::format(" unless {} asks for more", option("engine", "exact"))
+                           : "");
+  }
+
+  void sample(std::size_t index, const std::string& reason) {
+    std::vector<Phase>& phases = strategy_.phases;
+    if (index == 0) {
+      strategy_.any_clamps.reset();
+      strategy_.interpreted.reset();
+    }
+    for (std::size_t same = index; same < phases.size() && (same == index || repeats_previous(phases, same));
+         ++same) {
+      phases[same].plan.reset();
+      phases[same].reason = reason;
+    }
+  }
+
+  [[nodiscard]] double rows_of(std::size_t index) const {
+    const Clamping clamping = strategy_.phases[index].clamping;
+    const double own = clamping == Clamping::Inputs ? workload_.patterns : 1;
+    return clamping == Clamping::Visible ? workload_.rows
+                                         : own + (index == 0 ? workload_.rows_with_free_outputs : 0);
+  }
+
+  // A phase that only the final report needs, or that leaves no unit free, is passed over once.
+  [[nodiscard]] bool is_summed_once(std::size_t index) const {
+    return !strategy_.phases[index].needed_to_learn || strategy_.phases[index].order.empty();
+  }
+
+  [[nodiscard]] double exact_cost(std::size_t index, double passes) const {
+    const double row = strategy_.interpreted
+                           ? interpreted_seconds(*strategy_.interpreted)
+                           : compiled_seconds(network_, strategy_.phases[index].plan.value());
+    return row * rows_of(index) * (is_summed_once(index) ? 1 : passes);
+  }
+
+  [[nodiscard]] double sampled_cost(std::size_t index) const {
+    return sampled_seconds(strategy_.phases[index], rows_of(index),
+                           is_summed_once(index) ? Workload{} : workload_, budget_);
+  }
+
+  // Sampling one phase changes the method of training, and so the passes over the others too.
+  void sample_what_is_slow() {
+    const std::vector<Phase>& phases = strategy_.phases;
+    const double passes = strategy_.exact() ? workload_.most_exact_passes : passes_beside_sampling();
+    double as_planned = 0;
+    double mixed = 0;
+    std::vector<std::size_t> slow;
+    for (std::size_t index = 0; index < phases.size(); ++index) {
+      if (!phases[index].plan) continue;
+      const double exact = exact_cost(index, passes_beside_sampling());
+      const bool is_slow = !phases[index].decimatable() && sampled_cost(index) < exact;
+      if (is_slow && !repeats_previous(phases, index)) slow.push_back(index);
+      as_planned += exact_cost(index, passes);
+      mixed += is_slow ? sampled_cost(index) : exact;
+    }
+    if (as_planned <= std::max(kPatience, mixed)) return;
+    for (const std::size_t index : slow) {
+      sample(index, fmt::format("'{}' has width {}, so this job could take {} exactly; {} asks for that",
+                                network_.name, phases[index].width, shown_time(as_planned),
+                                option("engine", "exact")));
+    }
+  }
+
+  const Network& network_;
+  const Workload& workload_;
+  const Budget& budget_;
+  Strategy strategy_;
+};
+
+// Each unit that is turned on to measure the edges left out takes one more pass.
+Strategy choose_without(const Network& network, const std::vector<bool>& unwanted, Workload workload,
+                        const Budget& budget) {
+  const bool measured = workload.zero_edges == ZeroEdges::Measured;
+  auto pruning = std::make_shared<const Pruning>(network, unwanted, measured, workload.only_first_phase);
+  const auto hubs = static_cast<double>(pruning->hub_count);
+  workload.means = workload.means || measured;
+  workload.missing_outputs = workload.missing_outputs || hubs > 0;
+  workload.rows_with_free_outputs += hubs * (workload.patterns + workload.rows_with_free_outputs);
+  Strategy strategy = Chooser(pruning->network, workload, budget).run();
+  strategy.pruning = std::move(pruning);
+  return strategy;
+}
+
+// A weight that the file leaves to training is only a start, even though it is 0.
+bool is_given_as_zero(const Network& network, const Weight& weight) {
+  return weight.value(network.values.data()) == 0 &&
+         (weight.fixed() || network.parameters[weight.parameter].given);
+}
+
+}  // namespace
+
+EngineKind Strategy::engine() const {
+  return needs_any_clamps && !any_clamps ? EngineKind::Gibbs : engine_of(phases);
+}
+
+Strategy plan_exactly(const Network& network, const Workload& workload, PlanOptions planning) {
+  planning.per_row_params = workload.per_row_params;
+  planning.one_row = workload.single_row;
+  Strategy strategy{workload, planning, nullptr, plan_phases(network, planning)};
+  if (workload.only_first_phase) strategy.phases.resize(1);
+  const auto lacks_means = [&](const Phase& phase) {
+    return phase.plan && !phase.plan->gives_all_means(network.coding);
+  };
+  strategy.needs_any_clamps =
+      (workload.missing_outputs && std::ranges::count(network.roles, Role::Output) > 0) ||
+      (workload.means && std::ranges::any_of(strategy.phases, lacks_means));
+  if (strategy.needs_any_clamps)
+    strategy.any_clamps = plan_for_any_clamps(network, strategy.phases.front(), planning);
+  return strategy;
+}
+
+Strategy choose_strategy(const Network& network, const Workload& workload, const Budget& budget) {
+  // Before planning, which takes long on a network that is too large.
+  if (const double needed = bytes_to_plan(network); needed > std::max(budget.most_memory, kProcessBytes)) {
+    throw NoAnswer(fmt::format("'{}' itself needs about {}, but the process may use only {}{}", network.name,
+                               shown_bytes(needed), shown_bytes(budget.most_memory),
+                               budget.memory == budget.most_memory ? "; raise " + option("max_memory") : ""));
+  }
+  std::vector<bool> unwanted(network.edges.size() - workload.pairs);
+  unwanted.resize(network.edges.size(), true);
+  Strategy best = workload.pairs > 0 ? choose_without(network, unwanted, workload, budget)
+                                     : Chooser(network, workload, budget).run();
+
+  if (workload.zero_edges != ZeroEdges::MayChange && budget.choice != EngineChoice::Gibbs &&
+      (!best.exact() || best.seconds > kNotWorthPruning)) {
+    std::transform(network.edges.begin(), network.edges.end(), unwanted.begin(),
+                   [&](const Edge& edge) { return is_given_as_zero(network, edge.weight); });
+    if (static_cast<std::size_t>(std::ranges::count(unwanted, true)) > workload.pairs) {
+      Strategy pruned = choose_without(network, unwanted, workload, budget);
+      if (pruned.exact() && (!best.exact() || pruned.seconds < best.seconds)) best = std::move(pruned);
+    }
+  }
+  // A sampler measures any edge at no cost.
+  if (!best.exact()) best.pruning = nullptr;
+  if (!best.exact() && workload.pairs > 0 && best.phases.front().plan) {
+    best.phases.front().plan.reset();
+    best.phases.front().reason =
+        "the tables for these pairs do not fit in memory; raise " + option("max_memory");
+  }
+  return best;
+}
+
+std::optional<std::string> objection_to(const Network& network, const Strategy& strategy,
+                                        const Budget& budget) {
+  if (!budget.may_sample()) {
+    for (const Phase& phase : strategy.phases) {
+      if (!phase.plan) return fmt::format("with {}, {}", phase.name, phase.reason);
+    }
+    if (!strategy.exact())
+      return "the tables for missing cells do not fit in memory; raise " + option("max_memory");
+  }
+  if (engine_of(strategy.phases) != EngineKind::Gibbs) return std::nullopt;
+  const std::size_t samples = budget.samples == 0 ? gibbs::kDefaultSamples : budget.samples;
+  const auto needed = [&](std::size_t chains) {
+    return gibbs::memory_needed(network.unit_count(), network.edges.size(), chains);
+  };
+  const double room = std::max(memory_for_workspaces(network, budget), kProcessBytes / 4);
+  if (needed(samples) <= room) return std::nullopt;
+  return fmt::format(
+      "sampling '{}' with {} chains could need {}, but the memory budget leaves {}; {}raise {}", network.name,
+      samples, shown_bytes(needed(samples)), shown_bytes(room),
+      needed(1024) <= room ? "lower " + option("samples") + " or " : "", option("max_memory"));
+}
+
+}  // namespace bmc::plan

@@ -1,0 +1,43 @@
+// Decides which solver takes each phase of a job. Nothing that follows plans again.
+#pragma once
+
+#include <memory>
+
+#include "compiler/plan/phases.hpp"
+#include "compiler/plan/workload.hpp"
+#include "runtime/exact/pruning.hpp"
+
+namespace bmc::plan {
+
+struct Strategy {
+  Workload workload;
+  PlanOptions planning;
+
+  // If set, the plans are for its network, which lacks some edges of weight 0.
+  std::shared_ptr<const Pruning> pruning;
+
+  std::vector<Phase> phases;             // those with no plan are sampled, for their `reason`
+  bool needs_any_clamps = false;         // for missing outputs, or for means that the phases do not give
+  std::optional<FittedPlan> any_clamps;  // in which each row clamps its own choice of units
+  std::optional<Slicing> interpreted;    // the first phase, for states and moments
+  double seconds = 0;                    // expected of the whole job, on one core
+
+  [[nodiscard]] const Network& planned(const Network& whole) const {
+    return pruning ? pruning->network : whole;
+  }
+  [[nodiscard]] EngineKind engine() const;
+  [[nodiscard]] bool exact() const { return engine() != EngineKind::Gibbs; }
+};
+
+// A pure function of its arguments. Throws InputError if decimation was asked for and the network is not
+// decimatable, and NoAnswer if the network alone passes the budget.
+Strategy choose_strategy(const Network& network, const Workload& workload, const Budget& budget);
+
+// Its first step: a plan for every phase that fits, whatever time it takes.
+Strategy plan_exactly(const Network& network, const Workload& workload = kAnyCall, PlanOptions planning = {});
+
+// Why the budget does not allow the strategy, if it does not.
+std::optional<std::string> objection_to(const Network& network, const Strategy& strategy,
+                                        const Budget& budget);
+
+}  // namespace bmc::plan

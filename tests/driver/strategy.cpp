@@ -1,0 +1,151 @@
+// The choice of engine for a whole job.
+#include <fmt/format.h>
+
+#include "compiler/query/conditioned.hpp"
+#include "compiler/query/infer.hpp"
+#include "runtime/support/files.hpp"
+#include "support/catch.hpp"
+#include "support/command.hpp"
+#include "support/enumerate.hpp"
+#include "support/networks.hpp"
+
+namespace bmc::test {
+namespace {
+
+using plan::Workload;
+
+// Each column copies the one before, mostly.
+void write_chain_data(int columns, int rows) {
+  Random random(1);
+  std::string table;
+  for (int row = 0; row < rows; ++row) {
+    bool on = random.chance(0.5);
+    for (int column = 0; column < columns; ++column, on = on != random.chance(0.2))
+      table += fmt::format("{}{}", on ? 1 : 0, column + 1 < columns ? ',' : '\n');
+  }
+  write_file("data.csv", table);
+}
+
+}  // namespace
+
+TEST_CASE("a job is exact if that is quick, or no slower than sampling") {
+  const auto engine = [](const std::string& source, const Workload& workload,
+                         EngineChoice choice = EngineChoice::Auto) {
+    return choose_strategy(parse(source), workload, {choice}).engine();
+  };
+  const Workload training{
+      .rows = 2000, .most_exact_passes = 1000, .quick_passes = 1000, .careful_passes = 12};
+  CHECK(engine("output s[26]; s -- s", {}) == EngineKind::Table);
+  CHECK(engine("output s[20]; s -- s", training) == EngineKind::Table);
+  for (const int units : {26, 32, 38})
+    CHECK(engine(fmt::format("output s[{}]; s -- s", units), training) == EngineKind::Gibbs);
+  CHECK(engine("output s[26]; s -- s", training, EngineChoice::Exact) == EngineKind::Table);
+
+  // Each of these rows would need an anneal of its own.
+  Workload many_rows = training;
+  many_rows.rows = many_rows.patterns = 1e6;
+  const std::string narrow = "input real x; output s[9]; s -- {s, x}";
+  CHECK(engine(narrow, many_rows) == EngineKind::Table);
+  CHECK(choose_strategy(parse(narrow), many_rows, {}).seconds < 300);
+  many_rows.likely_exact_passes = 1000;
+  CHECK(choose_strategy(parse(narrow), many_rows, {}).seconds > 300);
+}
+
+TEST_CASE("edges that are left out are measured as if they were there") {
+  std::size_t hubs = 0;
+  for (std::uint64_t seed = 0; seed < 25; ++seed) {
+    Random random(seed);
+    const std::string source = random_network_source(random, 8);
+    CAPTURE(seed, source);
+    Network network = parse(source);
+    for (double& value : network.values) value = random.chance(0.5) ? 0 : random.uniform(-1, 1);
+    std::vector<bool> zero;
+    for (const Edge& edge : network.edges) zero.push_back(edge.weight.value(network.values.data()) == 0);
+    const auto pruning = std::make_shared<const Pruning>(network, zero, true, false);
+    plan::Strategy strategy = plan::plan_exactly(pruning->network);
+    strategy.pruning = pruning;
+    hubs += pruning->hub_count;
+    const BuiltEngine built = build_engine(network, strategy, {});
+
+    constexpr std::size_t kRows = 3;
+    std::vector<double> inputs;
+    std::vector<double> outputs;
+    Quantities exact{.gradient = std::vector<double>(network.values.size())};
+    const std::array weights{0.5, -1.0, 2.0};
+    for (const double weight : weights) {
+      std::vector<double> clamps(network.unit_count(), NAN);
+      const auto state = [&] { return random.chance(0.5) ? 1 : network.off_value(); };
+      for (const UnitId unit : network.inputs()) inputs.push_back(clamps[unit] = state());
+      for (const UnitId unit : network.outputs())
+        outputs.push_back(clamps[unit] = random.chance(0.7) ? NAN : state());
+      const Enumeration row = enumerate(network, clamps);
+      exact.correlations.insert(exact.correlations.end(), row.correlations.begin(), row.correlations.end());
+      for (std::size_t index = 0; index < row.gradient.size(); ++index)
+        exact.gradient[index] += weight * row.gradient[index];
+    }
+    Quantities found{
+        0, {}, std::vector<double>(exact.correlations.size()), std::vector<double>(exact.gradient.size())};
+    const Workspace workspace(*built.engine);
+    bmc_call call = default_call(network, workspace);
+    call.rows = kRows;
+    call.inputs = inputs.data();
+    call.outputs = outputs.data();
+    call.row_weights = weights.data();
+    call.correlations = found.correlations.data();
+    call.gradient = found.gradient.data();
+    built.engine->evaluate(Quantity::LogZ, call);
+    CHECK_THAT(found.correlations, near(exact.correlations));
+    CHECK_THAT(found.gradient, near(exact.gradient));
+  }
+  CHECK(hubs > 10);
+}
+
+TEST_CASE("a sparse model among all pairs is queried exactly") {
+  const Scratch scratch;
+  const std::string chain = "output s[50]; for i in 1..50 { s[i - 1] -- s[i] = 1 }\n";
+  write_file("chain.bm", chain);
+  write_file("net.bm", chain + "for i in 2..50 { s[0..i - 1] -- s[i] = 0 }");
+  write_chain_data(50, 20);
+  const Document inferred = bmc_json({"infer", "net.bm", "--moments"});
+  CHECK(inferred.text("/exact") == "true");
+  CHECK_THAT(inferred.number("/correlations/s[3]--s[7]"), WithinAbs(std::pow(std::tanh(1), 4), 1e-12));
+  CHECK_THAT(inferred.number("/gradient/s[3]--s[7]"), WithinAbs(std::pow(std::tanh(1), 4), 1e-12));
+  CHECK_THAT(bmc_json({"score", "net.bm", "data.csv"}).number("/loss"),
+             WithinAbs(bmc_json({"score", "chain.bm", "data.csv"}).number("/loss"), 1e-10));
+  CHECK(bmc_json({"map", "net.bm"}).number("/ground_states") == 2);
+  CHECK(bmc({"sample", "net.bm"}).err.empty());
+  CHECK(bmc({"predict", "net.bm", "data.csv"}).err.empty());
+  const Document checked = bmc_json({"check", "net.bm"});
+  CHECK(checked.text("/engine") == "gibbs");
+  CHECK(checked.number("/queries/width") == 1);
+}
+
+TEST_CASE("a sampled lasso is refitted exactly where its edges are narrow") {
+  const Scratch scratch;
+  write_file("net.bm", "output s[42]; s -- s");
+  write_chain_data(42, 1000);
+  const Outcome outcome = bmc({"train", "net.bm", "data.csv", "-o", "fit.bm", "--l1", "0.2", "--refit",
+                               "--iterations", "100", "--samples", "512", "--standard-errors", "--json"});
+  REQUIRE(outcome.status == 0);
+  CHECK(Document(outcome.out).text("/stop_reason") == "converged");
+  const Document score = bmc_json({"score", "fit.bm", "data.csv"});
+  CHECK_THAT(Document(outcome.out).number("/loss"), WithinAbs(score.number("/loss"), 1e-9));
+  CHECK_THAT(score.number("/gradient/s[20]--s[21]"), WithinAbs(0, 1e-5));
+}
+
+TEST_CASE("a long job says so in a log, and a signal stops it in the midst of an iteration") {
+  const Scratch scratch;
+  write_file("net.bm", "output s[36]; s -- s");
+  write_chain_data(36, 10);
+  // One evaluation takes minutes.
+  const Outcome outcome =
+      shell(BMC_BINARY_DIR
+            "/bmc train net.bm data.csv -o fit.bm --engine exact --max-memory 300M --json >out 2>log &"
+            "while ! grep -qs expected log && kill -0 $!; do sleep 0.1; done; kill $!; wait $!");
+  CHECK(outcome.status == 3);
+  CHECK_THAT(read_file("log"),
+             contains("this job is expected to take about") && contains("before its first loss"));
+  CHECK_FALSE(std::filesystem::exists("fit.bm"));
+}
+
+}  // namespace bmc::test
