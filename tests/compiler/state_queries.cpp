@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "compiler/plan/cost.hpp"
 #include "compiler/query/conditioned.hpp"
 #include "compiler/query/infer.hpp"
 #include "support/catch.hpp"
@@ -127,7 +128,7 @@ TEST_CASE("sliced moments, ground states and samples agree with enumeration") {
     CAPTURE(seed);
 
     // Any order starts with a table of 2^9 entries. That does not fit, so an exact answer must be sliced.
-    REQUIRE(options.memory_for_tables(network) < 512 * sizeof(double));
+    REQUIRE(memory_for_tables(network, options.budget()) < 512 * sizeof(double));
     REQUIRE(queries.exact());
     check_moments_and_least_energy(queries, network, clamps);
     check_samples(queries, network, clamps);
