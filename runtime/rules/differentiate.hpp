@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/rules/rules.hpp"
 
@@ -22,6 +23,7 @@ constexpr ReverseRule differentiate(const Rule& rule, Coding coding) {
   const auto states = static_cast<std::uint32_t>(rule.gains.size());
   ReverseRule reverse;
   Formula& f = reverse.formula;
+  reverse.moments = std::vector(1 + std::countr_zero(states), f.constant(0));
 
   std::vector<NodeId> adjoints(forward.size(), f.constant(0));
   for (std::uint32_t set = 0; set < states; ++set) {
@@ -50,7 +52,6 @@ constexpr ReverseRule differentiate(const Rule& rule, Coding coding) {
                                            [&](NodeId mean) { return forward[mean].left; });
       add_to(node.left, f.multiply(adjoint, f.input(state - rule.conditional_means.begin())));
     } else if (node.operation == Operation::Input) {
-      reverse.moments.resize(std::max<std::size_t>(reverse.moments.size(), node.left + 1));
       reverse.moments[node.left] = adjoint;
     }
   }
