@@ -11,64 +11,6 @@ using plan::Phase;
 
 constexpr std::size_t kCoreUnitsShown = 20;
 
-std::size_t slices_of(const Phase& phase) {
-  return phase.plan && phase.plan->wide ? phase.plan->wide->slices() : 1;
-}
-
-double work_of(const Phase& phase) {
-  return phase.plan ? phase.plan->total_work() : phase.work;
-}
-
-void write_cost(Json& json, std::initializer_list<const Phase*> phases) {
-  double work = 0;
-  std::optional<double> memory;
-  for (const Phase* phase : phases) {
-    work += work_of(*phase);
-    if (phase->plan) memory = std::max(memory.value_or(0), phase->plan->table_bytes());
-  }
-  json.number("work", work);
-  json.number("memory", memory);
-}
-
-void write_verdict(Json& json, const Network& network, bool decimatable, EngineKind engine,
-                   std::uint32_t width, const std::vector<UnitId>& core) {
-  json.flag("decimatable", decimatable);
-  json.text("engine", name_of(engine));
-  json.count("width", width);
-  json.array("core", [&] {
-    for (const UnitId unit : core) json.text("", network.unit_name(unit));
-  });
-}
-
-void print_json(std::ostream& out, const Network& network, const std::vector<Phase>& phases,
-                const plan::Strategy& queries) {
-  std::vector<UnitId> core;
-  std::ranges::set_union(phases.front().core, phases.back().core, std::back_inserter(core));
-  Json::print(out, [&](Json& json) {
-    json.count("units", network.unit_count());
-    json.count("edges", network.edges.size());
-    json.count("parameters", network.values.size());
-    write_verdict(json, network, decimatable(phases), engine_of(phases), width_of(phases), core);
-    write_cost(json, {&phases.front(), &phases.back()});
-    json.object("queries", [&] {
-      json.text("engine", name_of(queries.engine()));
-      json.count("width", width_of(queries.phases));
-      json.number("seconds", queries.seconds);
-    });
-    json.array("phases", [&] {
-      for (const Phase& phase : phases) {
-        json.object("", [&] {
-          json.text("name", phase.name);
-          write_verdict(json, network, phase.decimatable(), phase.engine(), phase.width, phase.core);
-          write_cost(json, {&phase});
-          json.count("slices", slices_of(phase));
-          json.text("reason", phase.reason);
-        });
-      }
-    });
-  });
-}
-
 void print_core(std::ostream& out, const Network& network, const Phase& phase, const EngineOptions& options) {
   out << fmt::format(
       "\nWith {}, decimation stops at a core of {}.\n"
@@ -101,12 +43,10 @@ void print_core(std::ostream& out, const Network& network, const Phase& phase, c
 
 void check(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
-  const plan::Budget budget = options.engine.budget();
-  const plan::Strategy queries =
-      choose_strategy(network, {.zero_edges = plan::Workload::ZeroEdges::Measured}, budget);
-  const std::vector<Phase> phases =
-      queries.pruning ? choose_strategy(network, {}, budget).phases : queries.phases;
-  if (options.json) return print_json(console.out, network, phases, queries);
+  const Verdict verdict = bmc::check(network, options.engine);
+  if (options.json)
+    return print_json(options, console, [&](Fields& fields) { write_check(fields, network, verdict); });
+  const auto& [phases, queries] = verdict;
 
   console.out << fmt::format("{}: {}, {}, {}; {}\n\n", network.name, counted(network.unit_count(), "unit"),
                              counted(network.edges.size(), "edge"),

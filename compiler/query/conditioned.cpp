@@ -11,17 +11,17 @@ namespace {
 constexpr double kWorkWorthShowing = 1e7;
 constexpr std::size_t kCellsInBatch = std::size_t{1} << 24U;
 
-// Puts the planned network, which may lack edges of weight 0, in the given one's place.
-plan::Strategy plan_states(Network& network, plan::Workload::Asks asks, double rows,
-                           const EngineOptions& options) {
-  plan::Strategy strategy = admit(network,
-                                  {.asks = asks,
-                                   .only_first_phase = true,
-                                   .zero_edges = plan::Workload::ZeroEdges::Ignored,
-                                   .patterns = rows},
-                                  options);
-  if (strategy.pruning) network = strategy.pruning->network;
-  return strategy;
+// The network is left with the edges that were planned for, which may lack some of weight 0.
+std::shared_ptr<const Prepared> plan_states(Network& network, plan::Workload::Asks asks, double rows,
+                                            const EngineOptions& options) {
+  auto prepared = prepare(network,
+                          {.asks = asks,
+                           .only_first_phase = true,
+                           .zero_edges = plan::Workload::ZeroEdges::Ignored,
+                           .patterns = rows},
+                          options);
+  if (const auto& pruning = prepared->strategy.pruning) network.edges = pruning->network.edges;
+  return prepared;
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ StateQueries::StateQueries(const Network& network, std::span<const double> clamp
                            const EngineOptions& options, plan::Workload::Asks asks, double rows)
     : network_(conditioned_on(network, clamps, options)),
       options_(after_conditioning(options)),
-      strategy_(plan_states(network_, asks, rows, options_)),
+      prepared_(plan_states(network_, asks, rows, options_)),
       adjacency_(network_) {}
 
 void StateQueries::require_range(std::span<const double> clamps, double temperature) const {
@@ -51,14 +51,15 @@ void StateQueries::require_range(std::span<const double> clamps, double temperat
 }
 
 Query StateQueries::query(std::span<const double> clamps, double temperature) const {
+  const plan::Strategy& strategy = prepared_->strategy;
   Query question{network_,
                  adjacency_,
-                 strategy_.interpreted.value().plan,
+                 strategy.interpreted.value().plan,
                  clamps,
                  network_.values.data(),
                  temperature,
-                 strategy_.planning.memory,
-                 strategy_.interpreted->units};
+                 strategy.planning.memory,
+                 strategy.interpreted->units};
   const double work = question.plan.work() * static_cast<double>(question.slice_count());
   // Each further pass, to recompute or for more samples, counts up again.
   question.on_step = [this, work, done = std::make_shared<double>()](std::size_t states) {

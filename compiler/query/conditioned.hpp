@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "compiler/query/engines.hpp"
+#include "compiler/query/kept.hpp"
 #include "runtime/exact/states.hpp"
 #include "runtime/gibbs/states.hpp"
 
@@ -29,8 +29,8 @@ class StateQueries {
   StateQueries(const Network& network, std::span<const double> clamps, const EngineOptions& options,
                plan::Workload::Asks asks = plan::Workload::Asks::States, double rows = 1);
 
-  [[nodiscard]] EngineKind engine() const { return strategy_.engine(); }
-  [[nodiscard]] bool exact() const { return strategy_.exact(); }
+  [[nodiscard]] EngineKind engine() const { return prepared_->strategy.engine(); }
+  [[nodiscard]] bool exact() const { return prepared_->strategy.exact(); }
 
   // Unless the draws are exact, a note tells their effective sample size.
   void sample(std::span<const double> clamps, std::size_t count,
@@ -44,7 +44,7 @@ class StateQueries {
 
   Network network_;
   EngineOptions options_;
-  plan::Strategy strategy_;
+  std::shared_ptr<const Prepared> prepared_;
   Adjacency adjacency_;
 };
 

@@ -18,13 +18,14 @@ Quantities room_for(const Network& network) {
 Inference derivatives(Network network, std::span<const double> clamps, std::vector<UnitPair> pairs,
                       const EngineOptions& options) {
   for (const auto& [a, b] : pairs) network.edges.push_back({a, b});
-  const BuiltEngine built = build_engine(network,
-                                         plan::Workload{.means = true,
-                                                        .single_row = true,
-                                                        .only_first_phase = true,
-                                                        .zero_edges = plan::Workload::ZeroEdges::Measured,
-                                                        .pairs = pairs.size()},
-                                         options);
+  const auto prepared = prepare(network,
+                                {.means = true,
+                                 .single_row = true,
+                                 .only_first_phase = true,
+                                 .zero_edges = plan::Workload::ZeroEdges::Measured,
+                                 .pairs = pairs.size()},
+                                options);
+  const BuiltEngine& built = prepared->built;
   std::vector<double> inputs;
   std::ranges::copy_if(clamps, std::back_inserter(inputs), [](double value) { return !std::isnan(value); });
   const Workspace workspace(*built.engine);

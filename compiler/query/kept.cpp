@@ -1,14 +1,25 @@
 #include "compiler/query/kept.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <tuple>
 
 namespace bmc {
 namespace {
 
+using plan::Workload;
+
 constexpr std::size_t kMostKept = 16;
 
+// The number of rows changes the strategy only of a job that takes longer than this.
+constexpr double kSecondsOfShortJob = 1;
+
+auto counts_of(const Workload& workload) {
+  return std::tie(workload.rows, workload.patterns, workload.rows_with_free_outputs);
+}
+
 // The whole description rather than a hash of it, so that two networks are never mistaken for each other.
-std::string key_of(std::string_view use, const Network& network, const EngineOptions& options) {
+std::string key_of(const Network& network, const Workload& workload, const EngineOptions& options) {
   std::string key;
   const auto add = [&](auto... numbers) {
     (key.append(reinterpret_cast<const char*>(&numbers), sizeof numbers), ...);
@@ -18,6 +29,8 @@ std::string key_of(std::string_view use, const Network& network, const EngineOpt
   };
   add(options.choice, options.max_memory.value_or(0), options.samples, options.schedule,
       options.job.ranks->size());
+  add(workload.asks, workload.missing_outputs, workload.means, workload.per_row_params, workload.single_row,
+      workload.only_first_phase, workload.zero_edges, workload.pairs, workload.needs_exact);
   add(network.coding, network.objective, network.offset, network.values.size(), network.unit_count(),
       network.edges.size());
   for (const Role role : network.roles) add(role);
@@ -27,58 +40,69 @@ std::string key_of(std::string_view use, const Network& network, const EngineOpt
     add(edge.a, edge.b);
     add_weight(edge.weight);
   }
-  return key.append(use);
+  return key;
 }
 
-// An engine may refer to its network, and the caller's may be gone before the next query.
-struct EngineWithNetwork {
-  Network network;
-  BuiltEngine built;
-};
+Prepared carry_out(const Network& network, plan::Strategy strategy, const EngineOptions& options) {
+  if (strategy.workload.asks != Workload::Asks::Derivatives) return {.strategy = std::move(strategy)};
+  return {.built = build_engine(network, strategy, options)};
+}
 
 }  // namespace
 
-std::shared_ptr<void> KeptPlans::borrow(std::string_view use, const Network& network,
-                                        const EngineOptions& options, const Make& make) {
-  std::string key = key_of(use, network, options);
+std::shared_ptr<const Prepared> prepare(const Network& network, const Workload& workload,
+                                        const EngineOptions& options) {
+  if (options.kept != nullptr) return options.kept->lend(network, workload, options);
+  return std::make_shared<Prepared>(carry_out(network, admit(network, workload, options), options));
+}
+
+double KeptPlans::Entry::exact_seconds_for(const Workload& other) const {
+  const auto growth = [&](double Workload::* count) { return other.*count / std::max(1.0, workload.*count); };
+  return exact_seconds * std::max({1.0, growth(&Workload::rows), growth(&Workload::patterns),
+                                   growth(&Workload::rows_with_free_outputs)});
+}
+
+std::list<KeptPlans::Entry>::iterator KeptPlans::find(const std::string& key, const Workload& workload) {
+  return std::ranges::find_if(idle_, [&](const Entry& entry) {
+    return entry.key == key && (counts_of(entry.workload) == counts_of(workload) ||
+                                entry.exact_seconds_for(workload) < kSecondsOfShortJob);
+  });
+}
+
+double KeptPlans::exact_seconds(const Network& network, const Workload& workload,
+                                const EngineOptions& options) {
+  const std::string key = key_of(network, workload, options);
+  const std::scoped_lock lock(mutex_);
+  const auto found = find(key, workload);
+  return found == idle_.end() ? HUGE_VAL : found->exact_seconds_for(workload);
+}
+
+std::shared_ptr<const Prepared> KeptPlans::lend(const Network& network, const Workload& workload,
+                                                const EngineOptions& options) {
+  std::string key = key_of(network, workload, options);
   std::list<Entry> taken;
   {
     const std::scoped_lock lock(mutex_);
-    if (const auto found = std::ranges::find(idle_, key, &Entry::key); found != idle_.end())
-      taken.splice(taken.end(), idle_, found);
+    if (const auto found = find(key, workload); found != idle_.end()) taken.splice(taken.end(), idle_, found);
   }
   if (taken.empty()) {
-    if (!make) return nullptr;
-    Entry& entry = taken.emplace_back(std::move(key));
+    Entry& made = taken.emplace_back(Entry{.key = std::move(key), .workload = workload, .network = network});
     EngineOptions recording = options;
-    recording.on_note = [&entry](const std::string& note) { entry.notes.push_back(note); };
-    entry.thing = make(recording);
+    recording.on_note = [&made](const std::string& note) { made.notes.push_back(note); };
+    plan::Strategy strategy = admit(made.network, workload, recording);
+    made.exact_seconds = strategy.exact() ? strategy.seconds : HUGE_VAL;
+    made.prepared = carry_out(made.network, std::move(strategy), options);
   }
-  if (make && options.on_note) std::ranges::for_each(taken.front().notes, options.on_note);
-  void* thing = taken.front().thing.get();
-  return {thing, [this, lent = std::move(taken)](void* /*thing*/) mutable {
+  Entry& entry = taken.front();
+  if (options.on_note) std::ranges::for_each(entry.notes, options.on_note);
+  entry.network.values = network.values;
+  entry.network.temperature = network.temperature;
+  if (entry.prepared.built.engine) entry.prepared.built.engine->job = options.job;
+  return {&entry.prepared, [this, lent = std::move(taken)](const Prepared* /*prepared*/) mutable {
             const std::scoped_lock lock(mutex_);
             idle_.splice(idle_.begin(), lent);
             if (idle_.size() > kMostKept) idle_.pop_back();
           }};
-}
-
-std::shared_ptr<const BuiltEngine> engine_for(std::string_view use, const Network& network,
-                                              const EngineOptions& options, const BuildEngine& build) {
-  if (options.kept == nullptr)
-    return build ? std::make_shared<BuiltEngine>(build(network, options)) : nullptr;
-  const auto make = [&](const EngineOptions& recording) {
-    auto made = std::make_shared<EngineWithNetwork>(network);
-    made->built = build(made->network, recording);
-    return made;
-  };
-  const auto lent = std::static_pointer_cast<EngineWithNetwork>(
-      options.kept->borrow(use, network, options, build ? KeptPlans::Make(make) : nullptr));
-  if (!lent) return nullptr;
-  lent->network.values = network.values;
-  lent->network.temperature = network.temperature;
-  lent->built.engine->job = options.job;
-  return {lent, &lent->built};
 }
 
 }  // namespace bmc

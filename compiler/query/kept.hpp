@@ -1,7 +1,6 @@
 // Keeps plans and kernels from one query to the next.
 #pragma once
 
-#include <bit>
 #include <list>
 #include <mutex>
 
@@ -9,38 +8,44 @@
 
 namespace bmc {
 
-// A thing serves again if its use, the options that shape plans, the network's structure and the set of
-// weights that are 0 are all the same. Threads may share this: each thing is lent to one of them at a time.
+// What a workload needs before its first call. Calls must bring their own parameters and temperature.
+struct Prepared {
+  BuiltEngine built;        // for derivatives
+  plan::Strategy strategy;  // for states and moments, which are interpreted
+};
+
+// Afresh, or on loan from the options' KeptPlans. The network must outlive the result.
+std::shared_ptr<const Prepared> prepare(const Network& network, const plan::Workload& workload,
+                                        const EngineOptions& options);
+
+// What was prepared serves again for the same kind of workload, as long as the options that shape plans, the
+// network's structure and the set of weights that are 0 stay the same. Threads may share this, since each
+// thing is lent to one of them at a time.
 class KeptPlans {
  public:
-  using Make = std::function<std::shared_ptr<void>(const EngineOptions&)>;
+  // The notes of the first time are given again.
+  std::shared_ptr<const Prepared> lend(const Network& network, const plan::Workload& workload,
+                                       const EngineOptions& options);
 
-  // `use` must tell apart whatever else `make` depends on. The notes that `make` gives are given again each
-  // time. With no `make`, the result is null unless the thing is at hand, and there are no notes.
-  std::shared_ptr<void> borrow(std::string_view use, const Network& network, const EngineOptions& options,
-                               const Make& make = {});
+  // How long the workload should take with an exact plan that is at hand. Infinite if there is none.
+  double exact_seconds(const Network& network, const plan::Workload& workload, const EngineOptions& options);
 
  private:
   struct Entry {
     std::string key;
+    plan::Workload workload;
+    double exact_seconds = 0;
     std::vector<std::string> notes;
-    std::shared_ptr<void> thing;
+    Network network;  // an engine refers to it, and the caller's may be gone before the next query
+    Prepared prepared;
+
+    [[nodiscard]] double exact_seconds_for(const plan::Workload& other) const;
   };
+
+  std::list<Entry>::iterator find(const std::string& key, const plan::Workload& workload);
 
   std::mutex mutex_;
   std::list<Entry> idle_;  // the last used first
 };
-
-// The number of rows can change the strategy, so a use must name its class.
-inline std::size_t size_class(std::size_t rows) {
-  return std::bit_width(rows / 128);
-}
-
-using BuildEngine = std::function<BuiltEngine(const Network&, const EngineOptions&)>;
-
-// The engine that `build` makes, or one that the options have kept. Calls must bring their own parameters and
-// temperature. With no `build`, it is null unless one is kept.
-std::shared_ptr<const BuiltEngine> engine_for(std::string_view use, const Network& network,
-                                              const EngineOptions& options, const BuildEngine& build = {});
 
 }  // namespace bmc

@@ -13,18 +13,22 @@
 namespace bmc {
 namespace {
 
-constexpr double kQuickWork = 1e6;  // in joint states and terms: about a millisecond
+constexpr double kQuickSeconds = 1e-3;
 
-std::string use_of(bool likeliest, bool known_outputs, std::size_t rows, const Network& network) {
-  return fmt::format("predict {:d}{:d}{:d} {}", likeliest, known_outputs,
-                     network.objective == Objective::Joint, size_class(rows));
+plan::Workload workload_of(std::size_t rows, bool known_outputs, bool likeliest) {
+  return {.missing_outputs = likeliest || known_outputs,
+          .means = true,
+          .single_row = likeliest,
+          .zero_edges = plan::Workload::ZeroEdges::Ignored,
+          .patterns = static_cast<double>(rows)};
 }
 
 // The inputs are always given, so a joint network's widest phase is not needed.
-const Network& as_conditional(const Network& network, std::optional<Network>& copy) {
-  if (network.objective == Objective::Conditional) return network;
-  copy.emplace(network).objective = Objective::Conditional;
-  return *copy;
+std::optional<Network> conditional_copy(const Network& network) {
+  if (network.objective == Objective::Conditional) return std::nullopt;
+  Network copy = network;
+  copy.objective = Objective::Conditional;
+  return copy;
 }
 
 // With no hidden unit, the likeliest outputs are a ground state. Rows that leave the same units free share a
@@ -59,29 +63,22 @@ learn::Prediction predict(const Network& network, const Dataset& data, bool like
                           const EngineOptions& options) {
   if (likeliest && std::ranges::count(network.roles, Role::Hidden) == 0)
     return by_ground_states(network, data, options);
-  std::optional<Network> copy;
-  const Network& conditional = as_conditional(network, copy);
-  const plan::Workload workload{.missing_outputs = likeliest || data.has_known_outputs(),
-                                .means = true,
-                                .single_row = likeliest,
-                                .zero_edges = plan::Workload::ZeroEdges::Ignored,
-                                .patterns = static_cast<double>(data.size())};
-  const auto built = engine_for(use_of(likeliest, workload.missing_outputs, data.size(), network),
-                                conditional, options, [&](const Network& own, const EngineOptions& how) {
-                                  if (how.choice == EngineChoice::Decimation)
-                                    choose_strategy(network, {}, how.budget());
-                                  return build_engine(own, workload, after_conditioning(how));
-                                });
+  const std::optional<Network> copy = conditional_copy(network);
+  const Network& conditional = copy ? *copy : network;
+  if (options.choice == EngineChoice::Decimation) choose_strategy(network, {}, options.budget());
+  const EngineOptions settled = after_conditioning(options);
+  const auto prepared =
+      prepare(conditional, workload_of(data.size(), data.has_known_outputs(), likeliest), settled);
+  const Engine& engine = *prepared->built.engine;
   if (!likeliest) {
-    learn::Prediction chances =
-        learn::chances_of_on(Evaluator(*built->engine, conditional, options.effort()), data);
+    learn::Prediction chances = learn::chances_of_on(Evaluator(engine, conditional, options.effort()), data);
     if (chances.largest_error > 0 && options.on_note)
       options.on_note(
           fmt::format("the largest standard error of these estimates is {:.2g}", chances.largest_error));
     return chances;
   }
 
-  LikeliestOutputs search(conditional, *built->engine, after_conditioning(options));
+  LikeliestOutputs search(conditional, engine, settled);
   const std::vector<UnitId> outputs = network.outputs();
   learn::Prediction prediction;
   for (std::size_t row = 0; row < data.size(); ++row) {
@@ -94,13 +91,10 @@ learn::Prediction predict(const Network& network, const Dataset& data, bool like
 
 bool predicts_quickly(const Network& network, std::size_t rows, bool known_outputs,
                       const EngineOptions& options) {
-  std::optional<Network> copy;
-  const auto built =
-      engine_for(use_of(false, known_outputs, rows, network), as_conditional(network, copy), options);
-  return built && built->exact() &&
-         built->engine->row_cost(known_outputs ? Clamping::Any : Clamping::Inputs) *
-                 static_cast<double>(rows) <
-             kQuickWork;
+  const std::optional<Network> copy = conditional_copy(network);
+  return options.kept != nullptr &&
+         options.kept->exact_seconds(copy ? *copy : network, workload_of(rows, known_outputs, false),
+                                     options) < kQuickSeconds;
 }
 
 }  // namespace bmc

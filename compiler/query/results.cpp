@@ -8,6 +8,29 @@
 namespace bmc {
 namespace {
 
+using plan::Phase;
+
+void write_cost(Fields& fields, std::initializer_list<const Phase*> phases) {
+  double work = 0;
+  std::optional<double> memory;
+  for (const Phase* phase : phases) {
+    work += work_of(*phase);
+    if (phase->plan) memory = std::max(memory.value_or(0), phase->plan->table_bytes());
+  }
+  fields.number("work", work);
+  fields.number("memory", memory);
+}
+
+void write_verdict(Fields& fields, const Network& network, bool decimatable, EngineKind engine,
+                   std::uint32_t width, const std::vector<UnitId>& core) {
+  fields.flag("decimatable", decimatable);
+  fields.text("engine", name_of(engine));
+  fields.count("width", width);
+  fields.array("core", [&] {
+    for (const UnitId unit : core) fields.text("", network.unit_name(unit));
+  });
+}
+
 void write_engine(Fields& fields, EngineKind engine, bool exact) {
   fields.text("engine", name_of(engine));
   fields.flag("exact", exact);
@@ -43,6 +66,34 @@ void write_on_states(Fields& fields, const Network& network) {
 }
 
 }  // namespace
+
+void write_check(Fields& fields, const Network& network, const Verdict& verdict) {
+  const std::vector<Phase>& phases = verdict.phases;
+  const plan::Strategy& queries = verdict.queries;
+  std::vector<UnitId> core;
+  std::ranges::set_union(phases.front().core, phases.back().core, std::back_inserter(core));
+  fields.count("units", network.unit_count());
+  fields.count("edges", network.edges.size());
+  fields.count("parameters", network.values.size());
+  write_verdict(fields, network, decimatable(phases), engine_of(phases), width_of(phases), core);
+  write_cost(fields, {&phases.front(), &phases.back()});
+  fields.object("queries", [&] {
+    fields.text("engine", name_of(queries.engine()));
+    fields.count("width", width_of(queries.phases));
+    fields.number("seconds", queries.seconds);
+  });
+  fields.array("phases", [&] {
+    for (const Phase& phase : phases) {
+      fields.object("", [&] {
+        fields.text("name", phase.name);
+        write_verdict(fields, network, phase.decimatable(), phase.engine(), phase.width, phase.core);
+        write_cost(fields, {&phase});
+        fields.count("slices", slices_of(phase));
+        fields.text("reason", phase.reason);
+      });
+    }
+  });
+}
 
 void write_inference(Fields& fields, const Network& network, const Inference& result) {
   const auto write = [&](const Quantities& quantities, Moments gibbs::SampledMoments::* part) {

@@ -1,6 +1,7 @@
 // The named fields of each query's result: the command's JSON keys, and the attributes of Python's results.
 #pragma once
 
+#include "compiler/query/check.hpp"
 #include "compiler/query/conditioned.hpp"
 #include "compiler/query/fields.hpp"
 #include "compiler/query/infer.hpp"
@@ -10,6 +11,7 @@
 
 namespace bmc {
 
+void write_check(Fields& fields, const Network& network, const Verdict& verdict);
 void write_inference(Fields& fields, const Network& network, const Inference& result);
 void write_score(Fields& fields, const Network& network, const Scoring& result);
 void write_least_energy(Fields& fields, const Network& network, const LeastEnergy& least, EngineKind engine,

@@ -40,13 +40,12 @@ void require_rows_for(const BuiltEngine& engine, const Dataset& data) {
 Scoring score(const Network& network, const Dataset& data, bool per_row, const EngineOptions& options) {
   plan::Workload workload = workload_of(network, data);
   workload.zero_edges = plan::Workload::ZeroEdges::Measured;
-  const auto built = engine_for(
-      fmt::format("score {:d} {}", workload.missing_outputs, size_class(data.size())), network, options,
-      [&](const Network& own, const EngineOptions& how) { return build_engine(own, workload, how); });
-  require_rows_for(*built, data);
-  const Evaluator evaluator(*built->engine, network, options.effort());
+  const auto prepared = prepare(network, workload, options);
+  const BuiltEngine& built = prepared->built;
+  require_rows_for(built, data);
+  const Evaluator evaluator(*built.engine, network, options.effort());
   const Likelihood likelihood(evaluator, data);
-  Scoring result{likelihood.score(network.values.data()), built->kind, data.filled_records(),
+  Scoring result{likelihood.score(network.values.data()), built.kind, data.filled_records(),
                  likelihood.total_weight()};
   if (per_row) result.log_p = by_record(data, log_probabilities(evaluator, data, network.values.data()));
   return result;

@@ -21,6 +21,14 @@ class Verdict:
     decimatable: bool
     width: int
     engine: str
+    units: int
+    edges: int
+    parameters: int
+    work: float
+    memory: float | None
+    core: list[str] = field(repr=False)
+    phases: list[dict[str, Any]] = field(repr=False)
+    queries: dict[str, Any] = field(repr=False)
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ class Call {
 
   // The model at the temperature that the request asks for.
   const sema::Model& adjusted(const sema::Model& model);
+  const sema::Model& adjusted(sema::Model&& model) = delete;
 
   // Runs the work without the GIL, on another thread so that this one can see Ctrl-C. Then it issues the
   // notes.

@@ -53,13 +53,9 @@ nb::object dict_of(auto write, const auto&... results) {
 
 nb::object check(const Model& model, const Settings& settings) {
   Call call(settings);
-  std::vector<plan::Phase> phases;
-  call.run([&] { phases = choose_strategy(model.network, {}, call.request.engine.budget()).phases; });
-  return dict_of([&](Fields& fields) {
-    fields.flag("decimatable", decimatable(phases));
-    fields.count("width", width_of(phases));
-    fields.text("engine", name_of(engine_of(phases)));
-  });
+  Verdict verdict;
+  call.run([&] { verdict = bmc::check(model.network, call.request.engine); });
+  return dict_of(write_check, model.network, verdict);
 }
 
 nb::object infer(const Model& given, KeptPlans& kept, const Settings& settings) {

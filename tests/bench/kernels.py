@@ -95,6 +95,14 @@ def calls(_scratch: Path) -> list[Ratio]:
 
     model = bmc.parse("input real x; output a, b; x -- a; a -- b")
     arguments = (np.ones(4), np.ones((1, 1)), np.ones((1, 2)))
-    seconds = best_seconds(lambda: [model.loss(*arguments) for _ in range(10000)], 20) / 10000
-    print(f"model.loss with its gradient: {seconds * 1e6:.1f} microseconds")
+    for name, call in {
+        "loss with its gradient": lambda: model.loss(*arguments),
+        "predict": lambda: model.predict(arguments[1]),
+        "score": lambda: model.score([[1, 1, 1]]),
+        "infer": lambda: model.infer("x=1"),
+        "sample": lambda: model.sample(1, "x=1"),
+        "map": lambda: model.map("x=1"),
+    }.items():
+        seconds = best_seconds(lambda call=call: [call() for _ in range(1000)], 20) / 1000
+        print(f"model.{name}: {seconds * 1e6:.1f} microseconds")
     return []

@@ -58,6 +58,18 @@ def test_a_kept_sampler_takes_each_calls_values_and_seed():
         assert answers(model, **options) == answers(bmc.parse(model.source()), **options)
 
 
+def test_a_plan_without_zero_edges_serves_only_while_they_are_zero():
+    model = bmc.parse("output s[60]; s -- s")
+    edges = np.array(["--" in name for name in model.param_names])
+    for pair, weight in (("s[0]--s[1]", 0.5), ("s[0]--s[1]", -2), ("s[2]--s[3]", 0.7)):
+        model.params = np.where(edges, weight * (np.array(model.param_names) == pair), 0)
+        assert model.infer().log_z == approx(60 * np.log(2) + np.log(np.cosh(weight)), abs=1e-11)
+        assert model.map().energy == approx(-abs(weight))
+    model.params = np.full(len(edges), 0.001)
+    with pytest.warns(bmc.Note, match="sampled"):
+        assert not model.infer(samples=1024).exact
+
+
 def test_a_kept_plan_gives_its_notes_again():
     model = bmc.parse("output s[50]; s -- s = 0.001")
     for _ in range(2):
@@ -77,6 +89,7 @@ def test_results_have_every_json_key_of_the_command():
     np.savetxt("d.csv", ROWS.repeat(4, axis=0), "%d", ",", header="x,a,b,c", comments="")
     model = bmc.load("net.bm")
     for result, arguments in (
+        (model.check(), "check net.bm"),
         (model.infer("x=1"), "infer net.bm --clamp x=1"),
         (model.map("x=1"), "map net.bm --clamp x=1"),
         (model.score("d.csv"), "score net.bm d.csv"),
