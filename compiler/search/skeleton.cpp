@@ -4,11 +4,6 @@
 #include <numeric>
 
 namespace bmc::search {
-namespace {
-
-constexpr double kEffortOfVisit = 10;  // to one step of the tree, in min_fill's lookups
-
-}  // namespace
 
 Skeleton::Skeleton(const Draft& draft, std::uint32_t max_width)
     : first_(draft.input_count), max_width_(max_width), graph_(draft.unit_count() - first_) {
@@ -34,15 +29,24 @@ std::optional<Skeleton> Skeleton::of(const Draft& draft, std::uint32_t max_width
   return std::nullopt;
 }
 
+bool Skeleton::join(Vertex a, Vertex b) {
+  std::size_t visits = 0;
+  const bool joined = tree_.try_join(step_of_[a], step_of_[b], max_width_, visits);
+  effort_ += 10 * static_cast<double>(visits);  // in min_fill's lookups
+  return joined;
+}
+
 bool Skeleton::adopt(std::vector<Vertex> order) {
-  OrderedGraph ordered(graph_, graph_.size(), order);
-  EliminationTree tree(ordered);
-  if (tree.width() > max_width_) return false;
-  for (std::size_t step = 0; step < order.size(); ++step)
-    effort_ += kEffortOfVisit * static_cast<double>(tree.neighbours(step).size());
+  if (!plan::measure(graph_, order, max_width_)) return false;
   order_ = std::move(order);
-  step_of_ = std::move(ordered.step_of);
-  tree_ = std::move(tree);
+  const OrderedGraph edgeless(Graph(order_.size()), order_.size(), order_);
+  step_of_ = edgeless.step_of;
+  tree_ = EliminationTree(edgeless);
+  for (const Vertex vertex : order_) {
+    for (const Vertex other : graph_[vertex]) {
+      if (step_of_[other] > step_of_[vertex]) join(vertex, other);
+    }
+  }
   return true;
 }
 
@@ -57,10 +61,7 @@ bool Skeleton::try_add(Pair pair, bool reorder) {
   const Vertex b = pair.second - first_;
   graph_[a].push_back(b);
   graph_[b].push_back(a);
-  std::size_t visits = 0;
-  const bool joined = tree_.try_join(step_of_[a], step_of_[b], max_width_, visits);
-  effort_ += kEffortOfVisit * static_cast<double>(visits);
-  if (joined || (reorder && find_order(0))) return true;
+  if (join(a, b) || (reorder && find_order(0))) return true;
   graph_[a].pop_back();
   graph_[b].pop_back();
   return false;

@@ -28,6 +28,7 @@ class Skeleton {
   [[nodiscard]] double effort() const { return effort_; }
 
  private:
+  bool join(Vertex a, Vertex b);
   bool adopt(std::vector<Vertex> order);
   bool find_order(std::uint64_t seed);
 
