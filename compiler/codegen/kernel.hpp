@@ -7,7 +7,7 @@
 #include "compiler/codegen/variant.hpp"
 #include "compiler/lower/terms.hpp"
 #include "compiler/plan/strategy.hpp"
-#include "runtime/gibbs/engine.hpp"
+#include "runtime/gibbs/sampler.hpp"
 
 namespace bmc::codegen {
 

@@ -5,7 +5,7 @@
 namespace bmc::driver {
 namespace {
 
-using gibbs::Estimate;
+using Estimate;
 
 std::string per_row_table(const std::vector<double>& log_p) {
   std::string text;

@@ -39,7 +39,7 @@ std::string_view criterion_of(const Options& options) {
 }
 
 void print_candidates(std::ostream& out, const learn::Training& training, const Options& options) {
-  const auto cell = [](gibbs::Estimate number) {
+  const auto cell = [](Estimate number) {
     return number.error > 0 ? shown(number.value, number.error) : fmt::format("{:.6f}", number.value);
   };
   Table table{{"l1", "l2", "edges", "loss", std::string(criterion_of(options))}};

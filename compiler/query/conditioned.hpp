@@ -5,8 +5,6 @@
 #include <span>
 
 #include "compiler/query/kept.hpp"
-#include "runtime/exact/states.hpp"
-#include "runtime/gibbs/states.hpp"
 
 namespace bmc {
 
@@ -21,7 +19,7 @@ struct LeastEnergy {
   double energy = 0;
 };
 
-// The questions about whole states: by the interpreter where a plan fits, and otherwise by sampling.
+// The questions about whole states.
 // The clamps given to each may differ from the constructor's in value, but not in which are free.
 class StateQueries {
  public:
@@ -33,19 +31,17 @@ class StateQueries {
   [[nodiscard]] bool exact() const { return prepared_->strategy.exact(); }
 
   // Unless the draws are exact, a note tells their effective sample size.
-  void sample(std::span<const double> clamps, std::size_t count,
-              const std::function<void(const std::vector<double>&)>& consume) const;
+  void sample(std::span<const double> clamps, std::size_t count, const Solver::Consume& consume) const;
   [[nodiscard]] LeastEnergy least_energy(std::span<const double> clamps) const;
-  [[nodiscard]] gibbs::SampledMoments moments(std::span<const double> clamps) const;
+  [[nodiscard]] MomentsWithErrors moments(std::span<const double> clamps) const;
 
  private:
-  [[nodiscard]] Query query(std::span<const double> clamps, double temperature) const;
   void require_range(std::span<const double> clamps, double temperature) const;
 
   Network network_;
   EngineOptions options_;
   std::shared_ptr<const Prepared> prepared_;
-  Adjacency adjacency_;
+  std::unique_ptr<Solver> solver_;
 };
 
 }  // namespace bmc

@@ -6,6 +6,8 @@
 
 #include "compiler/plan/cost.hpp"
 #include "runtime/data/dataset.hpp"
+#include "runtime/exact/interpreter.hpp"
+#include "runtime/solve/phased_engine.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/memory.hpp"
 #include "runtime/support/option_names.hpp"
@@ -72,8 +74,10 @@ BuiltEngine build_engine(const Network& network, const plan::Strategy& strategy,
     const auto log_z = [exact = built.engine](const bmc_call& call) {
       return exact->try_evaluate(Quantity::LogZ, call);
     };
-    built.engine = std::make_shared<gibbs::SamplingEngine>(
-        network, options.method(), gibbs::ExactPart{log_z, kernel.coverage(), kernel.workspace_size()});
+    const auto phased =
+        std::make_shared<PhasedEngine>(network, std::make_shared<gibbs::Sampler>(network, options.method()));
+    phased->assign(kernel.coverage(), std::make_shared<KernelSolver>(log_z, kernel.workspace_size()));
+    built.engine = phased;
   }
   built.engine->job = options.job;
   built.engine->most_workspaces =
@@ -88,6 +92,15 @@ BuiltEngine build_engine(const Network& network, const plan::Strategy& strategy,
     };
   }
   return built;
+}
+
+std::unique_ptr<Solver> build_solver(const Network& planned, const plan::Strategy& strategy,
+                                     const EngineOptions& options) {
+  if (!strategy.interpreted) return std::make_unique<gibbs::Sampler>(planned, options.method());
+  auto interpreter = std::make_unique<Interpreter>(planned, strategy.interpreted->plan,
+                                                   strategy.interpreted->units, strategy.planning.memory);
+  interpreter->on_progress = options.on_progress;
+  return interpreter;
 }
 
 }  // namespace bmc

@@ -24,7 +24,7 @@ struct EngineOptions {
   KeptPlans* kept = nullptr;  // if later queries are to use this one's plans and kernels
 
   [[nodiscard]] plan::Budget budget() const;
-  [[nodiscard]] gibbs::Effort effort() const { return {seed, samples, 0, job}; }
+  [[nodiscard]] Effort effort() const { return {seed, samples, 0, job}; }
   [[nodiscard]] gibbs::Method method() const { return {choice != EngineChoice::Gibbs, schedule}; }
 };
 
@@ -54,5 +54,9 @@ inline BuiltEngine build_engine(const Network& network, const plan::Workload& wo
                                 const EngineOptions& options) {
   return build_engine(network, admit(network, workload, options), options);
 }
+
+// For states and moments. The network that was planned for and the strategy must outlive it.
+std::unique_ptr<Solver> build_solver(const Network& planned, const plan::Strategy& strategy,
+                                     const EngineOptions& options);
 
 }  // namespace bmc

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "compiler/query/engines.hpp"
-#include "runtime/gibbs/states.hpp"
+#include "runtime/gibbs/sampler.hpp"
 
 namespace bmc {
 
@@ -21,7 +21,7 @@ struct Inference : Quantities {
   EngineKind engine = EngineKind::Decimation;  // of log Z; the moments may be sampled even if that is exact
   std::vector<UnitPair> other_pairs;
   std::optional<Quantities> errors;  // if anything was sampled
-  std::optional<gibbs::SampledMoments> moments;
+  std::optional<MomentsWithErrors> moments;
 };
 
 // `clamps` has a value for each unit, NaN where it is free. `pairs` is ascending, and so is each pair.

@@ -37,7 +37,7 @@ void write_engine(Fields& fields, EngineKind engine, bool exact) {
 }
 
 void write_estimates(Fields& fields, const Network& network, const Score& score, bool errors) {
-  const auto part = [&](const std::optional<gibbs::Estimate>& estimate) {
+  const auto part = [&](const std::optional<Estimate>& estimate) {
     return estimate ? std::optional(errors ? estimate->error : estimate->value) : std::nullopt;
   };
   fields.number("loss", errors ? score.loss.total_error : score.loss.total);
@@ -96,7 +96,7 @@ void write_check(Fields& fields, const Network& network, const Verdict& verdict)
 }
 
 void write_inference(Fields& fields, const Network& network, const Inference& result) {
-  const auto write = [&](const Quantities& quantities, Moments gibbs::SampledMoments::* part) {
+  const auto write = [&](const Quantities& quantities, Moments MomentsWithErrors::* part) {
     fields.number("log_z", quantities.log_z);
     fields.numbers("means", quantities.means, std::bind_front(&Network::unit_name, &network));
     fields.numbers("correlations", quantities.correlations, correlation_names(network, result));
@@ -111,8 +111,8 @@ void write_inference(Fields& fields, const Network& network, const Inference& re
     }
   };
   write_engine(fields, result.engine, !result.errors);
-  write(result, &gibbs::SampledMoments::value);
-  if (result.errors) fields.object("stderr", [&] { write(*result.errors, &gibbs::SampledMoments::error); });
+  write(result, &MomentsWithErrors::value);
+  if (result.errors) fields.object("stderr", [&] { write(*result.errors, &MomentsWithErrors::error); });
 }
 
 void write_score(Fields& fields, const Network& network, const Scoring& result) {

@@ -1,10 +1,11 @@
 // What a compiled library tells the Gibbs runtime about its network, as bytes.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
-#include "runtime/gibbs/engine.hpp"
+#include "runtime/gibbs/sampler.hpp"
 
 namespace bmc {
 

@@ -1,6 +1,7 @@
 // The one function of libbmc_gibbs. The libraries of sampled networks forward their calls to it.
 #include "runtime/abi/description.hpp"
 #include "runtime/parallel/float_environment.hpp"
+#include "runtime/solve/phased_engine.hpp"
 
 extern "C" __attribute__((visibility("default"))) int bmc_gibbs_evaluate(const char* description,
                                                                          int (*exact_log_z)(const bmc_call*),
@@ -19,8 +20,9 @@ extern "C" __attribute__((visibility("default"))) int bmc_gibbs_evaluate(const c
     bmc::in_default_environment([&] {
       const std::optional<bmc::Description> decoded = bmc::decode(description);
       if (!decoded) return;
-      const bmc::gibbs::SamplingEngine engine(decoded->network, decoded->method,
-                                              {exact_part, decoded->exact});
+      bmc::PhasedEngine engine(decoded->network,
+                               std::make_shared<bmc::gibbs::Sampler>(decoded->network, decoded->method));
+      engine.assign(decoded->exact, std::make_shared<bmc::KernelSolver>(exact_part));
       code = engine.try_evaluate(is_loss != 0 ? bmc::Quantity::Loss : bmc::Quantity::LogZ, *call);
     });
     return code;

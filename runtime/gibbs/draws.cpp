@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "runtime/gibbs/fringe.hpp"
-#include "runtime/gibbs/states.hpp"
+#include "runtime/gibbs/sampler.hpp"
 
 namespace bmc::gibbs {
 namespace {
@@ -91,18 +91,16 @@ class Report {
 
 }  // namespace
 
-double draw_states(const Network& network, std::span<const double> clamps, Method method,
-                   const Effort& effort, std::size_t count,
-                   const std::function<void(const std::vector<double>&)>& consume) {
-  const Fringe fringe(network, clamps, method.decimate);
-  const Reduction reduction(network, fringe, clamps, network.values.data(), network.temperature);
+double Sampler::draw(Clamps clamps, std::size_t count, const Effort& effort, const Consume& consume) const {
+  const Fringe fringe(network_, clamps, method_.decimate);
+  const Reduction reduction(network_, fringe, clamps, network_.values.data(), network_.temperature);
   const Report report(reduction.core());
   RandomStream random(effort.seed);
   const auto wanted = static_cast<double>(count);
   double variance_of_sum = wanted;  // of a quantity with variance 1
   for (std::uint64_t batch = 0; count > 0; ++batch) {
     const Runs runs = Runs::anneal_or_throw(
-        reduction.core(), {derive_seed(effort.seed, batch), effort.samples, 0, effort.job}, method.schedule,
+        reduction.core(), {derive_seed(effort.seed, batch), effort.samples, 0, effort.job}, method_.schedule,
         [&](Population& population) { return report.of(population, count); });
     // A quarter of the chains, so that even a run with a large share seldom has to give one twice.
     const std::size_t drawn = std::min(count, runs.chains() / 4);

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "runtime/gibbs/fringe.hpp"
+#include "runtime/gibbs/sampler.hpp"
 #include "runtime/gibbs/starts.hpp"
-#include "runtime/gibbs/states.hpp"
 
 namespace bmc::gibbs {
 namespace {
@@ -28,12 +28,11 @@ std::pair<double, double> freezing_range(const SpinSystem& system) {
 
 }  // namespace
 
-std::vector<double> low_energy_state(const Network& network, std::span<const double> clamps,
-                                     const Effort& effort) {
+GroundState Sampler::least_energy(Clamps clamps, const Effort& effort) const {
   constexpr std::size_t kRuns = 4;
   constexpr std::size_t kDefaultChains = 512;
-  const Fringe fringe(network, clamps, false);
-  const Reduction reduction(network, fringe, clamps, network.values.data(), 1);
+  const Fringe fringe(network_, clamps, false);
+  const Reduction reduction(network_, fringe, clamps, network_.values.data(), 1);
   const std::pair<double, double> range = freezing_range(reduction.core());
   const int steps = std::clamp(static_cast<int>(fringe.core.size()), 50, 1000);
   std::vector<std::vector<double>> bests = spread(*effort.job.ranks, kRuns, [&](std::size_t run) {
@@ -65,8 +64,8 @@ std::vector<double> low_energy_state(const Network& network, std::span<const dou
     const Peak peak = climb(core, global_starts(core, kChainsInWord, random), 1e3 * range.second).front();
     bests.push_back(reduction.complete([&](std::size_t spin) { return peak.means[spin] > 0; }, random));
   }
-  return *std::ranges::min_element(
-      bests, {}, [&](const std::vector<double>& state) { return network.energy(state.data()); });
+  return {*std::ranges::min_element(
+      bests, {}, [&](const std::vector<double>& state) { return network_.energy(state.data()); })};
 }
 
 std::vector<std::vector<double>> anneal_chains(const Network& network, std::span<const double> clamps,

@@ -1,10 +1,9 @@
-#include "runtime/gibbs/rows.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "runtime/exact/query.hpp"
 #include "runtime/gibbs/fringe.hpp"
+#include "runtime/gibbs/sampler.hpp"
 
 namespace bmc::gibbs {
 namespace {
@@ -197,9 +196,8 @@ class RowSampler {
 
 }  // namespace
 
-int sample_rows(const Network& network, Method method, const bmc_call& call, const Job& job,
-                const Examples& examples) {
-  return RowSampler(network, method, call, job, examples).run();
+int Sampler::log_z(const bmc_call& call, const Job& job, const Examples& examples) const {
+  return RowSampler(network_, method_, call, job, examples).run();
 }
 
 }  // namespace bmc::gibbs

@@ -1,12 +1,12 @@
 // Independent runs of population annealing, and what they say together.
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <optional>
 
 #include "runtime/gibbs/population.hpp"
-#include "runtime/parallel/job.hpp"
+#include "runtime/solve/solver.hpp"
+#include "runtime/support/estimate.hpp"
 
 namespace bmc::gibbs {
 
@@ -15,29 +15,7 @@ enum class Schedule : std::uint8_t {
   Paper,     // Rüger, Weinberger and Wittchen's 22 geometric steps from 10 T to T
 };
 
-struct Effort {
-  std::uint64_t seed = 0;
-  std::size_t samples = 0;  // chains in all runs; with 0, the default, raised until the runs agree
-  std::size_t runs = 0;     // with 0, the default; with 1, a quick run that has no errors
-  Job job;                  // its ranks share the runs
-};
-
 inline constexpr std::size_t kDefaultSamples = 16384;
-
-struct Estimate {
-  double value = 0;
-  double error = 0;
-};
-
-// Standard errors by which an estimate must pass a known bound to be refused. Chance does that once in 10^5.
-inline constexpr double kContradiction = 5;
-
-// Raises an estimate to a bound that the truth cannot be below. False if the estimate contradicts the bound.
-[[nodiscard]] inline bool raise_to(double bound, double& value, double error) {
-  const bool contradicts = error > 0 && value < bound - (kContradiction * error);
-  value = std::max(value, bound);
-  return !contradicts;
-}
 
 // What one run reports at its final temperature. It may go on sweeping.
 using Observe = std::function<std::vector<double>(Population&)>;

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "runtime/gibbs/fringe.hpp"
-#include "runtime/gibbs/states.hpp"
+#include "runtime/gibbs/sampler.hpp"
 
 namespace bmc::gibbs {
 namespace {
@@ -74,16 +74,15 @@ std::vector<double> observe(const Network& network, const Fringe& fringe, const 
 
 }  // namespace
 
-SampledMoments sampled_moments(const Network& network, std::span<const double> clamps, Method method,
-                               const Effort& effort) {
-  const Fringe fringe(network, clamps, method.decimate);
-  const Reduction reduction(network, fringe, clamps, network.values.data(), network.temperature);
+MomentsWithErrors Sampler::moments(Clamps clamps, const Effort& effort) const {
+  const Fringe fringe(network_, clamps, method_.decimate);
+  const Reduction reduction(network_, fringe, clamps, network_.values.data(), network_.temperature);
   const Runs runs = Runs::anneal_or_throw(
-      reduction.core(), effort, method.schedule,
-      [&](Population& population) { return observe(network, fringe, reduction, population); });
+      reduction.core(), effort, method_.schedule,
+      [&](Population& population) { return observe(network_, fringe, reduction, population); });
   const auto free = static_cast<double>(std::ranges::count(fringe.is_free, true));
   const auto chains = static_cast<double>(runs.chains());
-  SampledMoments result;
+  MomentsWithErrors result;
   // `step` is about what one unit's flip changes, in a state so rare that no chain reached it.
   const auto estimate = [&](std::size_t at, Spread Moments::* which, double step) {
     const Estimate mean = runs.average([&](const auto& run) { return run[at]; });
@@ -97,8 +96,8 @@ SampledMoments sampled_moments(const Network& network, std::span<const double> c
     result.error.*which = {std::max(mean.error, unseen(1)), std::max(variance.error, unseen(2))};
   };
   estimate(0, &Moments::energy,
-           network.temperature * std::min(std::log(chains), 2 * reduction.core().largest_at_spin));
-  estimate(2, &Moments::magnetization, 1 - network.off_value());
+           network_.temperature * std::min(std::log(chains), 2 * reduction.core().largest_at_spin));
+  estimate(2, &Moments::magnetization, 1 - network_.off_value());
   return result;
 }
 

@@ -71,14 +71,14 @@ std::size_t Evaluator::chunk_rows(bool exact) const {
                : 16;
 }
 
-Evaluator::Evaluator(const Engine& engine, const Network& network, gibbs::Effort effort)
+Evaluator::Evaluator(const Engine& engine, const Network& network, Effort effort)
     : engine_(engine),
       network_(network),
       effort_(effort),
       scratch_(engine.most_workspaces, [&engine] { return Scratch{Workspace(engine)}; }) {}
 
-void Evaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t first,
-                          const gibbs::Effort& effort, bmc_call call) const {
+void Evaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t first, const Effort& effort,
+                          bmc_call call) const {
   const auto scratch = scratch_.borrow();
   const RowFormat& format = data.format;
   // Where the outputs are sampled, the call's own rows and a spread of the rest serve as examples.
@@ -107,7 +107,7 @@ void Evaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t fi
 }
 
 Sum Evaluator::sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,
-                   std::span<double> values, const gibbs::Effort& effort) const {
+                   std::span<double> values, const Effort& effort) const {
   const bool exact = engine_.is_exact(set.clamping(data));
   const std::size_t size = chunk_rows(exact);
   const std::size_t chunks = (set.rows.size() + size - 1) / size;

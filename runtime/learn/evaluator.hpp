@@ -47,7 +47,7 @@ struct RowMeans {
 
 class Evaluator {
  public:
-  Evaluator(const Engine& engine, const Network& network, gibbs::Effort effort = {});
+  Evaluator(const Engine& engine, const Network& network, Effort effort = {});
 
   [[nodiscard]] const Engine& engine() const { return engine_; }
   [[nodiscard]] const Ranks& ranks() const { return *engine_.job.ranks; }
@@ -76,14 +76,14 @@ class Evaluator {
   };
 
   Sum sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,
-          std::span<double> values, const gibbs::Effort& effort) const;
+          std::span<double> values, const Effort& effort) const;
   [[nodiscard]] std::size_t chunk_rows(bool exact) const;
-  void run_chunk(const Dataset& data, const RowSet& set, std::size_t first, const gibbs::Effort& effort,
+  void run_chunk(const Dataset& data, const RowSet& set, std::size_t first, const Effort& effort,
                  bmc_call call) const;
 
   const Engine& engine_;
   const Network& network_;
-  gibbs::Effort effort_;
+  Effort effort_;
   Pool<Scratch> scratch_;
 };
 

@@ -27,14 +27,13 @@ std::vector<Part> connected_parts(const Network& network, const Adjacency& adjac
 // Decides one output at a time, and bounds a branch by its total probability. It is quick where few states
 // hold most of that. Each step is one row for the engine.
 bool search_outputs(const Engine& engine, const Workspace& workspace, const Network& network,
-                    const Part& part, std::span<double> state, const gibbs::Effort& effort,
-                    double most_steps);
+                    const Part& part, std::span<double> state, const Effort& effort, double most_steps);
 
 // Divides the range of the fields that the outputs put on the hidden units. It is quick where those are few,
 // however many the outputs. `among_outputs` is a plan in which only the part's outputs are free.
 // `most_work` is in about nanoseconds.
 bool search_fields(const Network& network, const Adjacency& adjacency, const Plan& among_outputs,
-                   const Part& part, std::span<double> state, const gibbs::Effort& effort, double most_work);
+                   const Part& part, std::span<double> state, const Effort& effort, double most_work);
 
 // Log probabilities this close count as a tie.
 inline constexpr double kTie = 1e-10;

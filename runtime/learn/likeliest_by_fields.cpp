@@ -156,7 +156,7 @@ class FieldSearch {
     gaps_.resize(clusters_.size());
   }
 
-  bool run(const gibbs::Effort& effort, double most_steps) {
+  bool run(const Effort& effort, double most_steps) {
     std::vector<std::vector<Range>> boxes{whole_range()};
     climb(effort.seed);
     for (std::size_t step = 0; !boxes.empty(); ++step) {
@@ -351,7 +351,7 @@ double step_cost(const Network& network, const Adjacency& adjacency, const Plan&
 }  // namespace
 
 bool search_fields(const Network& network, const Adjacency& adjacency, const Plan& among_outputs,
-                   const Part& part, std::span<double> state, const gibbs::Effort& effort, double most_work) {
+                   const Part& part, std::span<double> state, const Effort& effort, double most_work) {
   const double most_steps = most_work / step_cost(network, adjacency, among_outputs, part);
   if (most_steps < 20 * static_cast<double>(part.hidden.size()))
     return false;  // about what the first climb takes

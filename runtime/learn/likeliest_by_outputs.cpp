@@ -9,7 +9,7 @@ namespace {
 class OutputSearch {
  public:
   OutputSearch(const Engine& engine, const Workspace& workspace, const Network& network, const Part& part,
-               std::span<const double> state, const gibbs::Effort& effort)
+               std::span<const double> state, const Effort& effort)
       : engine_(engine),
         network_(network),
         part_(part),
@@ -128,8 +128,7 @@ class OutputSearch {
 }  // namespace
 
 bool search_outputs(const Engine& engine, const Workspace& workspace, const Network& network,
-                    const Part& part, std::span<double> state, const gibbs::Effort& effort,
-                    double most_steps) {
+                    const Part& part, std::span<double> state, const Effort& effort, double most_steps) {
   OutputSearch search(engine, workspace, network, part, state, effort);
   if (!search.run(most_steps)) return false;
   std::ranges::copy(search.best(), state.begin());

@@ -61,8 +61,8 @@ RowSet nothing_clamped() {
 }
 
 // For a quantity that cannot be negative. Only a sampler that missed a mode makes it so beyond its error.
-gibbs::Estimate at_least_zero(double value, double error) {
-  if (!gibbs::raise_to(0, value, error)) throw_if_failed(BMC_ERROR_DISAGREEMENT);
+Estimate at_least_zero(double value, double error) {
+  if (!raise_to(0, value, error)) throw_if_failed(BMC_ERROR_DISAGREEMENT);
   return {value, error};
 }
 
@@ -138,7 +138,7 @@ Sum Likelihood::loss(const double* params, bool with_gradient) const {
   return sum;
 }
 
-std::optional<gibbs::Estimate> Likelihood::information_gain(const double* params, const Sum* loss) const {
+std::optional<Estimate> Likelihood::information_gain(const double* params, const Sum* loss) const {
   if (!row_entropy_) return std::nullopt;
   Sum conditional;
   if (loss != nullptr && evaluator_.network().objective == Objective::Conditional) {
@@ -150,7 +150,7 @@ std::optional<gibbs::Estimate> Likelihood::information_gain(const double* params
   return at_least_zero(conditional.total - (*row_entropy_ - pattern_entropy_), conditional.total_error);
 }
 
-std::optional<gibbs::Estimate> Likelihood::divergence(const Sum& loss) const {
+std::optional<Estimate> Likelihood::divergence(const Sum& loss) const {
   if (!row_entropy_ || evaluator_.network().objective != Objective::Joint) return std::nullopt;
   return at_least_zero(loss.total - *row_entropy_, loss.total_error);
 }

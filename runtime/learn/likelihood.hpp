@@ -8,9 +8,9 @@
 namespace bmc {
 
 struct Score {
-  Sum loss;                                         // with its gradient
-  std::optional<gibbs::Estimate> information_gain;  // unless cells are missing
-  std::optional<gibbs::Estimate> divergence;        // likewise, and only under a joint objective
+  Sum loss;                                  // with its gradient
+  std::optional<Estimate> information_gain;  // unless cells are missing
+  std::optional<Estimate> divergence;        // likewise, and only under a joint objective
 };
 
 class Likelihood {
@@ -37,9 +37,9 @@ class Likelihood {
   [[nodiscard]] Score score(const double* params) const;
 
   // A loss that is already known saves work.
-  [[nodiscard]] std::optional<gibbs::Estimate> information_gain(const double* params,
-                                                                const Sum* loss = nullptr) const;
-  [[nodiscard]] std::optional<gibbs::Estimate> divergence(const Sum& loss) const;
+  [[nodiscard]] std::optional<Estimate> information_gain(const double* params,
+                                                         const Sum* loss = nullptr) const;
+  [[nodiscard]] std::optional<Estimate> divergence(const Sum& loss) const;
 
   // The learning rule's two sides, each exact if it can be and otherwise from `samples` chains.
   [[nodiscard]] std::vector<double> free_gradient(const double* params, std::size_t samples,

@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "runtime/gibbs/states.hpp"
+#include "runtime/gibbs/sampler.hpp"
 
 namespace bmc::learn {
 namespace {
@@ -119,7 +119,7 @@ void Monitor::check() {
 
 // Training lowers the objective by far less than a sampled loss can show, so later weights lose to earlier
 // ones only where they are clearly worse.
-bool Monitor::is_as_good_as_any(gibbs::Estimate merit) {
+bool Monitor::is_as_good_as_any(Estimate merit) {
   constexpr double kErrorsOfDoubt = 3;
   merit_to_beat_ = std::min(merit_to_beat_, merit.value + (kErrorsOfDoubt * merit.error));
   return merit.value - (kErrorsOfDoubt * merit.error) <= merit_to_beat_;

@@ -37,7 +37,7 @@ class Monitor {
 
  private:
   void check();
-  [[nodiscard]] bool is_as_good_as_any(gibbs::Estimate merit);
+  [[nodiscard]] bool is_as_good_as_any(Estimate merit);
   [[nodiscard]] bool passes_annealing(const std::vector<double>& params) const;
 
   std::size_t restart_;

@@ -187,12 +187,12 @@ class Path {
 };
 
 // Each penalty's mean loss on observations that its fit has not seen.
-std::vector<gibbs::Estimate> cross_validate(const Task& task, TrainOptions options) {
+std::vector<Estimate> cross_validate(const Task& task, TrainOptions options) {
   const Dataset& data = task.judge.data();
   const Observations all(data);
   options.keep_trace = false;
   options.checkpoint_every = 0;
-  std::vector<gibbs::Estimate> losses(options.penalties().size());
+  std::vector<Estimate> losses(options.penalties().size());
   for (const Observations& part : all.deal(options.folds, derive_seed(options.seed, options.restarts))) {
     const std::vector<double> held_out = part.row_weights();
     const std::vector<double> kept = all.without(part).row_weights();
@@ -254,7 +254,7 @@ Training train(const Task& task, const TrainOptions& given) {
   if (fits.empty())
     throw NoAnswer("training was interrupted before its first loss was known, so nothing is saved");
   if (options.selection == Selection::CrossValidation) {
-    std::vector<gibbs::Estimate> losses;
+    std::vector<Estimate> losses;
     is_cut_short(options, [&] { losses = cross_validate(task, given); });
     for (std::size_t index = 0; index < fits.size() && !all_must_stop(task, options); ++index)
       result.candidates[index].criterion = losses[index];

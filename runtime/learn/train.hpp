@@ -9,8 +9,8 @@ namespace bmc::learn {
 struct Candidate {
   Penalty penalty;
   std::size_t edges = 0;  // parameters of edges that are not 0
-  gibbs::Estimate loss;
-  gibbs::Estimate criterion;  // less is better
+  Estimate loss;
+  Estimate criterion;  // less is better
 };
 
 struct Training {

@@ -5,6 +5,7 @@
 #include "compiler/query/conditioned.hpp"
 #include "compiler/query/infer.hpp"
 #include "runtime/gibbs/fringe.hpp"
+#include "runtime/solve/phased_engine.hpp"
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
 #include "support/command.hpp"
@@ -65,7 +66,8 @@ TEST_CASE("two standard errors cover the truth about 95% of the time") {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     Random random(seed);
     const Network network = hard_network(random, seed);
-    const gibbs::SamplingEngine engine(network, {.decimate = seed % 4 < 2});
+    const PhasedEngine engine(network,
+                              std::make_shared<gibbs::Sampler>(network, gibbs::Method{seed % 4 < 2}));
     const Workspace workspace(engine);
     Quantities value{0, std::vector<double>(11), std::vector<double>(network.edges.size())};
     Quantities error = value;
@@ -108,7 +110,8 @@ TEST_CASE("the sampling engine is exact, through the whole ABI, where decimation
         "units binary; objective joint; param J; input x; output y[3]; hidden h; x -- y = J; h -- y"}) {
     const Network network = parse(source);
     for (const double scale : {1.0, 1.0, 1.0, 1.0, 10.0, 1e4})
-      check_random_call(gibbs::SamplingEngine(network, {}), network, random, scale);
+      check_random_call(PhasedEngine(network, std::make_shared<gibbs::Sampler>(network)), network, random,
+                        scale);
   }
 }
 
@@ -122,7 +125,7 @@ TEST_CASE("a network with no field loses its stars, and only the core is sampled
 
   const Enumeration exact = enumerate(network);
   std::vector<double> sampled(network.edges.size());
-  gibbs::draw_states(network, clamps, {}, {}, 20000, [&](const std::vector<double>& state) {
+  gibbs::Sampler(network).draw(clamps, 20000, {}, [&](const std::vector<double>& state) {
     for (std::size_t edge = 0; edge < sampled.size(); ++edge)
       sampled[edge] += state[network.edges[edge].a] * state[network.edges[edge].b] / 20000;
   });

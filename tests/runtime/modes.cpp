@@ -4,6 +4,7 @@
 
 #include "compiler/query/conditioned.hpp"
 #include "compiler/query/infer.hpp"
+#include "runtime/solve/phased_engine.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
@@ -199,7 +200,7 @@ TEST_CASE("the ordered phase of a Blume-Capel torus is found") {
 
 TEST_CASE("the loss of the C interface weighs the heavier phase") {
   const Network network = parse(kTwoPhaseRbm);
-  const gibbs::SamplingEngine engine(network, {});
+  const PhasedEngine engine(network, std::make_shared<gibbs::Sampler>(network));
   const Workspace workspace(engine);
   const std::vector<double> outputs(100, 1);
   bmc_call call = default_call(network, workspace);
@@ -221,7 +222,8 @@ TEST_CASE("a loss below 0 beyond its error is refused") {
     call.values[0] = 10;
     return BMC_OK;
   };
-  const gibbs::SamplingEngine engine(network, {.decimate = false}, {too_likely, {false, false, true, false}});
+  PhasedEngine engine(network, std::make_shared<gibbs::Sampler>(network, gibbs::Method{.decimate = false}));
+  engine.assign({false, false, true, false}, std::make_shared<KernelSolver>(too_likely));
   const Workspace workspace(engine);
   const std::vector<double> outputs(4, 1);
   bmc_call call = default_call(network, workspace);
@@ -246,10 +248,10 @@ TEST_CASE("a cold ferromagnet's draws point up half the time, and tell their eff
   const auto draw = [](const std::string& bias, double& effective) {
     const Network network = parse("output s[60]; s -- s = 0.03; bias s = " + bias);
     double up = 0;
-    effective = gibbs::draw_states(network, std::vector<double>(60, NAN), {}, {.samples = 4096}, 1000,
-                                   [&](const std::vector<double>& state) {
-                                     up += std::reduce(state.begin(), state.end()) > 0 ? 1e-3 : 0;
-                                   });
+    effective = gibbs::Sampler(network).draw(std::vector<double>(60, NAN), 1000, {.samples = 4096},
+                                             [&](const std::vector<double>& state) {
+                                               up += std::reduce(state.begin(), state.end()) > 0 ? 1e-3 : 0;
+                                             });
     return up;
   };
   double effective = 0;

@@ -1,13 +1,14 @@
-#include "runtime/gibbs/engine.hpp"
+#include "runtime/solve/phased_engine.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <numeric>
 
-#include "runtime/gibbs/rows.hpp"
+#include "runtime/support/estimate.hpp"
+#include "runtime/support/random.hpp"
 
-namespace bmc::gibbs {
+namespace bmc {
 namespace {
 
 bool all_finite(const double* numbers, std::size_t count) {
@@ -38,15 +39,24 @@ class Share {
 
 }  // namespace
 
-SamplingEngine::SamplingEngine(const Network& network, Method method, ExactPart exact)
+PhasedEngine::PhasedEngine(const Network& network, std::shared_ptr<const Solver> general)
     : network_(network),
-      method_(method),
-      exact_(std::move(exact)),
+      general_(std::move(general)),
+      workspace_size_(std::max<std::size_t>(general_->workspace_size(), 1)),
       inputs_(network.inputs()),
-      outputs_(network.outputs()) {}
+      outputs_(network.outputs()) {
+  solvers_.fill(general_);
+}
 
-int SamplingEngine::try_within(const Job& within, Quantity quantity, const bmc_call& given,
-                               const Examples& examples) const {
+void PhasedEngine::assign(std::array<bool, 4> phases, const std::shared_ptr<const Solver>& solver) {
+  for (std::size_t phase = 0; phase < phases.size(); ++phase) {
+    if (phases.at(phase)) solvers_.at(phase) = solver;
+  }
+  workspace_size_ = std::max(workspace_size_, solver->workspace_size());
+}
+
+int PhasedEngine::try_within(const Job& within, Quantity quantity, const bmc_call& given,
+                             const Examples& examples) const {
   if (given.size == 0 || given.size % 8 != 0) return BMC_ERROR_CALL;
   bmc_call call{.params = network_.values.data(), .temperature = network_.temperature, .rows = 1};
   std::memcpy(&call, &given, std::min(given.size, sizeof call));
@@ -55,7 +65,7 @@ int SamplingEngine::try_within(const Job& within, Quantity quantity, const bmc_c
   return quantity == Quantity::LogZ ? log_z(call, within, examples) : loss(call, within);
 }
 
-int SamplingEngine::check(Quantity quantity, const bmc_call& call) const {
+int PhasedEngine::check(Quantity quantity, const bmc_call& call) const {
   const std::size_t count = network_.values.size();
   if (call.workspace == nullptr) return BMC_ERROR_WORKSPACE;
   if ((call.params == nullptr && count > 0) || (call.param_stride != 0 && call.param_stride < count))
@@ -85,20 +95,20 @@ int SamplingEngine::check(Quantity quantity, const bmc_call& call) const {
              : BMC_ERROR_ROW_WEIGHTS;
 }
 
-Clamping SamplingEngine::clamping_of(const bmc_call& call) const {
+Clamping PhasedEngine::clamping_of(const bmc_call& call) const {
   const bool inputs_free = call.inputs == nullptr && !inputs_.empty();
   if (call.outputs == nullptr || outputs_.empty()) return inputs_free ? Clamping::Nothing : Clamping::Inputs;
   return inputs_free || !all_finite(call.outputs, call.rows * outputs_.size()) ? Clamping::Any
                                                                                : Clamping::Visible;
 }
 
-int SamplingEngine::log_z(const bmc_call& call, const Job& within, const Examples& examples) const {
-  // The exact part declines the means of some networks, which need the plan of a phase that it lacks.
-  const int code = is_exact(clamping_of(call)) ? exact_.log_z(call) : BMC_ERROR_CALL;
-  return code == BMC_ERROR_CALL ? sample_rows(network_, method_, call, within, examples) : code;
+int PhasedEngine::log_z(const bmc_call& call, const Job& within, const Examples& examples) const {
+  // A kernel declines the means of some networks, which need the plan of a phase that it lacks.
+  const int code = solver_of(clamping_of(call)).log_z(call, within, examples);
+  return code == BMC_ERROR_CALL ? general_->log_z(call, within, examples) : code;
 }
 
-int SamplingEngine::loss(bmc_call call, const Job& within) const {
+int PhasedEngine::loss(bmc_call call, const Job& within) const {
   // Each row's loss is checked, whether or not it was asked for.
   std::vector<double> values(call.rows);
   std::vector<double> errors(call.rows);
@@ -158,4 +168,4 @@ int SamplingEngine::loss(bmc_call call, const Job& within) const {
   return BMC_OK;
 }
 
-}  // namespace bmc::gibbs
+}  // namespace bmc
