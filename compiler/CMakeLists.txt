@@ -8,7 +8,6 @@ target_link_libraries(bmc_compiler PUBLIC bmc_grammar bmc_runtime Boost::headers
                       PRIVATE LLVM nlohmann_json::nlohmann_json TBB::tbb Eigen3::Eigen)
 target_include_directories(bmc_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 bmc_precompile_headers(bmc_compiler)
-bmc_always_optimise(plan/min_fill.cpp plan/min_degree.cpp)
 
 # Generated headers stand alone, so they carry the text of bmc_call.h.
 set(call_header ${PROJECT_SOURCE_DIR}/runtime/abi/bmc_call.h)
@@ -20,10 +19,10 @@ target_include_directories(bmc_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gene
 add_library(bmc_driver STATIC ${driver_sources})
 target_link_libraries(bmc_driver PUBLIC bmc_compiler PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json TBB::tbb ${CMAKE_DL_LIBS})
 bmc_precompile_headers(bmc_driver)
-set_property(SOURCE driver/command_line.cpp codegen/backend.cpp PROPERTY COMPILE_DEFINITIONS BMC_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE driver/command_line.cpp codegen/link/backend.cpp PROPERTY COMPILE_DEFINITIONS BMC_VERSION="${PROJECT_VERSION}")
 
 file(RELATIVE_PATH libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_property(SOURCE codegen/library.cpp PROPERTY COMPILE_DEFINITIONS BMC_LIBRARIES_FROM_PROGRAMS="${libraries}")
+set_property(SOURCE codegen/link/library.cpp PROPERTY COMPILE_DEFINITIONS BMC_LIBRARIES_FROM_PROGRAMS="${libraries}")
 
 # The public C++ API. Its headers lie in the build tree as they do once installed.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include/api/bmc)

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "compiler/formats/formats.hpp"
+#include "compiler/front/formats/formats.hpp"
 #include "compiler/query/batch.hpp"
 #include "runtime/parallel/float_environment.hpp"
 #include "runtime/support/error.hpp"

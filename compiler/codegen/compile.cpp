@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "compiler/codegen/entry_points.hpp"
-#include "compiler/codegen/header.hpp"
-#include "compiler/codegen/jit.hpp"
-#include "compiler/codegen/metadata.hpp"
-#include "runtime/parallel/slices.hpp"
+#include "compiler/codegen/abi/entry_points.hpp"
+#include "compiler/codegen/abi/header.hpp"
+#include "compiler/codegen/abi/metadata.hpp"
+#include "compiler/codegen/link/jit.hpp"
+#include "runtime/solve/slices.hpp"
 
 namespace bmc::codegen {
 namespace {

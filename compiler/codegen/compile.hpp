@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
-#include "compiler/codegen/backend.hpp"
 #include "compiler/codegen/kernel.hpp"
-#include "runtime/engine.hpp"
+#include "compiler/codegen/link/backend.hpp"
+#include "runtime/solve/engine.hpp"
 
 namespace bmc::codegen {
 

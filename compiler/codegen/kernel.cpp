@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "compiler/codegen/wide_tables.hpp"
+#include "compiler/codegen/ops/wide_tables.hpp"
 #include "compiler/lower/lower.hpp"
 
 namespace bmc::codegen {

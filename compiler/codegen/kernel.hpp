@@ -4,10 +4,10 @@
 #include <array>
 #include <vector>
 
-#include "compiler/codegen/variant.hpp"
+#include "compiler/codegen/ir/variant.hpp"
 #include "compiler/lower/terms.hpp"
 #include "compiler/plan/strategy.hpp"
-#include "runtime/gibbs/sampler.hpp"
+#include "runtime/solve/sample/sampler.hpp"
 
 namespace bmc::codegen {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "compiler/codegen/library.hpp"
+#include "compiler/codegen/link/library.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/memory.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "compiler/codegen/header.hpp"
-#include "compiler/codegen/library.hpp"
+#include "compiler/codegen/abi/header.hpp"
+#include "compiler/codegen/link/library.hpp"
 #include "compiler/driver/commands.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"

@@ -4,7 +4,7 @@
 
 #include "compiler/driver/console.hpp"
 #include "runtime/data/csv.hpp"
-#include "runtime/network/spelling.hpp"
+#include "runtime/model/spelling.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 

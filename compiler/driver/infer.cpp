@@ -1,7 +1,7 @@
 #include "compiler/driver/outputs.hpp"
 #include "compiler/driver/report.hpp"
-#include "compiler/sema/arguments.hpp"
-#include "runtime/network/spelling.hpp"
+#include "compiler/front/sema/arguments.hpp"
+#include "runtime/model/spelling.hpp"
 
 namespace bmc::driver {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "compiler/driver/commands.hpp"
 #include "compiler/driver/report.hpp"
-#include "runtime/network/spelling.hpp"
+#include "runtime/model/spelling.hpp"
 
 namespace bmc::driver {
 

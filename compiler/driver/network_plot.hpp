@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/driver/plot.hpp"
-#include "runtime/network/network.hpp"
+#include "runtime/model/network.hpp"
 
 namespace bmc::driver {
 

@@ -5,8 +5,6 @@
 namespace bmc::driver {
 namespace {
 
-using Estimate;
-
 std::string per_row_table(const std::vector<double>& log_p) {
   std::string text;
   CsvOutput csv(text);

@@ -5,7 +5,7 @@
 #include "compiler/driver/training_report.hpp"
 #include "grammar/words.hpp"
 #include "runtime/learn/folds.hpp"
-#include "runtime/network/source_text.hpp"
+#include "runtime/model/source_text.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc::driver {

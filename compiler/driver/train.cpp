@@ -2,7 +2,7 @@
 #include "compiler/driver/report.hpp"
 #include "compiler/driver/signals.hpp"
 #include "compiler/driver/training_report.hpp"
-#include "runtime/network/source_text.hpp"
+#include "runtime/model/source_text.hpp"
 
 namespace bmc::driver {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "runtime/network/source_text.hpp"
+#include "runtime/model/source_text.hpp"
 #include "runtime/rules/print.hpp"
 
 namespace bmc::explain {

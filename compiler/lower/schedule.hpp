@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "runtime/exact/plan.hpp"
+#include "runtime/graph/plan.hpp"
 
 namespace bmc::lower {
 

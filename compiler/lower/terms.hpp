@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "compiler/lower/program.hpp"
-#include "runtime/network/network.hpp"
+#include "runtime/model/network.hpp"
 
 namespace bmc::lower {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/gibbs/runs.hpp"
+#include "runtime/solve/sample/runs.hpp"
 
 namespace bmc::plan {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "compiler/plan/decimate.hpp"
-#include "compiler/plan/portfolio.hpp"
+#include "runtime/graph/decimate.hpp"
+#include "runtime/graph/portfolio.hpp"
 
 namespace bmc::plan {
 namespace {

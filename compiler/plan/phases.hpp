@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "compiler/plan/wide_tables.hpp"
-#include "runtime/engine.hpp"
-#include "runtime/exact/plan.hpp"
+#include "runtime/graph/plan.hpp"
+#include "runtime/solve/engine.hpp"
 
 namespace bmc::plan {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "compiler/plan/cost.hpp"
-#include "compiler/plan/portfolio.hpp"
-#include "runtime/gibbs/runs.hpp"
+#include "runtime/graph/portfolio.hpp"
+#include "runtime/solve/sample/runs.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"

@@ -5,7 +5,7 @@
 
 #include "compiler/plan/phases.hpp"
 #include "compiler/plan/workload.hpp"
-#include "runtime/exact/pruning.hpp"
+#include "runtime/solve/pruning.hpp"
 
 namespace bmc::plan {
 
@@ -25,6 +25,7 @@ struct Strategy {
   [[nodiscard]] const Network& planned(const Network& whole) const {
     return pruning ? pruning->network : whole;
   }
+  void planned(Network&&) const = delete;
   [[nodiscard]] EngineKind engine() const;
   [[nodiscard]] bool exact() const { return engine() != EngineKind::Gibbs; }
 };

@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "runtime/exact/plan.hpp"
+#include "runtime/graph/plan.hpp"
 
 namespace bmc::plan {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/exact/query.hpp"
+#include "runtime/solve/reference/query.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc {

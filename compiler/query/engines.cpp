@@ -6,8 +6,8 @@
 
 #include "compiler/plan/cost.hpp"
 #include "runtime/data/dataset.hpp"
-#include "runtime/exact/interpreter.hpp"
 #include "runtime/solve/phased_engine.hpp"
+#include "runtime/solve/reference/interpreter.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/memory.hpp"
 #include "runtime/support/option_names.hpp"

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "compiler/query/engines.hpp"
-#include "runtime/gibbs/sampler.hpp"
+#include "runtime/solve/sample/sampler.hpp"
 
 namespace bmc {
 

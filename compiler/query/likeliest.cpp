@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "runtime/exact/query.hpp"
+#include "runtime/solve/reference/query.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 

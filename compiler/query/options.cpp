@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "runtime/data/csv.hpp"
-#include "runtime/network/spelling.hpp"
+#include "runtime/model/spelling.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 

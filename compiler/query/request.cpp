@@ -1,6 +1,6 @@
 #include "compiler/query/request.hpp"
 
-#include "compiler/sema/arguments.hpp"
+#include "compiler/front/sema/arguments.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/option_names.hpp"

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "compiler/formats/formats.hpp"
+#include "compiler/front/formats/formats.hpp"
 #include "compiler/query/engines.hpp"
 #include "compiler/search/search.hpp"
 #include "runtime/data/reader.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/network/spelling.hpp"
+#include "runtime/model/spelling.hpp"
 #include "runtime/support/compensated.hpp"
 
 namespace bmc {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/network/builder.hpp"
+#include "runtime/model/builder.hpp"
 
 namespace bmc::search {
 

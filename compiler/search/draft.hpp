@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "runtime/network/network.hpp"
+#include "runtime/model/network.hpp"
 
 namespace bmc::search {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/exact/lane_engine.hpp"
+#include "runtime/solve/reference/lane_engine.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 #include "runtime/support/random.hpp"

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "compiler/search/workbench.hpp"
-#include "runtime/exact/lane_engine.hpp"
 #include "runtime/learn/likelihood.hpp"
+#include "runtime/solve/reference/lane_engine.hpp"
 
 namespace bmc::search {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "compiler/plan/heuristics.hpp"
 #include "compiler/search/draft.hpp"
+#include "runtime/graph/heuristics.hpp"
 
 namespace bmc::search {
 

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "runtime/exact/lane_engine.hpp"
 #include "runtime/learn/monitor.hpp"
+#include "runtime/solve/reference/lane_engine.hpp"
 
 namespace bmc::search {
 

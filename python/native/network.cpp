@@ -6,8 +6,8 @@
 #include "bindings.hpp"
 #include "compiler/query/batch.hpp"
 #include "grammar/words.hpp"
-#include "runtime/network/builder.hpp"
-#include "runtime/network/source_text.hpp"
+#include "runtime/model/builder.hpp"
+#include "runtime/model/source_text.hpp"
 #include "runtime/support/files.hpp"
 #include "shutdown.hpp"
 

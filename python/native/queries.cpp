@@ -4,10 +4,10 @@
 #include <utility>
 
 #include "bindings.hpp"
+#include "compiler/front/sema/arguments.hpp"
 #include "compiler/query/kept.hpp"
 #include "compiler/query/predict.hpp"
 #include "compiler/query/results.hpp"
-#include "compiler/sema/arguments.hpp"
 
 namespace bmc::python {
 namespace {

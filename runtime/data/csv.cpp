@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "runtime/network/spelling.hpp"
+#include "runtime/model/spelling.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/network/network.hpp"
+#include "runtime/model/network.hpp"
 #include "runtime/parallel/ranks.hpp"
 
 namespace bmc {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "runtime/network/spelling.hpp"
+#include "runtime/model/spelling.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc {

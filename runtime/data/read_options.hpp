@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runtime/data/dataset.hpp"
-#include "runtime/network/spelling.hpp"
+#include "runtime/model/spelling.hpp"
 #include "runtime/parallel/job.hpp"
 
 namespace bmc {

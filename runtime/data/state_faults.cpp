@@ -6,7 +6,7 @@
 #include "grammar/words.hpp"
 #include "runtime/data/data_records.hpp"
 #include "runtime/data/doubts.hpp"
-#include "runtime/network/source_text.hpp"
+#include "runtime/model/source_text.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/text.hpp"
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "runtime/graph/graph.hpp"
-#include "runtime/network/network.hpp"
+#include "runtime/model/network.hpp"
 
 namespace bmc {
 

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "runtime/data/dataset.hpp"
-#include "runtime/engine.hpp"
-#include "runtime/gibbs/runs.hpp"
 #include "runtime/parallel/pool.hpp"
+#include "runtime/solve/engine.hpp"
+#include "runtime/solve/sample/runs.hpp"
 
 namespace bmc {
 

@@ -8,9 +8,9 @@
 #include <span>
 #include <vector>
 
-#include "runtime/engine.hpp"
-#include "runtime/exact/plan.hpp"
-#include "runtime/gibbs/runs.hpp"
+#include "runtime/graph/plan.hpp"
+#include "runtime/solve/engine.hpp"
+#include "runtime/solve/sample/runs.hpp"
 
 namespace bmc::learn {
 

@@ -8,8 +8,8 @@
 #include <numeric>
 #include <utility>
 
-#include "runtime/exact/states.hpp"
 #include "runtime/learn/likeliest.hpp"
+#include "runtime/solve/reference/states.hpp"
 #include "runtime/support/random.hpp"
 
 namespace bmc::learn {

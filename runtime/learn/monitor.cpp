@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "runtime/gibbs/sampler.hpp"
+#include "runtime/solve/sample/sampler.hpp"
 
 namespace bmc::learn {
 namespace {

@@ -2,7 +2,7 @@
 // them, `bmc explain` prints them, and the reverse sweep and the ratio domain are derived from them.
 #pragma once
 
-#include "runtime/network/network.hpp"
+#include "runtime/model/network.hpp"
 #include "runtime/rules/formula.hpp"
 
 namespace bmc::formula {

@@ -5,7 +5,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "runtime/engine.hpp"
+#include "runtime/solve/engine.hpp"
 
 namespace bmc {
 

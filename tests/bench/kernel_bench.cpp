@@ -8,9 +8,9 @@
 #include <functional>
 #include <random>
 
-#include "compiler/codegen/variant.hpp"
+#include "compiler/codegen/ir/variant.hpp"
+#include "compiler/front/sema/elaborate.hpp"
 #include "compiler/plan/phases.hpp"
-#include "compiler/sema/elaborate.hpp"
 #include "runtime/support/files.hpp"
 #include "scalar_peer.hpp"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "runtime/abi/bmc_call.h"
-#include "runtime/exact/plan.hpp"
+#include "runtime/graph/plan.hpp"
 
 namespace bmc::bench {
 

@@ -4,9 +4,9 @@
 #include <chrono>
 #include <cmath>
 
-#include "compiler/formats/formats.hpp"
-#include "runtime/gibbs/fringe.hpp"
-#include "runtime/gibbs/population.hpp"
+#include "compiler/front/formats/formats.hpp"
+#include "runtime/solve/sample/fringe.hpp"
+#include "runtime/solve/sample/population.hpp"
 #include "runtime/support/files.hpp"
 
 int main(int argc, char** argv) try {

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <thread>
 
+#include "compiler/codegen/abi/header.hpp"
 #include "compiler/codegen/compile.hpp"
-#include "compiler/codegen/header.hpp"
 #include "diagnosis.h"
 #include "glass.h"
 #include "runtime/support/files.hpp"

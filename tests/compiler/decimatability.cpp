@@ -1,8 +1,8 @@
 #include <bit>
 
-#include "compiler/plan/decimate.hpp"
 #include "compiler/plan/phases.hpp"
-#include "compiler/plan/portfolio.hpp"
+#include "runtime/graph/decimate.hpp"
+#include "runtime/graph/portfolio.hpp"
 #include "support/catch.hpp"
 #include "support/networks.hpp"
 

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "compiler/query/infer.hpp"
-#include "runtime/exact/marginals.hpp"
+#include "runtime/solve/reference/marginals.hpp"
 #include "support/catch.hpp"
 #include "support/networks.hpp"
 

@@ -1,10 +1,10 @@
-#include "compiler/codegen/math.hpp"
+#include "compiler/codegen/ir/math.hpp"
 
 #include <cmath>
 
-#include "compiler/codegen/backend.hpp"
-#include "compiler/codegen/jit.hpp"
-#include "compiler/codegen/variant.hpp"
+#include "compiler/codegen/ir/variant.hpp"
+#include "compiler/codegen/link/backend.hpp"
+#include "compiler/codegen/link/jit.hpp"
 #include "support/catch.hpp"
 #include "support/networks.hpp"
 #include "support/variants.hpp"

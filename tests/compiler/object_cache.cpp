@@ -1,4 +1,4 @@
-#include "compiler/codegen/object_cache.hpp"
+#include "compiler/codegen/link/object_cache.hpp"
 
 #include <atomic>
 #include <thread>

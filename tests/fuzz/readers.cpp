@@ -2,10 +2,10 @@
 #include <cmath>
 #include <cstdint>
 
-#include "compiler/formats/formats.hpp"
+#include "compiler/front/formats/formats.hpp"
 #include "runtime/data/reader.hpp"
 #include "runtime/data/survey.hpp"
-#include "runtime/network/source_text.hpp"
+#include "runtime/model/source_text.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc {

@@ -1,8 +1,8 @@
 #include <bit>
 #include <cmath>
 
-#include "compiler/sema/elaborate.hpp"
-#include "runtime/network/source_text.hpp"
+#include "compiler/front/sema/elaborate.hpp"
+#include "runtime/model/source_text.hpp"
 #include "support/catch.hpp"
 #include "support/networks.hpp"
 

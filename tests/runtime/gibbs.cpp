@@ -4,8 +4,8 @@
 
 #include "compiler/query/conditioned.hpp"
 #include "compiler/query/infer.hpp"
-#include "runtime/gibbs/fringe.hpp"
 #include "runtime/solve/phased_engine.hpp"
+#include "runtime/solve/sample/fringe.hpp"
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
 #include "support/command.hpp"

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "compiler/plan/phases.hpp"
-#include "runtime/exact/marginals.hpp"
+#include "runtime/solve/reference/marginals.hpp"
 #include "support/catch.hpp"
 #include "support/enumerate.hpp"
 #include "support/networks.hpp"

@@ -1,4 +1,4 @@
-#include "runtime/exact/lane_engine.hpp"
+#include "runtime/solve/reference/lane_engine.hpp"
 
 #include <cmath>
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/network/network.hpp"
+#include "runtime/model/network.hpp"
 
 namespace bmc::test {
 

@@ -1,7 +1,7 @@
 // Compares every result of an engine with enumeration, at the promised accuracy.
 #pragma once
 
-#include "runtime/engine.hpp"
+#include "runtime/solve/engine.hpp"
 #include "support/networks.hpp"
 
 namespace bmc::test {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "compiler/sema/elaborate.hpp"
+#include "compiler/front/sema/elaborate.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 

@@ -6,7 +6,7 @@
 #include <random>
 #include <string>
 
-#include "runtime/network/network.hpp"
+#include "runtime/model/network.hpp"
 
 namespace bmc::test {
 

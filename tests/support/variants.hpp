@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/codegen/variant.hpp"
+#include "compiler/codegen/ir/variant.hpp"
 
 namespace bmc::test {
 

@@ -1,0 +1,56 @@
+#include "compiler/codegen/ops/kernel_data.hpp"
+
+#include <algorithm>
+
+namespace bmc::codegen {
+
+using lower::kOneSlot;
+
+KernelData::KernelData(ir::Builder& builder, const Kernel& kernel)
+    : parameters(builder, kernel.terms), results(builder, kernel), wide(builder, kernel) {
+  if (!kernel.straight_line) {
+    for (const Stage stage : {Stage::Seed, Stage::Forward, Stage::Reverse})
+      step_tables.emplace_back(builder, kernel, stage);
+  }
+  const Network& network = kernel.network;
+  std::vector<std::uint32_t> entries;
+  entries.reserve(kernel.inputs.size());
+  for (const UnitId input : kernel.inputs) entries.push_back(network.roles[input] == Role::RealInput ? 1 : 0);
+  real_inputs = builder.data("real_inputs", entries);
+  if (std::ranges::count(network.roles, Role::RealInput) == 0) return;
+
+  const auto factor = [&](UnitId unit) {
+    return network.roles[unit] == Role::RealInput ? kernel.terms.visible_slot[unit] : kOneSlot;
+  };
+  entries.clear();
+  for (const Edge& edge : network.edges) entries.insert(entries.end(), {factor(edge.a), factor(edge.b)});
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    if (kernel.terms.bias_of[unit] != kNone) entries.insert(entries.end(), {factor(unit), kOneSlot});
+  }
+  term_factors = builder.data("terms.factors", entries);
+}
+
+Value choose_program(const Kernel& kernel, const Call& call, Value some_missing) {
+  const auto program = [&](Clamping clamping) {
+    const std::uint32_t own =
+        kernel.program_for(kernel.program_for(clamping) != kNone ? clamping : Clamping::Any);
+    const bool lacks_means = own != kNone && !kernel.programs[own].has_all_means;
+    return select(call.has(&bmc_call::means),
+                  some_missing.builder().integer(lacks_means ? kernel.program_for(Clamping::Any) : own), own);
+  };
+  const Value inputs_free = call.lacks(&bmc_call::inputs) & !kernel.inputs.empty();
+  const Value outputs_given = call.has(&bmc_call::outputs) & (kernel.output_count > 0);
+  return select(outputs_given,
+                select(inputs_free | some_missing, program(Clamping::Any), program(Clamping::Visible)),
+                select(inputs_free, program(Clamping::Nothing), program(Clamping::Inputs)));
+}
+
+Value is_wide(const Kernel& kernel, Value program) {
+  Value wide = program.builder().constant(ir::kBool, 0);
+  for (std::size_t index = 0; index < kernel.programs.size(); ++index) {
+    if (kernel.programs[index].wide) wide = wide | (program == index);
+  }
+  return wide;
+}
+
+}  // namespace bmc::codegen

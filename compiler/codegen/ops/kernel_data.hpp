@@ -1,0 +1,29 @@
+#pragma once
+
+#include "compiler/codegen/ops/parameters.hpp"
+#include "compiler/codegen/ops/results.hpp"
+#include "compiler/codegen/ops/sweeps.hpp"
+#include "compiler/codegen/ops/wide_tables.hpp"
+
+namespace bmc::codegen {
+
+// The constant data that the passes of all variants share.
+struct KernelData {
+  KernelData(ir::Builder& builder, const Kernel& kernel);
+
+  std::vector<StepTables> step_tables;
+  Parameters parameters;
+  Results results;
+  WideData wide;
+  Value real_inputs;  // for each input, whether it is real
+  std::optional<Value>
+      term_factors;  // two slots for each term: its real inputs, or kOneSlot. Only if there are real inputs
+};
+
+// The program for the rows of a call, as an Int; kNone if the kernel has none.
+Value choose_program(const Kernel& kernel, const Call& call, Value some_missing);
+
+// Whether that program has wide tables.
+Value is_wide(const Kernel& kernel, Value program);
+
+}  // namespace bmc::codegen

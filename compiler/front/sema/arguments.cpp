@@ -1,0 +1,124 @@
+#include "compiler/front/sema/arguments.hpp"
+
+#include <cmath>
+
+#include "compiler/front/sema/evaluate.hpp"
+#include "compiler/front/sema/located_error.hpp"
+#include "compiler/front/sema/select.hpp"
+#include "compiler/front/sema/survey.hpp"
+#include "grammar/parser.hpp"
+#include "runtime/model/source_text.hpp"
+#include "runtime/model/spelling.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
+#include "runtime/support/text.hpp"
+
+namespace bmc::sema {
+namespace {
+
+constexpr std::size_t kMostPairs = 10'000'000;
+
+void read_each(std::string_view option, const std::vector<std::string>& arguments, auto parse,
+               const auto& consume) {
+  for (const std::string& argument : arguments) {
+    try {
+      for (const auto& node : parse(argument)) consume(node);
+    } catch (const syntax::SourceError& error) {
+      throw located_error({option, argument}, error);
+    }
+  }
+}
+
+// A lone word or number, which may be a spelling. Anything computed is a value in the network's coding.
+std::optional<std::string> literal_of(const syntax::Expression& value) {
+  using Kind = syntax::Token::Kind;
+  const syntax::Token& first = value.postfix.front();
+  const bool negated = value.postfix.size() == 2 && value.postfix[1].kind == Kind::Negate;
+  if (first.kind == Kind::Number && (negated || value.postfix.size() == 1))
+    return fmt::format("{}", negated ? -first.number : first.number);
+  return value.postfix.size() == 1 ? std::optional(first.name) : std::nullopt;
+}
+
+// With states "1", "2", someone who writes 0 for off would also write 1 for on.
+bool contradicts_the_coding(const Spelling* own) {
+  if (own == nullptr) return false;
+  const double on = read_number(own->on).value_or(1);
+  return read_number(own->off) == 1 || on == 0 || on == -1;
+}
+
+double clamp_value(const syntax::Expression& value, UnitId unit, const Model& model) {
+  const Network& network = model.network;
+  if (network.roles[unit] == Role::RealInput) return evaluate_number(value, model.scope);
+  if (const std::optional<std::string> text = literal_of(value)) {
+    const Spelling* own = own_spelling(network, unit);
+    const bool is_word = value.postfix.front().kind == syntax::Token::Kind::Name;
+    const Reading reading = is_word ? read_state(*text, own) : read_own_state(*text, own);
+    if (reading == Reading::On) return 1;
+    if (reading == Reading::Off) return network.off_value();
+    if (is_word ? own != nullptr && model.scope.find(*text) == nullptr : contradicts_the_coding(own))
+      fail(value.span, "'{}' takes '{}' or '{}', not '{}'", network.unit_name(unit), own->off, own->on,
+           *text);
+  }
+  const double number = evaluate_number(value, model.scope);
+  if (number != 1 && number != network.off_value()) {
+    fail(value.span, "'{}' takes {} or 1, not {}", network.unit_name(unit), network.off_value(), number);
+  }
+  return number;
+}
+
+}  // namespace
+
+Overrides read_overrides(const std::vector<std::string>& arguments) {
+  Overrides overrides;
+  read_each(option("defines"), arguments, syntax::parse_assignments,
+            [&](const syntax::Assignment& assignment) {
+              const syntax::UnitSet& target = assignment.units;
+              if (target.braced || !target.members[0].indices.empty())
+                fail(target.span, "expected the name of a const");
+              overrides[target.members[0].name.text] = evaluate_number(assignment.value, Scope{});
+            });
+  return overrides;
+}
+
+std::vector<double> read_clamps(const std::vector<std::string>& arguments, const Model& model) {
+  const Network& network = model.network;
+  std::vector<double> clamps(network.unit_count(), NAN);
+  read_each(option("clamp"), arguments, syntax::parse_assignments, [&](const syntax::Assignment& assignment) {
+    for (const UnitId unit : select_units(assignment.units, model.scope)) {
+      if (!std::isnan(clamps[unit]))
+        fail(assignment.units.span, "'{}' is clamped twice", network.unit_name(unit));
+      clamps[unit] = clamp_value(assignment.value, unit, model);
+    }
+  });
+  return clamps;
+}
+
+void require_inputs(const Network& network, const std::vector<double>& clamps) {
+  std::vector<UnitId> unset = network.inputs();
+  std::erase_if(unset, [&](UnitId unit) { return !std::isnan(clamps[unit]); });
+  if (!unset.empty() && network.objective == Objective::Conditional) {
+    throw InputError(fmt::format("every input needs a value, as in {}; none was given for {}",
+                                 option("clamp", fmt::format("'{}=1'", unit_source(network, unset[0]))),
+                                 listed(unset, [&](UnitId unit) { return network.unit_name(unit); })));
+  }
+}
+
+std::vector<std::pair<UnitId, UnitId>> read_pairs(const std::vector<std::string>& arguments,
+                                                  const Model& model) {
+  std::vector<std::pair<UnitId, UnitId>> pairs;
+  read_each(option("pairs"), arguments, syntax::parse_pairs, [&](const syntax::Edges& edges) {
+    if (edges.value) fail(edges.value->span, "a pair takes no value");
+    const std::vector<UnitId> left = select_units(edges.left, model.scope);
+    const std::vector<UnitId> right = select_units(edges.right, model.scope);
+    const syntax::Span span{edges.left.span.begin, edges.right.span.end};
+    if (count_pairs(left, right) == 0) fail(span, "a pair needs two different units");
+    if (pairs.size() + count_pairs(left, right) > kMostPairs)
+      fail(span, "this makes {} pairs, past the limit of 10^7", pairs.size() + count_pairs(left, right));
+    for_each_pair(left, right, [&](UnitId a, UnitId b) { pairs.emplace_back(a, b); });
+  });
+  std::ranges::sort(pairs);
+  pairs.erase(std::unique(pairs.begin(), pairs.end()), pairs.end());
+  return pairs;
+}
+
+}  // namespace bmc::sema

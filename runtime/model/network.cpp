@@ -1,0 +1,134 @@
+#include "runtime/model/network.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "runtime/support/compensated.hpp"
+
+namespace bmc {
+namespace {
+
+std::vector<UnitId> units_where(const std::vector<Role>& roles, bool (*wanted)(Role)) {
+  std::vector<UnitId> units;
+  for (UnitId unit = 0; unit < roles.size(); ++unit) {
+    if (wanted(roles[unit])) units.push_back(unit);
+  }
+  return units;
+}
+
+std::vector<std::string> all_names(std::size_t count, const auto& name_of) {
+  std::vector<std::string> names(count);
+  for (std::size_t index = 0; index < count; ++index) names[index] = name_of(index);
+  return names;
+}
+
+}  // namespace
+
+std::size_t Declaration::size() const {
+  return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies{});
+}
+
+std::vector<UnitId> Network::inputs() const {
+  return units_where(roles, is_input);
+}
+
+std::vector<UnitId> Network::outputs() const {
+  return units_where(roles, [](Role role) { return role == Role::Output; });
+}
+
+std::vector<UnitId> Network::visible_units() const {
+  std::vector<UnitId> units = inputs();
+  std::ranges::copy(outputs(), std::back_inserter(units));
+  return units;
+}
+
+bool Network::has_default_bias(UnitId unit) const {
+  return !is_input(roles[unit]) || objective == Objective::Joint;
+}
+
+double Network::energy(const double* state) const {
+  Compensated sum{offset};
+  for (const Edge& edge : edges) sum += -edge.weight.value(values.data()) * state[edge.a] * state[edge.b];
+  for (UnitId unit = 0; unit < unit_count(); ++unit) sum += -biases[unit].value(values.data()) * state[unit];
+  return sum.value();
+}
+
+std::pair<const Declaration&, std::string> Network::locate(UnitId unit) const {
+  // An empty array shares its `first` with the next declaration, so the last match is the one.
+  const Declaration& declaration =
+      *(std::ranges::upper_bound(declarations, unit, {}, &Declaration::first) - 1);
+  std::string indices;
+  std::size_t stride = declaration.size();
+  for (const std::uint32_t extent : declaration.shape) {
+    stride /= extent;
+    indices += '[' + std::to_string((unit - declaration.first) / stride % extent) + ']';
+  }
+  return {declaration, std::move(indices)};
+}
+
+std::string Network::unit_name(UnitId unit) const {
+  const auto [declaration, indices] = locate(unit);
+  return declaration.name + indices;
+}
+
+std::string Network::pair_name(UnitId a, UnitId b) const {
+  return unit_name(std::min(a, b)) + "--" + unit_name(std::max(a, b));
+}
+
+std::string Network::edge_name(std::size_t edge) const {
+  return pair_name(edges[edge].a, edges[edge].b);
+}
+
+std::string Network::parameter_name(std::size_t parameter) const {
+  const Parameter& entry = parameters[parameter];
+  if (entry.kind == Parameter::Kind::Tied) return tied_names[entry.index];
+  if (entry.kind == Parameter::Kind::Edge) return edge_name(entry.index);
+  return fmt::format("bias({})", unit_name(entry.index));
+}
+
+std::vector<std::string> Network::unit_names() const {
+  return all_names(unit_count(), [&](std::size_t unit) { return unit_name(unit); });
+}
+
+std::vector<std::string> Network::unit_names(const std::vector<UnitId>& units) const {
+  return all_names(units.size(), [&](std::size_t index) { return unit_name(units[index]); });
+}
+
+std::vector<std::string> Network::edge_names() const {
+  return all_names(edges.size(), [&](std::size_t edge) { return edge_name(edge); });
+}
+
+std::vector<std::string> Network::parameter_names() const {
+  return all_names(values.size(), [&](std::size_t index) { return parameter_name(index); });
+}
+
+void Network::set_values(std::vector<double> given) {
+  values = std::move(given);
+  for (Parameter& parameter : parameters) parameter.given = true;
+}
+
+void Network::declare(std::string unit_name, std::vector<std::uint32_t> shape, Role role) {
+  declarations.push_back({std::move(unit_name), std::move(shape), role, static_cast<UnitId>(unit_count())});
+  roles.resize(unit_count() + declarations.back().size(), role);
+  biases.resize(unit_count());
+  spelling_of.resize(unit_count(), kNone);
+}
+
+Weight Network::add_parameter(Parameter parameter, double value) {
+  parameters.push_back(parameter);
+  values.push_back(value);
+  return {static_cast<std::uint32_t>(values.size() - 1), 1};
+}
+
+Network with_inputs(Network network, const std::vector<bool>& clamped) {
+  network.objective = Objective::Conditional;
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    Role& role = network.roles[unit];
+    if (role != Role::RealInput) role = clamped[unit] ? Role::Input : Role::Hidden;
+  }
+  return network;
+}
+
+}  // namespace bmc

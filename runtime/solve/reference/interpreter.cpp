@@ -1,0 +1,58 @@
+#include "runtime/solve/reference/interpreter.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "runtime/solve/reference/moments.hpp"
+#include "runtime/solve/reference/states.hpp"
+#include "runtime/support/random.hpp"
+
+namespace bmc {
+
+Query Interpreter::query(Clamps clamps, double temperature, const Job& job) const {
+  constexpr double kWorkWorthShowing = 1e7;
+  Query question{network_, adjacency_, plan_, clamps, network_.values.data(), temperature, memory_, sliced_};
+  const double work = plan_.work() * static_cast<double>(question.slice_count());
+  // Each further pass, to recompute or for more samples, counts up again.
+  question.on_step = [this, job, work, done = std::make_shared<double>()](std::size_t states) {
+    job.throw_if_cancelled();
+    if (on_progress && work > kWorkWorthShowing)
+      on_progress(std::fmod(*done += static_cast<double>(states), work) / work);
+  };
+  return question;
+}
+
+double Interpreter::draw(Clamps clamps, std::size_t count, const Effort& effort,
+                         const Consume& consume) const {
+  constexpr std::size_t kCellsInBatch = std::size_t{1} << 24U;
+  const Query question = query(clamps, network_.temperature, effort.job);
+  // Each batch runs the forward sweep again, so a cheap one can afford batches that stay in the cache.
+  const auto worth =
+      static_cast<std::size_t>(std::min(plan_.work() * 16, static_cast<double>(kCellsInBatch)));
+  const std::size_t batch =
+      std::max<std::size_t>(16, std::max(worth, kCellsInBatch / 64) / network_.unit_count());
+  std::vector<double> state(clamps.begin(), clamps.end());
+  for (std::size_t first = 0; first < count; first += batch) {
+    const std::size_t size = std::min(batch, count - first);
+    const std::vector<std::uint8_t> on = draw_states(question, size, derive_seed(effort.seed, first));
+    const std::array values{network_.off_value(), 1.0};
+    for (std::size_t draw = 0; draw < size; ++draw) {
+      for (UnitId unit = 0; unit < state.size(); ++unit) {
+        if (std::isnan(clamps[unit])) state[unit] = values[on[(unit * size) + draw]];
+      }
+      consume(state);
+    }
+  }
+  return static_cast<double>(count);
+}
+
+GroundState Interpreter::least_energy(Clamps clamps, const Effort& effort) const {
+  return ground_state(query(clamps, 1, effort.job));
+}
+
+MomentsWithErrors Interpreter::moments(Clamps clamps, const Effort& effort) const {
+  return {exact_moments(query(clamps, network_.temperature, effort.job))};
+}
+
+}  // namespace bmc

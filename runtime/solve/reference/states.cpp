@@ -1,0 +1,133 @@
+#include "runtime/solve/reference/states.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "runtime/solve/reference/eliminator.hpp"
+#include "runtime/support/random.hpp"
+
+namespace bmc {
+namespace {
+
+// The largest exponent, and how many states reach it. The choice is whether on does.
+struct Maxima {
+  struct Entry {
+    Compensated exponent;
+    double count = 1;  // times 2^(kCountStep * count_steps), since 2000 free spins overflow a double
+    int count_steps = 0;
+  };
+  using Choice = std::uint8_t;
+  static constexpr int kCountStep = 400;
+
+  static Entry term(Compensated exponent, double /*sum_of_units*/) { return {exponent}; }
+
+  static void multiply(Entry& product, const Entry& factor) {
+    product.exponent += factor.exponent;
+    product.count *= factor.count;
+    product.count_steps += factor.count_steps;
+    if (product.count < 0x1p400) return;
+    product.count = std::ldexp(product.count, -kCountStep);
+    ++product.count_steps;
+  }
+
+  static Entry add(const Entry& off, const Entry& on, Choice& takes_on) {
+    const double lead = on.exponent.minus(off.exponent);
+    takes_on = lead > 0 ? 1 : 0;
+    if (lead != 0) return lead > 0 ? on : off;
+    const int steps = std::max(off.count_steps, on.count_steps);
+    const auto scaled = [&](const Entry& entry) {
+      return std::ldexp(entry.count, kCountStep * (entry.count_steps - steps));
+    };
+    return {off.exponent, scaled(off) + scaled(on), steps};
+  }
+};
+
+bool has_whole_terms(const Query& query) {
+  const auto whole = [](double number) { return number == std::floor(number) && std::abs(number) < 0x1p53; };
+  const auto whole_weight = [&](const Weight& weight) { return whole(query.scaled(weight)); };
+  return std::ranges::all_of(query.network.edges, whole_weight, &Edge::weight) &&
+         std::ranges::all_of(query.network.biases, whole_weight) &&
+         std::ranges::all_of(query.clamps, [&](double value) { return std::isnan(value) || whole(value); });
+}
+
+std::vector<std::uint8_t> draw_within_slice(const Query& query, std::size_t count, std::uint64_t seed) {
+  const Plan& plan = query.plan;
+  std::vector<std::uint8_t> on(query.network.unit_count() * count);
+  std::vector<std::uint64_t> states(count);
+  Eliminator<LogSums>(query).total_and_back(
+      [&](std::uint32_t step, const std::vector<double>& chances_of_on) {
+        std::ranges::fill(states, 0);
+        for (std::size_t arm = 0; arm < plan.steps[step].width; ++arm) {
+          const std::uint8_t* neighbour = &on[plan.steps[plan.neighbours(step)[arm]].unit * count];
+          for (std::size_t draw = 0; draw < count; ++draw)
+            states[draw] |= std::uint64_t{neighbour[draw]} << arm;
+        }
+        RandomStream random(derive_seed(seed, step));
+        std::uint8_t* own = &on[plan.steps[step].unit * count];
+        for (std::size_t draw = 0; draw < count; ++draw)
+          own[draw] = random.uniform() < chances_of_on[states[draw]] ? 1 : 0;
+      });
+  return on;
+}
+
+Maxima::Entry trace_back_within_slice(const Query& query, std::vector<double>& best_state) {
+  const Plan& plan = query.plan;
+  best_state.assign(query.clamps.begin(), query.clamps.end());
+  return Eliminator<Maxima>(query).total_and_back(
+      [&](std::uint32_t step, const std::vector<std::uint8_t>& takes_on) {
+        std::uint64_t state = 0;
+        for (std::size_t arm = 0; arm < plan.steps[step].width; ++arm) {
+          if (best_state[plan.steps[plan.neighbours(step)[arm]].unit] == 1) state |= std::uint64_t{1} << arm;
+        }
+        best_state[plan.steps[step].unit] = takes_on[state] != 0 ? 1 : query.network.off_value();
+      });
+}
+
+}  // namespace
+
+std::vector<std::uint8_t> draw_states(const Query& query, std::size_t count, std::uint64_t seed) {
+  if (query.sliced.empty()) return draw_within_slice(query, count, seed);
+  RandomStream random(seed);
+  std::vector<std::size_t> slice_of(count);
+  total_of_slices<LogSums>(query, [&](std::size_t slice, double chance) {
+    for (std::size_t& chosen : slice_of) chosen = random.uniform() < chance ? slice : chosen;
+  });
+  std::map<std::size_t, std::vector<std::size_t>> draws_of;
+  for (std::size_t draw = 0; draw < count; ++draw) draws_of[slice_of[draw]].push_back(draw);
+
+  std::vector<std::uint8_t> on(query.network.unit_count() * count);
+  for (const auto& entry : draws_of) {
+    const std::size_t slice = entry.first;
+    const std::vector<std::size_t>& draws = entry.second;
+    const auto part = query.in_slice(slice, [&](const Query& within) {
+      return draw_within_slice(within, draws.size(), derive_seed(seed, slice));
+    });
+    for (std::size_t index = 0; index < draws.size(); ++index) {
+      for (const Step& step : query.plan.steps)
+        on[(step.unit * count) + draws[index]] = part[(step.unit * draws.size()) + index];
+      for (std::size_t bit = 0; bit < query.sliced.size(); ++bit)
+        on[(query.sliced[bit] * count) + draws[index]] = slice >> bit & 1U;
+    }
+  }
+  return on;
+}
+
+GroundState ground_state(const Query& query) {
+  GroundState result;
+  std::size_t best_slice = 0;
+  std::optional<Maxima::Entry> over_slices;
+  if (!query.sliced.empty()) {
+    over_slices = total_of_slices<Maxima>(query, [&](std::size_t slice, std::uint8_t better) {
+      best_slice = better != 0 ? slice : best_slice;
+    });
+  }
+  const Maxima::Entry best = over_slices.value_or(query.in_slice(
+      best_slice, [&](const Query& within) { return trace_back_within_slice(within, result.state); }));
+  if (has_whole_terms(query)) {
+    result.log_count = std::log(best.count) + (std::numbers::ln2 * Maxima::kCountStep * best.count_steps);
+    if (best.count_steps == 0 && best.count < 0x1p53) result.count = static_cast<std::uint64_t>(best.count);
+  }
+  return result;
+}
+
+}  // namespace bmc

@@ -1,0 +1,17 @@
+// Whole states, found by running the elimination backwards.
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/solve/reference/query.hpp"
+#include "runtime/solve/solver.hpp"
+
+namespace bmc {
+
+// Exact, independent draws. Entry [unit * count + draw] is 1 where a free unit is on.
+std::vector<std::uint8_t> draw_states(const Query& query, std::size_t count, std::uint64_t seed);
+
+// The query's temperature must be 1, so that whole weights stay whole.
+GroundState ground_state(const Query& query);
+
+}  // namespace bmc

@@ -1,0 +1,72 @@
+#include "runtime/solve/sample/anneal.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace bmc::gibbs {
+namespace {
+
+constexpr Pace kPace{0.3, 4};
+constexpr Pace kQuickPace{0.5, 2};
+constexpr std::size_t kPilotChains = 256;
+constexpr std::size_t kFewSpins = 8;  // whose every state the chains start in
+
+std::vector<double> paper_betas() {
+  constexpr int kSteps = 22;
+  std::vector<double> betas(kSteps);
+  for (int step = 0; step < kSteps; ++step) betas[step] = std::pow(10.0, (step / (kSteps - 1.0)) - 1);
+  return betas;
+}
+
+}  // namespace
+
+std::size_t chains_in_run(const Effort& effort) {
+  return effort.runs == 1 ? effort.samples
+                          : std::max(kChainsInWord, (effort.samples + effort.runs - 1) / effort.runs);
+}
+
+// More chains alone do not cure a population that cools too fast, so beyond the default they also sweep more.
+std::size_t sweeps_in_step(std::size_t samples) {
+  return kPace.sweeps * std::clamp<std::size_t>(samples / kDefaultSamples, 1, 8);
+}
+
+Anneal::Anneal(const SpinSystem& system, std::span<const Means> starts, const Effort& effort,
+               Schedule schedule)
+    : system_(system),
+      job_(effort.job),
+      chains_(chains_in_run(effort)),
+      sweeps_(schedule == Schedule::Paper ? 1 : sweeps_in_step(effort.samples)) {
+  // A pilot run fixes the schedule, since adapting it to a run's own chains would bias that run.
+  const bool quick = effort.runs == 1;
+  Population pilot(system, quick ? chains_ : std::min(chains_, kPilotChains),
+                   derive_seed(effort.seed, quick ? 0 : effort.runs));
+  if (schedule == Schedule::Paper) {
+    betas_ = paper_betas();
+    pilot.cool_through(betas_, 1, job_, !quick);
+  } else {
+    betas_ = pilot.cool_adaptively(quick ? kQuickPace : kPace, job_);
+  }
+  if (quick) quick_run_.emplace(pilot);
+  const bool is_checked =
+      starts_worth_trying(effort.samples, effort.runs) > 0 && (!quick || schedule != Schedule::Paper);
+  if (!is_checked || system.size() <= kFewSpins || system.bonds.empty()) return;
+  const Pace pace = quick ? kQuickPace : Pace{kPace.spread, sweeps_in_step(effort.samples)};
+  modes_.emplace(
+      system, std::move(pilot), starts,
+      Modes::Settings{chains_ * effort.runs, pace, derive_seed(effort.seed, effort.runs + 1), job_});
+  modes_->revise({}, 0);
+}
+
+Population Anneal::run(std::uint64_t seed, std::vector<double>& record) const {
+  Population plain = quick_run_ ? *quick_run_ : Population(system_, chains_, seed);
+  if (!quick_run_) plain.cool_through(betas_, sweeps_, job_);
+  if (modes_) return modes_->join(std::move(plain), record);
+  record.push_back(plain.log_z());
+  return plain;
+}
+
+bool Anneal::revise(std::span<const std::vector<double>> records, double tolerance) {
+  return modes_ && modes_->revise(records, tolerance);
+}
+
+}  // namespace bmc::gibbs

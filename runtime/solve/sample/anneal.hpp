@@ -1,0 +1,40 @@
+// The anneal of one system, or of one independent part: its schedule, and the check of its modes.
+#pragma once
+
+#include <cmath>
+#include <optional>
+
+#include "runtime/solve/sample/modes.hpp"
+#include "runtime/solve/sample/runs.hpp"
+
+namespace bmc::gibbs {
+
+class Anneal {
+ public:
+  // Makes a pilot run, unless the effort is a single quick run, which is its own pilot.
+  Anneal(const SpinSystem& system, std::span<const Means> starts, const Effort& effort, Schedule schedule);
+
+  // The record, which is for `revise`, starts with the plain anneal's own log Z.
+  [[nodiscard]] Population run(std::uint64_t seed, std::vector<double>& record) const;
+
+  // Whether the runs' records changed the plan, so that they must be made again.
+  bool revise(std::span<const std::vector<double>> records, double tolerance);
+
+  [[nodiscard]] double doubt() const { return modes_ ? modes_->doubt() : 0; }
+  [[nodiscard]] double bound() const { return modes_ ? modes_->bound() : -HUGE_VAL; }  // on log Z, from below
+  [[nodiscard]] bool is_thorough() const { return !modes_ || modes_->is_thorough(); }
+
+ private:
+  const SpinSystem& system_;
+  Job job_;
+  std::size_t chains_;  // in one run
+  std::size_t sweeps_;  // in one step
+  std::vector<double> betas_;
+  std::optional<Population> quick_run_;
+  std::optional<Modes> modes_;
+};
+
+std::size_t chains_in_run(const Effort& effort);
+std::size_t sweeps_in_step(std::size_t samples);
+
+}  // namespace bmc::gibbs
