@@ -16,8 +16,7 @@ void Console::note(const std::string& text, std::string_view kind) const {
 }
 
 void Console::expect(double seconds) const {
-  if (seconds < 10 || ticker_.joinable()) return;
-  note("this job is expected to take about " + shown_time(seconds));
+  if (ticker_.joinable()) return;
   is_long_ = true;
   ticker_ = every(1s, [this, seconds, start = Clock::now()] {
     const std::chrono::duration<double> spent = Clock::now() - start;

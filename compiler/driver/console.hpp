@@ -22,7 +22,7 @@ class Console {
 
   void note(const std::string& text, std::string_view kind = "note") const;
 
-  // If the job is long, says so, and from then on shows progress even where `err` is no terminal.
+  // From now on, shows the progress of a long job even where `err` is no terminal.
   void expect(double seconds) const;
 
   // Rewrites one line on a terminal a few times a second, or adds one to a log now and then. Any thread may

@@ -11,6 +11,7 @@
 #include "compiler/driver/command_line.hpp"
 #include "compiler/driver/flags.hpp"
 #include "compiler/driver/outputs.hpp"
+#include "compiler/query/long_job.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 
@@ -55,11 +56,10 @@ void invoke(std::vector<std::string> arguments, const Ranks* ranks, const Consol
                            console.is_interactive());
     options.engine.on_note = [&](const std::string& text) { reporter.note(text); };
     options.engine.on_estimate = [&](double seconds) {
-      const std::size_t threads =
-          tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
-      // Few jobs keep more than a handful of threads busy.
-      reporter.expect(seconds / static_cast<double>(std::min<std::size_t>(threads, 4) *
-                                                    options.engine.job.ranks->size()));
+      if (const std::optional<LongJob> job = as_long_job(seconds, options.engine.job)) {
+        reporter.note(job->note);
+        reporter.expect(job->seconds);
+      }
     };
     options.engine.on_progress = [&](double fraction) {
       if (fraction <= 1) reporter.progress([&] { return fmt::format("tables: {:.0f}%", 100 * fraction); });

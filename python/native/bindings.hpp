@@ -32,8 +32,8 @@ class Call {
   const sema::Model& adjusted(const sema::Model& model);
   const sema::Model& adjusted(sema::Model&& model) = delete;
 
-  // Runs the work without the GIL, on another thread so that this one can see Ctrl-C. Then it issues the
-  // notes.
+  // Runs the work without the GIL, on another thread so that this one can see Ctrl-C. Notes are issued
+  // as they come.
   void run(const std::function<void()>& work);
 
   // The same on this thread, for work that is too short to pay for another.
@@ -49,10 +49,12 @@ class Call {
   Request request;
 
  private:
+  void issue_notes();
   nb::object wait_for(const std::function<void()>& work, bool may_finish);
 
   std::atomic<bool> finishing_ = false;
   std::atomic<bool> cancelled_ = false;
+  std::mutex notes_mutex_;
   Words notes_;
   std::optional<sema::Model> adjusted_;
 };

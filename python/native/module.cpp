@@ -5,6 +5,7 @@
 #include <future>
 
 #include "bindings.hpp"
+#include "compiler/query/long_job.hpp"
 #include "compiler/query/options.hpp"
 #include "runtime/parallel/float_environment.hpp"
 #include "runtime/support/error.hpp"
@@ -66,7 +67,14 @@ nb::object to_array(std::vector<double> numbers) {
 
 Call::Call(const Settings& settings, KeptPlans* kept) {
   request.engine.job.cancelled = request.reading.job.cancelled = &cancelled_;
-  request.engine.on_note = [this](const std::string& note) { notes_.push_back(note); };
+  request.engine.on_note = [this](const std::string& note) {
+    const std::scoped_lock lock(notes_mutex_);
+    notes_.push_back(note);
+  };
+  request.engine.on_estimate = [this](double seconds) {
+    if (const std::optional<LongJob> job = as_long_job(seconds, request.engine.job))
+      request.engine.on_note(job->note);
+  };
   request.engine.kept = kept;
   if (settings.empty()) return;
   const ScopedEnvironment environment(FE_DFL_ENV);
@@ -78,6 +86,13 @@ const sema::Model& Call::adjusted(const sema::Model& model) {
   if (!request.temperature) return model;
   adjusted_.emplace(model).network.temperature = *request.temperature;
   return *adjusted_;
+}
+
+void Call::issue_notes() {
+  std::unique_lock lock(notes_mutex_);
+  const Words notes = std::exchange(notes_, {});
+  lock.unlock();
+  std::ranges::for_each(notes, warn);
 }
 
 nb::object Call::wait_for(const std::function<void()>& work, bool may_finish) {
@@ -98,13 +113,20 @@ nb::object Call::wait_for(const std::function<void()>& work, bool may_finish) {
   };
   std::optional<nb::python_error> interruption;
   while (!is_done()) {
+    try {
+      issue_notes();
+    } catch (const nb::python_error&) {  // warnings are errors
+      cancelled_ = true;
+      while (!is_done()) continue;
+      throw;
+    }
     if (PyErr_CheckSignals() == 0) continue;
     cancelled_ = finishing_.exchange(true) || !may_finish;
     interruption.emplace();
   }
   if (cancelled_) throw std::move(*interruption);
   done.get();
-  std::ranges::for_each(notes_, warn);
+  issue_notes();
   return interruption ? nb::borrow(interruption->value()) : nb::none();
 }
 
@@ -117,7 +139,7 @@ void Call::run_here(const std::function<void()>& work) {
     const ScopedEnvironment environment(FE_DFL_ENV);
     work();
   });
-  std::ranges::for_each(notes_, warn);
+  issue_notes();
 }
 
 nb::object Call::run_to_best_so_far(const std::function<void()>& work) {

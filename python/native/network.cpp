@@ -78,7 +78,8 @@ class Kernel {
   Kernel(const Model& model, bool per_row, const Settings& settings) : network_(model.network) {
     Call building(settings);
     EngineOptions& engine = building.request.engine;
-    engine.job = {};  // the call's own does not outlive it
+    engine.on_estimate = nullptr;  // nothing is run yet
+    engine.job = {};               // the call's own does not outlive it
     building.run([&] { kernel_.emplace(network_, engine, per_row); });
     samples_ = engine.samples;
     threads_ = building.request.threads;

@@ -1,5 +1,6 @@
 """Python and the command ask the same layer, and a model keeps its plans between calls."""
 
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -124,3 +125,11 @@ def test_messages_name_keywords_and_not_flags():
         model.fit(ROWS, method="lbfgs", step=1)
     with pytest.raises(bmc.UsageError, match="max_width= excludes decimatable="):
         bmc.search(ROWS, max_width=3, decimatable=True)
+
+
+def test_a_long_job_is_announced_before_it_runs():
+    model = bmc.parse("output s[38]; s -- s = 0.01")  # which would take half an hour
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", bmc.Note)
+        with pytest.raises(bmc.Note, match="expected to take about"):
+            model.infer(engine="exact", max_memory="300M")

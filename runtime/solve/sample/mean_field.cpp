@@ -60,6 +60,17 @@ std::vector<Peak> climb(const SpinSystem& system, std::span<const Means> starts,
   return peaks;
 }
 
+bool alike(const Means& a, const Means& b) {
+  double sum = 0;
+  for (std::size_t spin = 0; spin < a.size(); ++spin) {
+    const double variance = (2.1 - (a[spin] * a[spin]) - (b[spin] * b[spin])) / (2 * kChainsInWord);
+    const double surprise = (a[spin] - b[spin]) * (a[spin] - b[spin]) / variance;
+    if (surprise > 36) return false;
+    sum += surprise;
+  }
+  return sum <= 1.5 * static_cast<double>(a.size());
+}
+
 Means completed(const SpinSystem& system, Means means) {
   std::vector<std::size_t> unknown;
   for (std::size_t spin = 0; spin < means.size(); ++spin) {

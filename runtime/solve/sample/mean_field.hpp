@@ -27,6 +27,10 @@ struct Peak {
 // Climbs from every start, at the inverse temperature beta. The distinct peaks come highest first.
 std::vector<Peak> climb(const SpinSystem& system, std::span<const Means> starts, double beta = 1);
 
+// Whether two measurements of the means could be of one distribution, given that each has the noise of two
+// words of chains.
+bool alike(const Means& a, const Means& b);
+
 // Gives each NaN the mean that the other spins' values suggest.
 Means completed(const SpinSystem& system, Means means);
 

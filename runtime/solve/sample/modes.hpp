@@ -44,6 +44,11 @@ class Modes {
   }
 
  private:
+  static constexpr std::size_t kSettlingSweeps =
+      8;  // before a mode's means are measured, and as many for that
+  static constexpr double kDraws = kSettlingSweeps * kChainsInWord;
+  static constexpr std::size_t kMostLeads = 512;
+
   // One population's findings.
   struct Tally {
     double log_z;
