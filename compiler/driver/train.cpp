@@ -7,8 +7,9 @@
 namespace bmc::driver {
 namespace {
 
-std::string source_of(const Network& network, std::string_view how, double loss) {
-  return network_source(network, fmt::format("{} by bmc to a loss of {}.", how, shown(loss)));
+std::string source_of(const Network& network, std::string_view how, const learn::Fit& fit) {
+  if (fit.is_unjudged) return network_source(network, "Partly trained by bmc.");
+  return network_source(network, fmt::format("{} by bmc to a loss of {}.", how, shown(fit.best.loss)));
 }
 
 void save(const TrainedModel& model, const Options& options) {
@@ -16,7 +17,7 @@ void save(const TrainedModel& model, const Options& options) {
   std::string trace;
   if (!options.table.empty()) write_parameter_table(CsvOutput(table), model, options);
   if (!options.trace.empty()) write_trace(CsvOutput(trace), model.training);
-  save_outputs({{options.output, source_of(model.network, "Trained", model.training.fit().best.loss)},
+  save_outputs({{options.output, source_of(model.network, "Trained", model.training.fit())},
                 {options.table, std::move(table)},
                 {options.trace, std::move(trace)},
                 {options.plot, options.plot.empty() ? "" : learning_curves(model)}},
@@ -46,7 +47,7 @@ void train(const Options& options, const Console& console) {
     // A disk that is full for a while is no reason to give up the run.
     try {
       const auto file = open_output(options.output, options);
-      file->write(source_of(so_far, "A checkpoint, partly trained", fit.best.loss));
+      file->write(source_of(so_far, "A checkpoint, partly trained", fit));
       file->commit();
     } catch (const InputError& error) {
       console.note(fmt::format("a checkpoint was not saved, and training goes on:\n{}", error.what()),

@@ -87,10 +87,14 @@ void print_training(std::ostream& out, const TrainedModel& model, const Options&
   const learn::Training& training = model.training;
   const Fit& fit = training.fit();
   Table table{{"loss", shown(fit.best.loss, fit.best.loss_error) + (model.exact_loss ? "" : " (sampled)")}};
-  for (const auto& [name, value] : {std::pair{"information gain", fit.best.information_gain},
-                                    {"divergence", fit.best.divergence},
-                                    {"validation loss", fit.best.validation_loss}}) {
-    if (value) table.push_back({name, shown(*value)});
+  if (fit.is_unjudged) table[0][1] = "not known, since training was interrupted; `bmc score` gives it";
+  // Under a joint objective with inputs, the gain comes from another phase than the loss.
+  const bool gain_is_of_loss = network.objective == Objective::Conditional || network.inputs().empty();
+  for (const auto& [name, value, error] :
+       {std::tuple{"information gain", fit.best.information_gain, gain_is_of_loss ? fit.best.loss_error : 0},
+        {"divergence", fit.best.divergence, fit.best.loss_error},
+        {"validation loss", fit.best.validation_loss, fit.best.validation_error}}) {
+    if (value) table.push_back({name, shown(*value, error)});
   }
   table.push_back({"stopped", fmt::format("{}, after {} of {}; engine: {}", name_of(fit.stop_reason),
                                           counted(fit.iterations, "iteration"), name_of(training.method),

@@ -48,7 +48,7 @@ void write_estimates(Fields& fields, const Network& network, const Score& score,
 }
 
 void write_fit(Fields& fields, const learn::Fit& fit) {
-  fields.number("loss", fit.best.loss);
+  fields.number("loss", fit.is_unjudged ? std::nullopt : std::optional(fit.best.loss));
   fields.number("information_gain", fit.best.information_gain);
   fields.count("iterations", fit.iterations);
   fields.text("stop_reason", name_of(fit.stop_reason));

@@ -67,7 +67,7 @@ class Score:
 
 @dataclass(frozen=True)
 class Training:
-    loss: float
+    loss: float | None
     information_gain: float | None
     validation_loss: float | None
     iterations: int

@@ -150,6 +150,13 @@ bool Monitor::passes_annealing(const std::vector<double>& params) const {
 
 Fit Monitor::abandon() {
   fit_.is_blank = fit_.params.empty();
+  // A sampled loss is seldom checked, and the steps since then should not be lost.
+  if (!task.judge.is_exact() && task.validation == nullptr && !options.stop_gain &&
+      fit_.best.iteration < fit_.iterations) {
+    fit_.params = coordinates.params_at(point_);
+    fit_.is_unjudged = true;
+    fit_.best.information_gain = fit_.best.divergence = std::nullopt;
+  }
   fit_.stop_reason = StopReason::Interrupted;
   return std::move(fit_);
 }

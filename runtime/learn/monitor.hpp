@@ -32,7 +32,7 @@ class Monitor {
   // `reason` counts unless advance() has found its own.
   Fit finish(StopReason reason);
 
-  // The best weights that were checked before an interruption cut an evaluation short. There may be none.
+  // The best weights so far, after an interruption cut an evaluation short. There may be none.
   Fit abandon();
 
  private:

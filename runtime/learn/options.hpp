@@ -40,6 +40,8 @@ struct Fit {
   std::size_t iterations = 0;
   StopReason stop_reason = StopReason::Converged;
   std::vector<TracePoint> trace;
+  bool is_unjudged =
+      false;              // if the weights are later than `best`, since their loss would have taken too long
   bool is_blank = false;  // if it was interrupted before any loss was known
 };
 

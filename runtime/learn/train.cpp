@@ -217,6 +217,7 @@ std::vector<Estimate> cross_validate(const Task& task, TrainOptions options) {
 
 // A sampled loss is already known, and would only come out the same again.
 void complete_scores(const Likelihood& judge, Fit& fit) {
+  if (fit.is_unjudged) return;
   const Sum loss = judge.is_exact() ? judge.loss(fit.params.data(), false)
                                     : Sum{.total = fit.best.loss, .total_error = fit.best.loss_error};
   fit.best.loss = loss.total;

@@ -3,6 +3,8 @@
 
 #include "compiler/query/conditioned.hpp"
 #include "compiler/query/infer.hpp"
+#include "runtime/learn/train.hpp"
+#include "runtime/solve/phased_engine.hpp"
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
 #include "support/command.hpp"
@@ -146,6 +148,24 @@ TEST_CASE("a long job says so in a log, and a signal stops it in the midst of an
   CHECK_THAT(read_file("log"),
              contains("this job is expected to take about") && contains("before its first loss"));
   CHECK_FALSE(std::filesystem::exists("fit.bm"));
+}
+
+TEST_CASE("an interruption that cuts a sampled loss short keeps the latest weights") {
+  const Network network = parse("output s[12]; s -- s");
+  DatasetBuilder builder(network);
+  for (const double state : {0, 1}) builder.add_row(std::vector<double>(12, state));
+  const Dataset data = std::move(builder).finish();
+  std::atomic<bool> cancelled = false;
+  PhasedEngine engine(network, std::make_shared<gibbs::Sampler>(network));
+  engine.job.cancelled = &cancelled;
+  const Evaluator evaluator(engine, network, {.samples = 1024});
+  const Likelihood likelihood(evaluator, data);
+  int looks = 0;  // one after each iteration
+  const learn::Training training =
+      learn::train({likelihood, likelihood}, {.interrupted = [&] { return cancelled = ++looks > 10; }});
+  CHECK(training.fit().stop_reason == learn::StopReason::Interrupted);
+  CHECK(training.fit().is_unjudged);
+  CHECK(training.fit().params[0] > 0.01);  // an edge, which starts at 0
 }
 
 }  // namespace bmc::test
