@@ -5,6 +5,11 @@ target_link_libraries(bmc_runtime PRIVATE bmc_grammar Boost::headers csv::csv TB
 target_include_directories(bmc_runtime SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
 # Philox stores pairs of words through a wider type.
 set_source_files_properties(solve/sample/sweep.cpp PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
+if(BMC_SANITIZE)
+  # These checks keep the sweep's vectors out of registers, and slow every sampled test tenfold.
+  set_property(SOURCE solve/sample/sweep.cpp APPEND PROPERTY COMPILE_OPTIONS
+               -fno-sanitize=alignment,null,pointer-overflow,object-size -fno-sanitize-address-use-after-scope)
+endif()
 bmc_always_optimise(graph/min_fill.cpp solve/sample/sweep.cpp solve/reference/lane_sweeps.cpp solve/reference/lane_engine.cpp)
 bmc_precompile_headers(bmc_runtime)
 

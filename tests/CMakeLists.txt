@@ -17,11 +17,15 @@ add_dependencies(bmc_tests bmc train_diagnosis disorder)
 
 # One CTest entry for each file, so that they run in parallel.
 list(FILTER sources EXCLUDE REGEX "/support/")
+# Tests that only repeat a path many times, to judge its statistics, would take minutes under the sanitizers.
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
-  add_test(NAME ${name} COMMAND bmc_tests --filenames-as-tags --warn NoAssertions "[#${name}]~[.]")
+  add_test(NAME ${name} COMMAND bmc_tests --filenames-as-tags --warn NoAssertions
+           "[#${name}]~[.]$<$<BOOL:${BMC_SANITIZE}>:~[statistics]>")
   set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "No tests ran")
 endforeach()
+
+set_tests_properties(learning modes strategy PROPERTIES COST 100)  # the longest start first
 
 add_subdirectory(bench)
 add_subdirectory(fuzz)

@@ -160,7 +160,7 @@ TEST_CASE("under validation each penalty of a list gets its own fit") {
              WithinAbs(bmc_json(options + Arguments{"--l1", "0.01"}).number("/loss"), 1e-9));
 }
 
-TEST_CASE("with a sampled loss each penalty gets its own fit, and EBIC has its error") {
+TEST_CASE("with a sampled loss each penalty gets its own fit, and EBIC has its error", "[statistics]") {
   const Scratch scratch;
   sample_from("output s[40]; for i in 1..40 { s[i - 1] -- s[i] = 0.3 }", 2000);
   write_file("net.bm", "output s[40]; s -- s");
@@ -175,7 +175,7 @@ TEST_CASE("with a sampled loss each penalty gets its own fit, and EBIC has its e
   CHECK_THAT(path.text("/warnings/0"), contains("either may be the better"));
 }
 
-TEST_CASE("sampled gradients leave about the edges that exact ones leave") {
+TEST_CASE("sampled gradients leave about the edges that exact ones leave", "[statistics]") {
   const Scratch scratch;
   sample_from("output s[14]; for i in 1..14 { s[i - 1] -- s[i] = 0.4 }", 20000);
   write_file("net.bm", "output s[14]; s -- s");
@@ -236,7 +236,7 @@ TEST_CASE("standard errors are Woolf's for a two-by-two table") {
   CHECK_THAT(read_file("table.csv"), contains("a--b,1.79175") && contains(",binary,a=1 b=1,\n"));
 }
 
-TEST_CASE("95% intervals cover the weights that made the samples") {
+TEST_CASE("95% intervals cover the weights that made the samples", "[statistics]") {
   const Scratch scratch;
   const std::string truth =
       "output s[20]; for i in 1..20 { s[i] -- s[i // 2] = (i % 5 - 2) / 4 }; bias s = 0.2";

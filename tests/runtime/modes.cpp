@@ -149,7 +149,8 @@ void check_estimate(const Document& result, const std::string& pointer, double r
 
 }  // namespace
 
-TEST_CASE("families of two-phase networks are right within their errors, and seldom refused") {
+TEST_CASE("families of two-phase networks are right within their errors, and seldom refused",
+          "[statistics]") {
   constexpr std::uint64_t kNetworks = 16;
   const auto make = GENERATE(&uniform_rbm, &mean_field_spin_one, &two_networks);
   std::uint64_t refused = 0;
@@ -167,6 +168,15 @@ TEST_CASE("families of two-phase networks are right within their errors, and sel
     }
   }
   CHECK(refused <= 2);
+}
+
+TEST_CASE("independent parts are put together again") {
+  const Scratch scratch;
+  const Document result = sampled("output a[16], b[16], c; a -- a = 0.1; b -- b = -0.1; bias {a, c} = 0.05",
+                                  {"infer", "--engine", "gibbs", "--moments"});
+  const Document exact = bmc_json({"infer", "net.bm", "--moments"});
+  for (const char* pointer : {"/log_z", "/means/a[3]", "/correlations/b[0]--b[1]", "/magnetization/variance"})
+    check_estimate(result, pointer, exact.number(pointer), 0.1 * (1 + std::abs(exact.number(pointer))));
 }
 
 TEST_CASE("every command finds the heavier phase") {
