@@ -117,9 +117,7 @@ std::vector<UnitId> Mover::some_units(std::size_t most) {
   const auto count = std::min(
       units.size(), static_cast<std::size_t>(std::pow(static_cast<double>(most) + 1, random_.uniform())));
   for (std::size_t index = 0; index < count; ++index)
-    std::swap(units[index],
-              units[index +
-                    static_cast<std::size_t>(random_.uniform() * static_cast<double>(units.size() - index))]);
+    std::swap(units[index], units[index + random_.below(units.size() - index)]);
   units.resize(count);
   return units;
 }

@@ -36,8 +36,7 @@ std::vector<std::vector<double>> deal_folds(std::span<const double> weights, std
       left -= dealt[fold][row] = fold + 1 == folds ? left : std::clamp(count, 0.0, left);
     }
     while (left > 0) {
-      dealt[static_cast<std::size_t>(random.uniform() * static_cast<double>(folds))][row] +=
-          std::min(left, 1.0);
+      dealt[random.below(folds)][row] += std::min(left, 1.0);
       left -= 1;
     }
   }

@@ -15,7 +15,7 @@ void require(bool condition, const std::string& rule) {
   if (!condition) throw UsageError(rule);
 }
 
-void check_method(const TrainOptions& options, const Task& task) {
+void check_method(const TrainOptions& options, bool step_was_given, const Task& task) {
   const Method method = options.method;
   const bool searches = options.searches();
   const std::string flag = option("method", name_of(method));
@@ -23,7 +23,7 @@ void check_method(const TrainOptions& options, const Task& task) {
           flag + " needs exact gradients, but these are sampled; use adam, gd or sign");
   require(method != Method::ConjugateGradient || task.judge.is_exact(),
           flag + " needs an exact loss, but this one is sampled; use adam, gd or sign");
-  require(!searches || !options.step,
+  require(!searches || !step_was_given,
           flag + fmt::format(" finds its own steps, so {} does not apply", option("step")));
   require(!searches || (!options.noisy() && !options.stop_frozen),
           fmt::format("{} and {} need {}, sign or adam", option("noise"), option("stop_frozen"),
@@ -105,15 +105,14 @@ std::vector<Penalty> TrainOptions::penalties() const {
 
 TrainOptions resolve(const TrainOptions& given, const Task& task) {
   TrainOptions options = settle_defaults(given, task);
-  options.step = given.step;
-  check_method(options, task);
+  check_method(options, given.step.has_value(), task);
   check_penalties(options, task);
   if (options.standard_errors) check_standard_errors(options, task);
   if ((options.stop_gain || options.stop_annealing > 0) && task.judge.has_missing_cells()) {
     throw InputError(fmt::format("{} and {} need complete rows, but some cells are missing",
                                  option("stop_gain"), option("stop_annealing")));
   }
-  return settle_defaults(given, task);
+  return options;
 }
 
 TrainOptions settle_defaults(TrainOptions options, const Task& task) {

@@ -153,8 +153,8 @@ class Path {
     auto* minimise = options.method == Method::Lbfgs ? minimise_by_lbfgs : minimise_by_small_steps;
     if (options.method == Method::ConjugateGradient) minimise = minimise_by_conjugate_gradient;
     Fit fit;
-    return is_cut_short(options, [&] { fit = minimise(monitor, std::move(point)); }) ? monitor.abandon()
-                                                                                     : fit;
+    if (is_cut_short(options, [&] { fit = minimise(monitor, std::move(point)); })) return monitor.abandon();
+    return fit;
   }
 
   [[nodiscard]] Fit refit(const Fit& sparse, std::size_t restart) const {
