@@ -10,7 +10,7 @@ if(BMC_SANITIZE)
   set_property(SOURCE solve/sample/sweep.cpp APPEND PROPERTY COMPILE_OPTIONS
                -fno-sanitize=alignment,null,pointer-overflow,object-size -fno-sanitize-address-use-after-scope)
 endif()
-bmc_always_optimise(graph/min_fill.cpp solve/sample/sweep.cpp solve/reference/lane_sweeps.cpp solve/reference/lane_engine.cpp)
+bmc_always_optimise(graph/min_fill.cpp solve/sample/sweep.cpp solve/reference/lane_passes.cpp solve/reference/lane_engine.cpp)
 bmc_precompile_headers(bmc_runtime)
 
 # What the libraries that bmc compiles for sampled networks link with. It exports one C function.

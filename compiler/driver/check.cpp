@@ -18,7 +18,7 @@ void print_core(std::ostream& out, const Network& network, const Phase& phase, c
       "no order of the series and star-triangle rules removes them all.\n",
       phase.name, counted(phase.core.size(), "unit"));
   const auto name = [&](std::size_t position) { return network.unit_name(phase.core[position]); };
-  Table table;
+  TextTable table;
   for (std::size_t position = 0; position < std::min(phase.core.size(), kCoreUnitsShown); ++position) {
     std::vector<std::uint32_t> neighbours = phase.core_graph[position];
     std::ranges::sort(neighbours);
@@ -33,9 +33,10 @@ void print_core(std::ostream& out, const Network& network, const Phase& phase, c
     out << fmt::format("{}: {}.\n", options.budget().may_sample() ? "It is sampled" : "It has no engine",
                        phase.reason);
   } else if (slices_of(phase) > 1) {
-    out << fmt::format("Table steps solve it exactly, in {} slices to fit the memory.\n", slices_of(phase));
+    out << fmt::format("TextTable steps solve it exactly, in {} slices to fit the memory.\n",
+                       slices_of(phase));
   } else {
-    out << "Table steps solve it exactly.\n";
+    out << "TextTable steps solve it exactly.\n";
   }
 }
 
@@ -52,7 +53,7 @@ void check(const Options& options, const Console& console) {
                              counted(network.edges.size(), "edge"),
                              counted(network.values.size(), "parameter"),
                              decimatable(phases) ? "decimatable" : "not decimatable");
-  Table table{{"phase", "decimatable", "width", "joint states", "table memory", "engine"}};
+  TextTable table{{"phase", "decimatable", "width", "joint states", "table memory", "engine"}};
   for (const Phase& phase : phases) {
     table.push_back(
         {std::string(phase.name), phase.decimatable() ? "yes" : "no", std::to_string(phase.width),

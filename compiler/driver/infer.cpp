@@ -13,7 +13,7 @@ void print_inference(std::ostream& out, const Network& network, const Inference&
   if (const std::string labels = on_labels(network, network.visible_units()); !labels.empty())
     out << fmt::format("1 stands for {}\n", labels);
   if (result.moments) {
-    Table table{{result.moments->error.energy.mean > 0 ? "(sampled)" : "", "mean", "variance"}};
+    TextTable table{{result.moments->error.energy.mean > 0 ? "(sampled)" : "", "mean", "variance"}};
     for (const auto& [name, spread] : kSpreads) {
       const Spread value = result.moments->value.*spread;
       const Spread error = result.moments->error.*spread;

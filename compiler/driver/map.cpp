@@ -20,9 +20,9 @@ void map(const Options& options, const Console& console) {
       write_least_energy(fields, network, least, queries.engine(), is_cut);
     });
   }
-  Table table{{"energy",
-               fmt::format("{} ({})", shown(least.energy),
-                           queries.exact() ? "proved least" : "the least that annealing found; not exact")}};
+  TextTable table{{"energy", fmt::format("{} ({})", shown(least.energy),
+                                         queries.exact() ? "proved least"
+                                                         : "the least that annealing found; not exact")}};
   if (is_cut) table.push_back({"cut", shown(cut_of(network, found.state))});
   if (found.log_count) {
     table.push_back({"ground states", found.count

@@ -7,7 +7,7 @@
 
 namespace bmc::driver {
 
-void print_table(std::ostream& out, const Table& table) {
+void print_table(std::ostream& out, const TextTable& table) {
   constexpr std::size_t kWidestColumn = 48;
   std::vector<std::size_t> widths;
   for (const auto& row : table) {
@@ -37,7 +37,7 @@ std::string shown(double number, double error) {
 void print_numbers(std::ostream& out, std::string_view what, std::string_view title,
                    std::span<const double> values, std::span<const double> errors, const NameOf& name_of) {
   if (values.empty()) return;
-  Table table{{std::string(what), fmt::format(" {}", title)}};
+  TextTable table{{std::string(what), fmt::format(" {}", title)}};
   for (std::size_t index = 0; index < values.size(); ++index) {
     const double value = values[index] + 0.0;
     table.push_back({name_of(index), errors.empty() || errors[index] == 0

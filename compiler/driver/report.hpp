@@ -10,10 +10,10 @@
 
 namespace bmc::driver {
 
-using Table = std::vector<std::vector<std::string>>;
+using TextTable = std::vector<std::vector<std::string>>;
 
 // With columns aligned on the left.
-void print_table(std::ostream& out, const Table& table);
+void print_table(std::ostream& out, const TextTable& table);
 
 // Twelve digits, which is what exact engines promise.
 std::string shown(double number);

@@ -32,9 +32,9 @@ void score(const Options& options, const Console& console) {
   if (options.json)
     return print_json(options, console, [&](Fields& fields) { write_score(fields, network, result); });
   const auto show = [](Estimate estimate) { return shown(estimate.value, estimate.error); };
-  Table table{{"loss", shown(result.loss.total, result.loss.total_error)},
-              {"information gain",
-               result.information_gain ? show(*result.information_gain) : "not defined: cells are missing"}};
+  TextTable table{{"loss", shown(result.loss.total, result.loss.total_error)},
+                  {"information gain", result.information_gain ? show(*result.information_gain)
+                                                               : "not defined: cells are missing"}};
   if (result.divergence) table.push_back({"divergence", show(*result.divergence)});
   table.push_back({"rows", std::to_string(result.rows)});
   if (options.reading.weight_column) table.push_back({"total weight", shown(result.total_weight)});

@@ -51,7 +51,7 @@ void search(const Options& options, const Console& console) {
 
   if (options.json)
     return print_json(options, console, [&](Fields& fields) { write_search(fields, found, read.survey); });
-  Table report{
+  TextTable report{
       {"network", summary},
       {"loss", shown(found.loss)},
       {"validation loss", shown(found.validation_loss)},

@@ -42,7 +42,7 @@ void print_candidates(std::ostream& out, const learn::Training& training, const 
   const auto cell = [](Estimate number) {
     return number.error > 0 ? shown(number.value, number.error) : fmt::format("{:.6f}", number.value);
   };
-  Table table{{"l1", "l2", "edges", "loss", std::string(criterion_of(options))}};
+  TextTable table{{"l1", "l2", "edges", "loss", std::string(criterion_of(options))}};
   for (const learn::Candidate& candidate : training.candidates) {
     table.push_back({shown(candidate.penalty.l1), shown(candidate.penalty.l2),
                      std::to_string(candidate.edges), cell(candidate.loss), cell(candidate.criterion),
@@ -53,7 +53,7 @@ void print_candidates(std::ostream& out, const learn::Training& training, const 
 
 void print_standard_errors(std::ostream& out, const TrainedModel& model, const Options& options) {
   const Network& network = model.network;
-  Table table{{"parameter", " value", "standard error"}};
+  TextTable table{{"parameter", " value", "standard error"}};
   for (std::size_t index = 0; index < network.values.size(); ++index) {
     const std::optional<double> error = model.training.information->standard_errors[index];
     const std::string_view remark = remark_on(model, options, index);
@@ -86,7 +86,8 @@ void print_training(std::ostream& out, const TrainedModel& model, const Options&
   const Network& network = model.network;
   const learn::Training& training = model.training;
   const Fit& fit = training.fit();
-  Table table{{"loss", shown(fit.best.loss, fit.best.loss_error) + (model.exact_loss ? "" : " (sampled)")}};
+  TextTable table{
+      {"loss", shown(fit.best.loss, fit.best.loss_error) + (model.exact_loss ? "" : " (sampled)")}};
   if (fit.is_unjudged) table[0][1] = "not known, since training was interrupted; `bmc score` gives it";
   // Under a joint objective with inputs, the gain comes from another phase than the loss.
   const bool gain_is_of_loss = network.objective == Objective::Conditional || network.inputs().empty();

@@ -138,7 +138,7 @@ std::string notation(const Network& network) {
       "Units are {} or 1. w(a, b) is a weight and b(a) a bias.\n"
       "v(a, b) starts as w(a, b) / T, or 0 where there is no edge; v(a) is the field on a.\n"
       "Each += is the parallel rule. Equation numbers are those of Rüger, Weinberger and Wittchen.\n"
-      "The gradient is one reverse sweep over the same steps.\n",
+      "The gradient is one reverse pass over the same steps.\n",
       network.off_value());
 }
 

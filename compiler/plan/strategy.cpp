@@ -67,9 +67,9 @@ class Chooser {
   void require_decimatable() const {
     for (const Phase& phase : strategy_.phases) {
       if (!phase.needed_to_learn || phase.decimatable()) continue;
-      throw InputError(fmt::format(
-          "'{}' is not decimatable with {}: no rule removes {}; `bmc check` says why", network_.name,
-          phase.name, listed(phase.core, [&](UnitId unit) { return network_.unit_name(unit); })));
+      throw InputError(
+          fmt::format("'{}' is not decimatable with {}: no rule removes {}; `check` says why", network_.name,
+                      phase.name, listed(phase.core, [&](UnitId unit) { return network_.unit_name(unit); })));
     }
   }
 

@@ -1,4 +1,4 @@
-// Fits a plan's table steps into a memory budget, by computing results again in the reverse sweep and, if
+// Fits a plan's table steps into a memory budget, by computing results again in the reverse pass and, if
 // that is not enough, by slicing: solving the network once for each state of a few units.
 #pragma once
 

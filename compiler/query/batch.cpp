@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "runtime/learn/evaluator.hpp"
+#include "runtime/learn/row_evaluator.hpp"
 #include "runtime/parallel/float_environment.hpp"
 
 namespace bmc {

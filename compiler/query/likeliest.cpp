@@ -61,7 +61,7 @@ void LikeliestOutputs::complete(const learn::Part& part, std::span<double> state
     return;
   throw NoAnswer(
       fmt::format("too many states of the outputs are about as likely for {} to find the likeliest with "
-                  "hidden units summed out; `bmc map` gives the likeliest state of all units",
+                  "hidden units summed out; `map` gives the likeliest state of all units",
                   option("map")));
 }
 

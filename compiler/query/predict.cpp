@@ -71,7 +71,8 @@ learn::Prediction predict(const Network& network, const Dataset& data, bool like
       prepare(conditional, workload_of(data.size(), data.has_known_outputs(), likeliest), settled);
   const Engine& engine = *prepared->built.engine;
   if (!likeliest) {
-    learn::Prediction chances = learn::chances_of_on(Evaluator(engine, conditional, options.effort()), data);
+    learn::Prediction chances =
+        learn::chances_of_on(RowEvaluator(engine, conditional, options.effort()), data);
     if (chances.largest_error > 0 && options.on_note)
       options.on_note(
           fmt::format("the largest standard error of these estimates is {:.2g}", chances.largest_error));

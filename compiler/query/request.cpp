@@ -62,7 +62,7 @@ SurveyedData load_for_search(const DataSource& source, const std::optional<DataS
                              const Request& request) {
   // The table is gone through twice, which standard input would not allow.
   const auto* file = std::get_if<std::string>(&source);
-  const Table table = file != nullptr ? Table{*file, read_file(*file)} : std::get<Table>(source);
+  const DataTable table = file != nullptr ? DataTable{*file, read_file(*file)} : std::get<DataTable>(source);
   Survey survey = survey_table(table, request.reading, request.roles, search::kMostColumns);
   tell(request.engine, survey.notes);
   Dataset data = read_data(table, survey.network, survey.reading).data;

@@ -53,7 +53,7 @@ sema::Model read_model(const Request& request, std::string_view text);
 std::vector<double> load_clamps(const Request& request, const sema::Model& model);
 
 // A file's name, or a table in memory.
-using DataSource = std::variant<std::string, Table>;
+using DataSource = std::variant<std::string, DataTable>;
 
 // The engine's on_note is told what was passed over.
 Dataset load_data(const DataSource& source, const Network& network, const ReadOptions& reading,

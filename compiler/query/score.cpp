@@ -43,7 +43,7 @@ Scoring score(const Network& network, const Dataset& data, bool per_row, const E
   const auto prepared = prepare(network, workload, options);
   const BuiltEngine& built = prepared->built;
   require_rows_for(built, data);
-  const Evaluator evaluator(*built.engine, network, options.effort());
+  const RowEvaluator evaluator(*built.engine, network, options.effort());
   const Likelihood likelihood(evaluator, data);
   Scoring result{likelihood.score(network.values.data()), built.kind, data.filled_records(),
                  likelihood.total_weight()};

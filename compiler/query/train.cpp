@@ -57,7 +57,7 @@ struct Likelihoods {
         of_data(evaluator, data, weights) {}
 
   BuiltEngine built;
-  Evaluator evaluator;
+  RowEvaluator evaluator;
   Likelihood of_data;
 };
 

@@ -62,7 +62,7 @@ void Problem::fit_to(const Observations& rows) {
   l2 = 1 / (kPriorDeviation * kPriorDeviation * observations);
   std::ranges::fill(visible.biases, Weight{});
   const LaneEngine engine(visible, visible.outputs());
-  const Evaluator evaluator(engine, visible);
+  const RowEvaluator evaluator(engine, visible);
   columns = learn::describe_columns(Likelihood(evaluator, data, weights));
   // As if half an observation had gone the other way.
   for (const UnitId unit : visible.outputs()) {

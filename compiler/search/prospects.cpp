@@ -217,7 +217,7 @@ class Assessment {
   const Draft& draft_;
   Network network_;
   LaneEngine engine_;
-  Evaluator evaluator_;
+  RowEvaluator evaluator_;
   Likelihood likelihood_;
   Index units_;
   Eigen::RowVectorXd centres_;

@@ -88,7 +88,7 @@ class Search {
     return kMoves.at(index);
   }
 
-  // The planner has the last word on width, since it is what `bmc check` and the compiler use.
+  // The planner has the last word on width, since it is what `check` and the compiler use.
   [[nodiscard]] bool is_within_width(const Draft& draft) const {
     const std::vector<plan::Phase> phases = plan::plan_phases(draft.network());
     return width_of(phases) <= options_.max_width &&

@@ -10,7 +10,7 @@ namespace bmc::search {
 void Workbench::fit(Draft& draft, std::size_t most_iterations) {
   Network network = draft.network();
   const LaneEngine engine(network, draft.order);
-  const Evaluator evaluator(engine, network);
+  const RowEvaluator evaluator(engine, network);
   const Likelihood likelihood(evaluator, problem.data, problem.weights);
   std::vector<learn::Column> columns = problem.columns;
   for (UnitId unit = columns.size(); unit < draft.unit_count(); ++unit)
@@ -44,7 +44,7 @@ void Workbench::fit(Draft& draft, std::size_t most_iterations) {
 void Workbench::validate(Draft& draft) {
   const Network network = draft.network();
   const LaneEngine engine(network, draft.order);
-  const Evaluator evaluator(engine, network);
+  const RowEvaluator evaluator(engine, network);
   draft.validation_loss = Likelihood(evaluator, problem.validation, problem.validation_weights)
                               .loss(network.values.data(), false)
                               .total;

@@ -144,14 +144,14 @@ void bind_source(nb::module_& module) {
       frame.columns.push_back({numbers.data(), numbers.stride(0), words, ordered});
       source.kept_alive.emplace_back(numbers);
     }
-    source.table = Table{std::move(name), std::move(frame)};
+    source.table = DataTable{std::move(name), std::move(frame)};
     return source;
   };
   const auto from_matrix = [](std::string name, const Numbers& matrix) {
     Frame frame{{}, matrix.shape(0)};
     for (std::size_t column = 0; column < matrix.shape(1); ++column)
       frame.columns.push_back({matrix.data() + column, static_cast<std::ptrdiff_t>(matrix.shape(1))});
-    return Source{Table{std::move(name), std::move(frame)}, {nb::ndarray<>(matrix)}};
+    return Source{DataTable{std::move(name), std::move(frame)}, {nb::ndarray<>(matrix)}};
   };
   nb::class_<Source>(module, "Source")
       .def_static("from_file", [](const nb::bytes& path) { return Source{path_of(path)}; })

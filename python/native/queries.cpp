@@ -134,7 +134,7 @@ nb::object predict(const Model& model, KeptPlans& kept, const Source& data, cons
         std::ranges::copy(std::span(values).subspan(row * width, width), &by_record[record * width]);
     }
   };
-  const auto* table = std::get_if<Table>(&data.table);
+  const auto* table = std::get_if<DataTable>(&data.table);
   const std::size_t rows = table != nullptr ? std::get<Frame>(table->content).rows : SIZE_MAX;
   const bool quick = rows <= kMostQuickRows && !request.map && request.threads == 0 &&
                      predicts_quickly(network, rows, request.impute, request.engine);

@@ -253,7 +253,7 @@ DataFile read_data(const std::string& file, const Network& network, const ReadOp
   return read_text(file, [&](const Consume& consume) { read_pieces(file, consume); }, network, options);
 }
 
-DataFile read_data(const Table& table, const Network& network, const ReadOptions& options) {
+DataFile read_data(const DataTable& table, const Network& network, const ReadOptions& options) {
   if (const auto* text = std::get_if<std::string>(&table.content))
     return read_text(
         table.name, [&](const Consume& consume) { for_each_piece(*text, consume); }, network, options);

@@ -16,6 +16,6 @@ struct DataFile {
 
 DataFile read_data(const std::string& file, const Network& network, const ReadOptions& options = {});
 
-DataFile read_data(const Table& table, const Network& network, const ReadOptions& options = {});
+DataFile read_data(const DataTable& table, const Network& network, const ReadOptions& options = {});
 
 }  // namespace bmc

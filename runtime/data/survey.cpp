@@ -34,7 +34,7 @@ std::string shown(const Value& value) {
 
 class Surveyor {
  public:
-  Surveyor(const Table& table, const ReadOptions& options, const ColumnRoles& roles)
+  Surveyor(const DataTable& table, const ReadOptions& options, const ColumnRoles& roles)
       : file_(table.name),
         frame_(std::get_if<Frame>(&table.content)),
         options_(options),
@@ -321,7 +321,7 @@ class Surveyor {
 
 }  // namespace
 
-Survey survey_table(const Table& table, const ReadOptions& options, const ColumnRoles& roles,
+Survey survey_table(const DataTable& table, const ReadOptions& options, const ColumnRoles& roles,
                     std::size_t most_units) {
   return Surveyor(table, options, roles).run(most_units);
 }

@@ -23,7 +23,7 @@ struct Survey {
 
 // Throws InputError if no column can be an output, a named one cannot take its role, more than `most_units`
 // can be used, or only the user can tell what a value means.
-Survey survey_table(const Table& table, const ReadOptions& options, const ColumnRoles& roles,
+Survey survey_table(const DataTable& table, const ReadOptions& options, const ColumnRoles& roles,
                     std::size_t most_units = kMaxUnits);
 
 }  // namespace bmc

@@ -28,7 +28,7 @@ struct Frame {
   void for_each_record(const CsvSplitter::Consumer& consume) const;
 };
 
-struct Table {
+struct DataTable {
   std::string name;
   std::variant<std::string, Frame> content;  // a file's text, or columns
 };

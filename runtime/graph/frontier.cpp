@@ -9,9 +9,9 @@
 namespace bmc::plan {
 namespace {
 
-class Sweep {
+class GrowingRegion {
  public:
-  Sweep(const Graph& graph, std::uint64_t seed)
+  GrowingRegion(const Graph& graph, std::uint64_t seed)
       : graph_(graph), seed_(seed), random_(seed), states_(graph.size()), ties_(graph.size()) {
     for (const auto& list : graph) unreached_neighbours_.push_back(list.size());
   }
@@ -43,7 +43,7 @@ class Sweep {
  private:
   enum class State : std::uint8_t { Unreached, Frontier, Removed };
 
-  // Vertices of low degree tend to be corners, where a sweep starts best.
+  // Vertices of low degree tend to be corners, where a region starts best.
   std::vector<Vertex> starts() {
     std::vector<Vertex> all(graph_.size());
     std::iota(all.begin(), all.end(), 0);
@@ -101,16 +101,16 @@ Graph induced(const Graph& graph, const std::vector<Vertex>& part) {
 
 }  // namespace
 
-Order sweep(const Graph& graph, std::uint64_t seed) {
+Order by_frontier(const Graph& graph, std::uint64_t seed) {
   std::vector<std::uint32_t> frontiers;
-  return Sweep(graph, seed).run(frontiers);
+  return GrowingRegion(graph, seed).run(frontiers);
 }
 
 std::vector<Vertex> nested_dissection(const Graph& graph, std::uint64_t seed) {
   if (graph.empty()) return {};
   std::vector<std::uint32_t> frontiers;
-  std::vector<Vertex> swept = Sweep(graph, seed).run(frontiers).vertices;
-  if (graph.size() < 8) return swept;
+  std::vector<Vertex> grown = GrowingRegion(graph, seed).run(frontiers).vertices;
+  if (graph.size() < 8) return grown;
 
   const auto quarter = static_cast<std::ptrdiff_t>(graph.size() / 4);
   const std::size_t cut =
@@ -118,8 +118,8 @@ std::vector<Vertex> nested_dissection(const Graph& graph, std::uint64_t seed) {
   enum Side : std::uint8_t { Behind, Ahead, Frontier };
   std::vector<Side> sides(graph.size(), Ahead);
   for (std::size_t step = 0; step <= cut; ++step) {
-    sides[swept[step]] = Behind;
-    for (const Vertex neighbour : graph[swept[step]]) {
+    sides[grown[step]] = Behind;
+    for (const Vertex neighbour : graph[grown[step]]) {
       if (sides[neighbour] == Ahead) sides[neighbour] = Frontier;
     }
   }

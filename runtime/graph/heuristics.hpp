@@ -21,7 +21,7 @@ std::optional<Order> min_fill(const Graph& graph, std::uint32_t max_width, std::
                               double& effort);
 
 // Grows one connected region, keeping its frontier short. The frontier is each step's set of neighbours.
-Order sweep(const Graph& graph, std::uint64_t seed);
+Order by_frontier(const Graph& graph, std::uint64_t seed);
 
 // Splits the graph at a short frontier, orders both sides likewise, and puts the frontier last.
 std::vector<Vertex> nested_dissection(const Graph& graph, std::uint64_t seed);

@@ -36,7 +36,7 @@ Order search(const Graph& graph, Order best, bool with_min_fill) {
     if (with_min_fill) consider(min_fill(graph, widest_useful(), round, effort));
     if (best.width <= kWidestSearched) consider(min_fill(graph, best.width - 1, round, effort));
     for (std::uint64_t tie_rule = 1; tie_rule <= 3; ++tie_rule)
-      consider(sweep(graph, (3 * round) + tie_rule));
+      consider(by_frontier(graph, (3 * round) + tie_rule));
     effort += 20 * links;
     if (round % 4 == 1) {
       consider(measure(graph, nested_dissection(graph, round / 4), best.width + 2));
@@ -64,7 +64,7 @@ std::optional<Order> measure(const Graph& graph, std::vector<Vertex> vertices, s
 
 Order best_order(const Graph& graph, std::optional<std::vector<Vertex>> known) {
   if (graph.empty()) return {};
-  Order start = sweep(graph, 0);
+  Order start = by_frontier(graph, 0);
   if (known) keep_cheaper(start, measure(graph, std::move(*known)));
   if (start.width <= kWidestSearched) return search(graph, std::move(start), true);
 

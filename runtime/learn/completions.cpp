@@ -15,7 +15,7 @@ constexpr double kPasses = 3;  // for the values, for the gradient, and to unpac
 
 }  // namespace
 
-Completions::Completions(const Evaluator& evaluator, const Dataset& data, RowSet& rows)
+Completions::Completions(const RowEvaluator& evaluator, const Dataset& data, RowSet& rows)
     : evaluator_(evaluator), filled_{data.format, data.holders} {
   const Engine& engine = evaluator.engine();
   const double most =

@@ -2,20 +2,20 @@
 // than the plan that lets any output be missing.
 #pragma once
 
-#include "runtime/learn/evaluator.hpp"
+#include "runtime/learn/row_evaluator.hpp"
 
 namespace bmc {
 
 class Completions {
  public:
   // Takes from `rows` those for which this is the cheaper way.
-  Completions(const Evaluator& evaluator, const Dataset& data, RowSet& rows);
+  Completions(const RowEvaluator& evaluator, const Dataset& data, RowSet& rows);
 
   // The weighted sum of log Z over the rows taken.
   [[nodiscard]] Sum sum(const double* params, bool with_gradient) const;
 
  private:
-  const Evaluator& evaluator_;
+  const RowEvaluator& evaluator_;
   std::vector<double> weights_;
   std::vector<std::size_t> first_record_{0};  // each row's completions, among the records of `filled_`
   Dataset filled_;

@@ -32,7 +32,7 @@ Eigen::VectorXd vector_of(const std::vector<double>& numbers) {
 Eigen::MatrixXd variance_of_slope(const Likelihood& likelihood, const Coordinates& axes,
                                   const Eigen::VectorXd& point) {
   const Dataset& data = likelihood.data();
-  const Evaluator& evaluator = likelihood.evaluator();
+  const RowEvaluator& evaluator = likelihood.evaluator();
   const std::vector<double> squares = Observations(data).squared_shares();
   const std::vector<double> params = axes.params_at(span_of(point));
   const auto log_p_at = [&](const Eigen::VectorXd& at) {

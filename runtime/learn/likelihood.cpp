@@ -68,7 +68,7 @@ Estimate at_least_zero(double value, double error) {
 
 }  // namespace
 
-Likelihood::Likelihood(const Evaluator& evaluator, const Dataset& data, std::span<const double> weights)
+Likelihood::Likelihood(const RowEvaluator& evaluator, const Dataset& data, std::span<const double> weights)
     : evaluator_(evaluator), data_(data) {
   const Network& network = evaluator.network();
   Compensated total;
@@ -162,7 +162,8 @@ Score Likelihood::score(const double* params) const {
   return score;
 }
 
-std::vector<double> log_probabilities(const Evaluator& evaluator, const Dataset& data, const double* params) {
+std::vector<double> log_probabilities(const RowEvaluator& evaluator, const Dataset& data,
+                                      const double* params) {
   const bool lone = free_phase_clamps_nothing(evaluator.network(), data);
   // With weights of 1, a sum's error is at least that of any row.
   const auto error_of = [&](RowSet set, std::vector<double>& values) {

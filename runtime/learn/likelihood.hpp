@@ -16,10 +16,11 @@ struct Score {
 class Likelihood {
  public:
   // `weights` has one entry for each row of the data; rows of weight 0 cost nothing.
-  Likelihood(const Evaluator& evaluator, const Dataset& data, std::span<const double> weights);
-  Likelihood(const Evaluator& evaluator, const Dataset& data) : Likelihood(evaluator, data, data.weights) {}
+  Likelihood(const RowEvaluator& evaluator, const Dataset& data, std::span<const double> weights);
+  Likelihood(const RowEvaluator& evaluator, const Dataset& data)
+      : Likelihood(evaluator, data, data.weights) {}
 
-  [[nodiscard]] const Evaluator& evaluator() const { return evaluator_; }
+  [[nodiscard]] const RowEvaluator& evaluator() const { return evaluator_; }
   [[nodiscard]] const Dataset& data() const { return data_; }
   [[nodiscard]] double total_weight() const { return total_weight_; }
 
@@ -50,7 +51,7 @@ class Likelihood {
  private:
   [[nodiscard]] Sum clamped_phase(const double* params, bool with_gradient) const;
 
-  const Evaluator& evaluator_;
+  const RowEvaluator& evaluator_;
   const Dataset& data_;
   double total_weight_ = 0;
   std::size_t distinct_rows_ = 0;
@@ -68,6 +69,7 @@ class Likelihood {
 };
 
 // ln p of each row of the data.
-std::vector<double> log_probabilities(const Evaluator& evaluator, const Dataset& data, const double* params);
+std::vector<double> log_probabilities(const RowEvaluator& evaluator, const Dataset& data,
+                                      const double* params);
 
 }  // namespace bmc

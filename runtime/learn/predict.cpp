@@ -12,7 +12,7 @@ double chance_of_on(const Network& network, double mean) {
 
 }  // namespace
 
-Prediction chances_of_on(const Evaluator& evaluator, const Dataset& data) {
+Prediction chances_of_on(const RowEvaluator& evaluator, const Dataset& data) {
   const Network& network = evaluator.network();
   const std::vector<UnitId> outputs = network.outputs();
   Prediction prediction{std::vector<double>(data.size() * outputs.size())};

@@ -1,7 +1,7 @@
 // What a network says of the outputs of rows of data.
 #pragma once
 
-#include "runtime/learn/evaluator.hpp"
+#include "runtime/learn/row_evaluator.hpp"
 
 namespace bmc::learn {
 
@@ -11,6 +11,6 @@ struct Prediction {
 };
 
 // P(on) of each output, given the row's inputs and its known outputs.
-Prediction chances_of_on(const Evaluator& evaluator, const Dataset& data);
+Prediction chances_of_on(const RowEvaluator& evaluator, const Dataset& data);
 
 }  // namespace bmc::learn

@@ -44,7 +44,7 @@ void share_fits(const Ranks& ranks, std::size_t parameter_count, std::vector<Fit
 
 std::vector<Fit> run_restarts(const Task& task, const TrainOptions& options,
                               const std::function<Fit(std::size_t restart)>& run) {
-  const Evaluator& evaluator = task.judge.evaluator();
+  const RowEvaluator& evaluator = task.judge.evaluator();
   std::vector<Fit> fits(options.restarts);
   in_step(evaluator.ranks(), fits.size(), [&](std::size_t restart) {
     if (options.restart_ranks->owns(restart)) fits[restart] = run(restart);

@@ -7,7 +7,7 @@
 
 namespace bmc::formula {
 
-// The reverse sweep through one step.
+// The reverse pass through one step.
 struct ReverseRule {
   // Inputs: the tape by state, then the moments of the non-empty sets of neighbours. The tape holds the
   // conditional means of a 0/1 unit. Of a +-1 unit it holds the chances of off, which a step has at hand.

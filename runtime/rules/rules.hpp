@@ -1,5 +1,5 @@
 // The decimation rules of Rüger, Weinberger and Wittchen, written once. Kernels and the sampler evaluate
-// them, `bmc explain` prints them, and the reverse sweep and the ratio domain are derived from them.
+// them, `bmc explain` prints them, and the reverse pass and the ratio domain are derived from them.
 #pragma once
 
 #include "runtime/model/network.hpp"
@@ -16,7 +16,7 @@ struct Rule {
   // neighbour's is its field, and a pair's is their weight.
   std::vector<NodeId> gains;
 
-  // By state: the unit's mean given its neighbours. This is all that the reverse sweep needs to be told.
+  // By state: the unit's mean given its neighbours. This is all that the reverse pass needs to be told.
   std::vector<NodeId> conditional_means;
 };
 

@@ -36,7 +36,7 @@ void Engine::evaluate(Quantity quantity, bmc_call call, const Job& cancellable,
 
 Workspace::Workspace(const Engine& engine) : bytes_(::operator new(engine.workspace_size())) {
 #ifdef MADV_HUGEPAGE
-  // Page faults would otherwise take longer than a first sweep over wide tables.
+  // Page faults would otherwise take longer than a first pass over wide tables.
   constexpr std::size_t kHugePage = std::size_t{1} << 21U;
   void* first = get();
   std::size_t size = engine.workspace_size();
@@ -53,7 +53,7 @@ void throw_if_failed(int code) {
                     option("samples")));
   }
   if (code == BMC_ERROR_TOO_COLD)
-    throw NoAnswer(std::string(bmc_error_text(code)) + "; `bmc map` seeks the ground state");
+    throw NoAnswer(std::string(bmc_error_text(code)) + "; `map` seeks the ground state");
   if (code != BMC_OK) throw std::logic_error(bmc_error_text(code));
 }
 

@@ -1,5 +1,5 @@
 // What a careful person writes by hand: the paper's formulas in scalar C++ and the log domain, with one
-// forward and one reverse sweep over flat tables. It handles the benchmark's networks only: +-1 units at T =
+// forward and one reverse pass over flat tables. It handles the benchmark's networks only: +-1 units at T =
 // 1, a parameter for each term, and every input joined to every unit.
 #pragma once
 

@@ -158,7 +158,7 @@ TEST_CASE("an interruption that cuts a sampled loss short keeps the latest weigh
   std::atomic<bool> cancelled = false;
   PhasedEngine engine(network, std::make_shared<gibbs::Sampler>(network));
   engine.job.cancelled = &cancelled;
-  const Evaluator evaluator(engine, network, {.samples = 1024});
+  const RowEvaluator evaluator(engine, network, {.samples = 1024});
   const Likelihood likelihood(evaluator, data);
   int looks = 0;  // one after each iteration
   const learn::Training training =

@@ -55,7 +55,7 @@ void read_evidence(std::string_view text) {
 void read_table(std::string_view text) {
   static const Network network =
       sema::elaborate({"net", R"(input a; input real x; output b, c; states c = "neg", "pos")"}).network;
-  const Table table{"fuzz", std::string(text)};
+  const DataTable table{"fuzz", std::string(text)};
   if (text.size() % 2 == 0) return void(read_data(table, network));
   const Survey survey = survey_table(table, {}, {});
   require_saved_whole(survey.network);

@@ -8,9 +8,9 @@
 #include "compiler/front/sema/evaluate.hpp"
 #include "compiler/front/sema/full_names.hpp"
 #include "compiler/front/sema/located_error.hpp"
+#include "compiler/front/sema/loop_check.hpp"
 #include "compiler/front/sema/select.hpp"
 #include "compiler/front/sema/settings.hpp"
-#include "compiler/front/sema/survey.hpp"
 #include "grammar/parser.hpp"
 #include "grammar/words.hpp"
 #include "runtime/model/builder.hpp"
@@ -30,7 +30,7 @@ class Elaborator {
 
   void run_top_level(const Statement& statement) {
     if (const auto* loop = std::get_if<Loop>(&statement.node)) {
-      passes_ = survey_loop(*loop, {passes_, static_cast<double>(connections_.edge_count())}, scope_).passes;
+      passes_ = check_loop(*loop, {passes_, static_cast<double>(connections_.edge_count())}, scope_).passes;
     }
     run(statement);
     if (!past_settings_ && !std::holds_alternative<Setting>(statement.node)) past_settings_ = statement.span;

@@ -27,7 +27,7 @@ double Interpreter::draw(Clamps clamps, std::size_t count, const Effort& effort,
                          const Consume& consume) const {
   constexpr std::size_t kCellsInBatch = std::size_t{1} << 24U;
   const Query question = query(clamps, network_.temperature, effort.job);
-  // Each batch runs the forward sweep again, so a cheap one can afford batches that stay in the cache.
+  // Each batch runs the forward pass again, so a cheap one can afford batches that stay in the cache.
   const auto worth =
       static_cast<std::size_t>(std::min(plan_.work() * 16, static_cast<double>(kCellsInBatch)));
   const std::size_t batch =

@@ -103,7 +103,7 @@ class LaneEngine::Pass {
     for (std::size_t first = 0; first < call_.rows; first += lanes_) {
       const std::size_t count = std::min(lanes_, call_.rows - first);
       load(first, count);
-      if (!in_range_ || !sweep_lanes(program_, block_)) interpret_rows(count);
+      if (!in_range_ || !pass_over_lanes(program_, block_)) interpret_rows(count);
       for (std::size_t lane = 0; lane < count; ++lane) {
         const double log_z = block_.log_z[lane] - (network_.offset / call_.temperature);
         total += weights_[lane] * log_z;

@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "runtime/solve/engine.hpp"
-#include "runtime/solve/reference/lane_sweeps.hpp"
+#include "runtime/solve/reference/lane_passes.hpp"
 
 namespace bmc {
 

@@ -5,7 +5,7 @@
 
 namespace bmc {
 
-// In one forward sweep that carries means and variances, so no two large moments are ever subtracted.
+// In one forward pass that carries means and variances, so no two large moments are ever subtracted.
 Moments exact_moments(Query query);
 
 }  // namespace bmc

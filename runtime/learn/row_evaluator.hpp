@@ -45,9 +45,9 @@ struct RowMeans {
   double largest_error = 0;
 };
 
-class Evaluator {
+class RowEvaluator {
  public:
-  Evaluator(const Engine& engine, const Network& network, Effort effort = {});
+  RowEvaluator(const Engine& engine, const Network& network, Effort effort = {});
 
   [[nodiscard]] const Engine& engine() const { return engine_; }
   [[nodiscard]] const Ranks& ranks() const { return *engine_.job.ranks; }

@@ -8,14 +8,13 @@ namespace bmc::sema {
 inline constexpr double kMaxLoopPasses = 1e8;
 
 // Doubles, because nested loops overflow any integer.
-struct Workload {
+struct LoopSize {
   double passes = 0;
   double edges = 0;  // a lower bound
 };
 
-// Checks the names in the loop, even where it runs no pass, and returns `before` plus the loop's own
-// workload.
-Workload survey_loop(const syntax::Loop& loop, Workload before, Scope& scope);
+// Checks the names in the loop, even where it runs no pass, and returns `before` plus the loop's own size.
+LoopSize check_loop(const syntax::Loop& loop, LoopSize before, Scope& scope);
 
 [[noreturn]] void fail_edge_limit(syntax::Span span);
 

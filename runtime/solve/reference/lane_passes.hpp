@@ -45,6 +45,6 @@ struct LaneBlock {
 std::size_t lane_count();
 
 // Returns false if a number left the range where it keeps its digits. It has then added no moments.
-bool sweep_lanes(const LaneProgram& program, const LaneBlock& block);
+bool pass_over_lanes(const LaneProgram& program, const LaneBlock& block);
 
 }  // namespace bmc

@@ -1,4 +1,4 @@
-#include "runtime/learn/evaluator.hpp"
+#include "runtime/learn/row_evaluator.hpp"
 
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
@@ -66,19 +66,19 @@ Clamping RowSet::clamping(const Dataset& data) const {
 }
 
 // Enough rows to pay for an exact call's set-up, and few enough that their unpacked cells stay in the cache.
-std::size_t Evaluator::chunk_rows(bool exact) const {
+std::size_t RowEvaluator::chunk_rows(bool exact) const {
   return exact ? std::clamp<std::size_t>((std::size_t{1} << 15U) / network_.unit_count() / 16 * 16, 128, 1024)
                : 16;
 }
 
-Evaluator::Evaluator(const Engine& engine, const Network& network, Effort effort)
+RowEvaluator::RowEvaluator(const Engine& engine, const Network& network, Effort effort)
     : engine_(engine),
       network_(network),
       effort_(effort),
       scratch_(engine.most_workspaces, [&engine] { return Scratch{Workspace(engine)}; }) {}
 
-void Evaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t first, const Effort& effort,
-                          bmc_call call) const {
+void RowEvaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t first, const Effort& effort,
+                             bmc_call call) const {
   const auto scratch = scratch_.borrow();
   const RowFormat& format = data.format;
   // Where the outputs are sampled, the call's own rows and a spread of the rest serve as examples.
@@ -106,8 +106,8 @@ void Evaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t fi
                    {others > 0 ? own + others : 0, scratch->inputs.data(), scratch->outputs.data()});
 }
 
-Sum Evaluator::sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,
-                   std::span<double> values, const Effort& effort) const {
+Sum RowEvaluator::sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,
+                      std::span<double> values, const Effort& effort) const {
   const bool exact = engine_.is_exact(set.clamping(data));
   const std::size_t size = chunk_rows(exact);
   const std::size_t chunks = (set.rows.size() + size - 1) / size;
@@ -153,8 +153,8 @@ Sum Evaluator::sum(const Dataset& data, const RowSet& set, const double* params,
   return sum;
 }
 
-std::vector<double> Evaluator::quick_gradient(const Dataset& data, const RowSet& set, const double* params,
-                                              std::size_t samples, std::uint64_t seed) const {
+std::vector<double> RowEvaluator::quick_gradient(const Dataset& data, const RowSet& set, const double* params,
+                                                 std::size_t samples, std::uint64_t seed) const {
   RandomStream random(seed);
   const RowSet batch = engine_.is_exact(set.clamping(data))
                            ? set
@@ -166,8 +166,8 @@ std::vector<double> Evaluator::quick_gradient(const Dataset& data, const RowSet&
   return gradient;
 }
 
-void Evaluator::for_each_means(const Dataset& data, const RowSet& set, const double* params,
-                               const std::function<void(const RowMeans&)>& visit) const {
+void RowEvaluator::for_each_means(const Dataset& data, const RowSet& set, const double* params,
+                                  const std::function<void(const RowMeans&)>& visit) const {
   const std::size_t units = network_.unit_count();
   const bool exact = engine_.is_exact(set.clamping(data));
   tbb::parallel_for(std::size_t{0}, set.rows.size(), chunk_rows(exact), [&](std::size_t first) {

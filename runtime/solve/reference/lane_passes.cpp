@@ -1,8 +1,8 @@
 // Highway compiles this file once for each instruction set, and picks one at run time.
-#include "runtime/solve/reference/lane_sweeps.hpp"
+#include "runtime/solve/reference/lane_passes.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/solve/reference/lane_sweeps.cpp"
+#define HWY_TARGET_INCLUDE "runtime/solve/reference/lane_passes.cpp"
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #include <hwy/foreach_target.h>  // must come before highway.h
@@ -126,7 +126,7 @@ HWY_INLINE void recover(const LaneProgram& program, const LaneBlock& block, std:
   put(block.values, program.plan.steps[step].unit, get(on, 0));
 }
 
-bool sweep_block(const LaneProgram& program, const LaneBlock& block) {
+bool pass_over_block(const LaneProgram& program, const LaneBlock& block) {
   Vector log_z = all(0);
   for (const UnitId unit : program.clamped)
     log_z = hn::MulAdd(field_on(program, block, unit), get(block.values, unit), log_z);
@@ -159,15 +159,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace bmc {
 
-HWY_EXPORT(sweep_block);
+HWY_EXPORT(pass_over_block);
 HWY_EXPORT(count_lanes);
 
 std::size_t lane_count() {
   return HWY_DYNAMIC_DISPATCH(count_lanes)();
 }
 
-bool sweep_lanes(const LaneProgram& program, const LaneBlock& block) {
-  return HWY_DYNAMIC_DISPATCH(sweep_block)(program, block);
+bool pass_over_lanes(const LaneProgram& program, const LaneBlock& block) {
+  return HWY_DYNAMIC_DISPATCH(pass_over_block)(program, block);
 }
 
 }  // namespace bmc

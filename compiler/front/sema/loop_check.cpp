@@ -1,4 +1,4 @@
-#include "compiler/front/sema/survey.hpp"
+#include "compiler/front/sema/loop_check.hpp"
 
 #include <algorithm>
 
@@ -88,7 +88,7 @@ double least_edges(const Edges& edges, const Scope& scope) {
   return (left * right) - (shared * (shared + 1) / 2);
 }
 
-void count(const Loop& loop, double repeats, Workload& total, Scope& scope) {
+void count(const Loop& loop, double repeats, LoopSize& total, Scope& scope) {
   const std::int64_t first = evaluate_whole(loop.first, scope, "a loop bound");
   const std::int64_t end = evaluate_whole(loop.end, scope, "a loop bound");
   if (end <= first) return;
@@ -114,7 +114,7 @@ void count(const Loop& loop, double repeats, Workload& total, Scope& scope) {
 
 }  // namespace
 
-Workload survey_loop(const Loop& loop, Workload before, Scope& scope) {
+LoopSize check_loop(const Loop& loop, LoopSize before, Scope& scope) {
   check_names(loop, scope);
   count(loop, 1, before, scope);
   return before;
