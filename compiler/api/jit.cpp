@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "compiler/front/formats/formats.hpp"
 #include "compiler/query/batch.hpp"
+#include "compiler/query/request.hpp"
+#include "grammar/words.hpp"
 #include "runtime/parallel/float_environment.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
@@ -17,9 +18,20 @@ auto with_public_errors(const auto& work) {
     return work();
   } catch (const InputError& error) {
     throw Error(error.what());
+  } catch (const UsageError& error) {
+    throw Error(error.what());
   } catch (const NoAnswer& error) {
     throw Error(error.what());
   }
+}
+
+Request request_of(std::string name, const JitOptions& options) {
+  Request request{.network = std::move(name),
+                  .engine = {.choice = options.allow_sampling ? EngineChoice::Auto : EngineChoice::Exact,
+                             .max_memory = options.max_memory}};
+  for (const auto& [constant, value] : options.defines)
+    request.defines.push_back(fmt::format("{}={}", syntax::spell(constant), value));
+  return request;
 }
 
 }  // namespace
@@ -27,15 +39,14 @@ auto with_public_errors(const auto& work) {
 Error::~Error() = default;
 
 struct JitKernel::Compiled {
-  Compiled(const syntax::Source& source, formats::Format format, const JitOptions& options)
-      : network(formats::read_model(source, format, {}, options.defines).network),
-        kernel(network, {.choice = options.allow_sampling ? EngineChoice::Auto : EngineChoice::Exact,
-                         .max_memory = options.max_memory}) {}
+  Compiled(const Request& request, std::string_view text)
+      : network(read_model(request, text).network), kernel(network, request.engine) {}
 
-  static std::shared_ptr<const Compiled> make(const syntax::Source& source, formats::Format format,
+  static std::shared_ptr<const Compiled> make(std::string name, std::string_view text,
                                               const JitOptions& options) {
     std::shared_ptr<const Compiled> compiled;
-    in_default_environment([&] { compiled = std::make_shared<Compiled>(source, format, options); });
+    in_default_environment(
+        [&] { compiled = std::make_shared<Compiled>(request_of(std::move(name), options), text); });
     return compiled;
   }
 
@@ -59,15 +70,11 @@ struct JitKernel::Compiled {
 };
 
 JitKernel JitKernel::load(const std::filesystem::path& file, const JitOptions& options) {
-  return JitKernel(with_public_errors([&] {
-    return Compiled::make(syntax::Source{file.native(), read_file(file)},
-                          formats::format_of_extension(file).value_or(formats::Format::Bm), options);
-  }));
+  return JitKernel(with_public_errors([&] { return Compiled::make(file, read_file(file), options); }));
 }
 
 JitKernel JitKernel::parse(const std::string& text, const JitOptions& options) {
-  return JitKernel(with_public_errors(
-      [&] { return Compiled::make(syntax::Source{"text", text}, formats::Format::Bm, options); }));
+  return JitKernel(with_public_errors([&] { return Compiled::make("text", text, options); }));
 }
 
 // clang-format off

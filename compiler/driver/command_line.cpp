@@ -162,8 +162,9 @@ class CommandLine {
     add(app, "max_memory", "The memory to stay within, such as 3G (default: half of the machine's)");
     add_threads_and_seed(app);
     add(app, "samples",
-        command == train ? "Gibbs chains for each phase and update (default: 1024)"
-                         : "Gibbs chains for each row");
+        command == train
+            ? fmt::format("Gibbs chains for each phase and update (default: {})", gibbs::kLeastSamples)
+            : "Gibbs chains for each row");
     add(app, "schedule", "How chains cool; the paper's has 22 steps from 10 T");
     app.option_defaults()->group("Options");
     return app;

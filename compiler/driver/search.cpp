@@ -4,7 +4,6 @@
 #include "compiler/driver/signals.hpp"
 #include "compiler/driver/training_report.hpp"
 #include "grammar/words.hpp"
-#include "runtime/learn/folds.hpp"
 #include "runtime/model/source_text.hpp"
 #include "runtime/support/text.hpp"
 
@@ -21,22 +20,18 @@ std::string plot(const search::Found& found) {
 }  // namespace
 
 void search(const Options& options, const Console& console) {
-  const SurveyedData read = load_for_search(
-      options.data, options.validation.empty() ? std::nullopt : std::optional(options.validation), options);
-  const auto& [survey, data, validation] = read;
-
-  std::optional<Interruption> interruption(std::in_place);
-  search::SearchOptions searching = options.searching;
-  searching.interrupted = Interruption::raised;
-  searching.on_note = options.engine.on_note;
-  searching.on_progress = [&](const search::Stage& best, std::size_t moves) {
+  std::optional<Interruption> interruption(std::in_place, "the search was interrupted before it began");
+  Request request = options;
+  request.searching.interrupted = Interruption::raised;
+  request.searching.on_progress = [&](const search::Stage& best, std::size_t moves) {
     console.progress([&] {
       return fmt::format("move {}: {} edges, {} hidden, validation loss {:.4f} (Ctrl-C saves it)", moves,
                          best.edges, best.hidden, best.validation_loss);
     });
   };
-  search::Found found =
-      search::find_network(survey.network, data, validation ? &*validation : nullptr, searching);
+  const DataSource validation = options.validation;
+  SearchResult found =
+      search_table(options.data, options.validation.empty() ? nullptr : &validation, request);
   console.end_progress();
 
   const std::string summary = fmt::format("{}, {} and width {}", counted(found.network.edges.size(), "edge"),
@@ -49,15 +44,13 @@ void search(const Options& options, const Console& console) {
   if (!options.plot.empty()) save_outputs({{options.plot, plot(found)}}, options);
   interruption.reset();
 
-  if (options.json)
-    return print_json(options, console, [&](Fields& fields) { write_search(fields, found, read.survey); });
+  if (options.json) return print_json(options, console, [&](Fields& fields) { write_search(fields, found); });
   TextTable report{
       {"network", summary},
       {"loss", shown(found.loss)},
       {"validation loss", shown(found.validation_loss)},
       {"stopped", fmt::format("{}, after {}", name_of(found.stop_reason), counted(found.moves, "move"))}};
-  if (options.reading.weight_column)
-    report.push_back(row_of_weights(data.weight_kind, learn::Observations(data).effective_count()));
+  if (options.reading.weight_column) report.push_back(row_of_weights(found.weight_kind, found.observations));
   report.push_back(row_of_on_states(found.network));
   report.push_back({"saved to", options.output});
   print_table(console.out, report);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <csignal>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -14,7 +15,9 @@ void remove_drafts_on_signals();
 // saved. A later Ctrl-C or termination request ends it at once. A closed pipe does neither.
 class Interruption {
  public:
-  Interruption();
+  // Until the work first looks at the flag, it is still planning or compiling and has nothing to save. A
+  // signal then ends the command at once, with this as the cause.
+  explicit Interruption(std::string_view too_early);
   Interruption(const Interruption&) = delete;
   Interruption& operator=(const Interruption&) = delete;
   ~Interruption();
@@ -22,6 +25,7 @@ class Interruption {
   static bool raised();
 
  private:
+  std::string last_words_;
   std::vector<std::pair<int, struct sigaction>> previous_;
 };
 

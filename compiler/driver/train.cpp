@@ -39,7 +39,7 @@ void train(const Options& options, const Console& console) {
   if (!options.validation.empty())
     validation = load_data(options.validation, network, reading.to(Purpose::Validate), engine);
 
-  std::optional<Interruption> interruption(std::in_place);
+  std::optional<Interruption> interruption(std::in_place, learn::kInterruptedTooEarly);
   training.interrupted = Interruption::raised;
   training.on_checkpoint = [&](const learn::Fit& fit) {
     Network so_far = network;

@@ -39,11 +39,12 @@ std::string_view criterion_of(const Options& options) {
 }
 
 void print_candidates(std::ostream& out, const learn::Training& training, const Options& options) {
-  const auto cell = [](Estimate number) {
-    return number.error > 0 ? shown(number.value, number.error) : fmt::format("{:.6f}", number.value);
-  };
   TextTable table{{"l1", "l2", "edges", "loss", std::string(criterion_of(options))}};
   for (const learn::Candidate& candidate : training.candidates) {
+    const auto cell = [&](Estimate number) -> std::string {
+      if (candidate.is_unjudged) return "-";
+      return number.error > 0 ? shown(number.value, number.error) : fmt::format("{:.6f}", number.value);
+    };
     table.push_back({shown(candidate.penalty.l1), shown(candidate.penalty.l2),
                      std::to_string(candidate.edges), cell(candidate.loss), cell(candidate.criterion),
                      &candidate == &training.candidates[training.chosen] ? "<- chosen" : ""});

@@ -35,19 +35,21 @@ double interpreted_seconds(const Slicing& slicing) {
 }
 
 double sampled_seconds(const Phase& phase, double rows, const Workload& workload, const Budget& budget) {
-  constexpr double kLeastChains = 1024;
+  constexpr double kSweepsOfQuickStep = 4.0 / 3;  // since such a run also takes fewer steps
   const auto spins =
       static_cast<double>(budget.choice == EngineChoice::Gibbs ? phase.order.size() : phase.core.size());
   double links = 0;
   for (const auto& neighbours : phase.core_graph) links += static_cast<double>(neighbours.size());
   // The energy of a typical network spreads as the root of its size, and an anneal takes steps in proportion.
-  const double anneal = ((kForSpin * spins) + (kForLink * links)) * 8 * (2 + std::sqrt(spins));
-  const auto given = static_cast<double>(budget.samples);
-  const double careful_chains = given > 0 && workload.quick_passes == 0
-                                    ? rows * given * std::clamp(given / gibbs::kDefaultSamples, 1.0, 8.0)
-                                    : std::max<double>(gibbs::kDefaultSamples, rows * kLeastChains);
-  const double quick_chains = given > 0 ? given : kLeastChains;
-  return anneal * ((workload.careful_passes * careful_chains) + (workload.quick_passes * quick_chains / 3));
+  const double anneal = ((kForSpin * spins) + (kForLink * links)) * 2 * (2 + std::sqrt(spins));
+  // Training spends the given samples on its quick passes.
+  const std::size_t careful = budget.samples > 0 && workload.quick_passes == 0
+                                  ? budget.samples
+                                  : gibbs::default_samples(static_cast<std::size_t>(std::max(rows, 1.0)));
+  const std::size_t quick = budget.samples > 0 ? budget.samples : gibbs::kLeastSamples;
+  const auto in_careful_step = static_cast<double>(careful * gibbs::sweeps_in_step(careful));
+  return anneal * ((workload.careful_passes * rows * in_careful_step) +
+                   (workload.quick_passes * static_cast<double>(quick) * kSweepsOfQuickStep));
 }
 
 double bytes_to_plan(const Network& network) {

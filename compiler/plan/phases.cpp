@@ -5,6 +5,8 @@
 
 #include "runtime/graph/decimate.hpp"
 #include "runtime/graph/portfolio.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/text.hpp"
 
 namespace bmc::plan {
 namespace {
@@ -165,6 +167,20 @@ std::vector<Phase> plan_phases(const Network& network, const PlanOptions& option
     phases.back().needed_to_learn = !joint || clamping != Clamping::Inputs;
   }
   return phases;
+}
+
+void require_decimatable(const Network& network) {
+  const Adjacency adjacency(network);
+  const Clamping freest = network.objective == Objective::Joint ? Clamping::Nothing : Clamping::Inputs;
+  for (const Clamping clamping : {freest, Clamping::Visible}) {
+    PhaseGraph free = graph_of(network, adjacency, clamping);
+    const std::vector<Vertex> core = decimate(std::move(free.graph)).core;
+    if (core.empty()) continue;
+    throw InputError(fmt::format("'{}' is not decimatable with {}: no rule removes {}; `check` says why",
+                                 network.name, name_of(clamping, network), listed(core, [&](Vertex vertex) {
+                                   return network.unit_name(free.units[vertex]);
+                                 })));
+  }
 }
 
 std::optional<FittedPlan> plan_for_any_clamps(const Network& network, const Phase& freest,

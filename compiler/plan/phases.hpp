@@ -61,6 +61,10 @@ struct Phase {
 // The phase with the fewest clamps comes first, and the one with all visible units clamped last.
 std::vector<Phase> plan_phases(const Network& network, const PlanOptions& options = {});
 
+// Throws InputError if decimation cannot solve a phase that learning needs. It seeks no order, and so is
+// quick.
+void require_decimatable(const Network& network);
+
 // A plan in the order of `freest` in which every unit touches the bias. It gives every unit's mean, and
 // lets each row clamp any unit.
 std::optional<FittedPlan> plan_for_any_clamps(const Network& network, const Phase& freest,

@@ -38,7 +38,6 @@ class Chooser {
 
   Strategy run() && {
     std::vector<Phase>& phases = strategy_.phases;
-    if (budget_.choice == EngineChoice::Decimation) require_decimatable();
     if (is_interpreted() && phases.front().plan) fit_interpreter();
     for (std::size_t index = 0; index < phases.size(); ++index) {
       if (budget_.choice == EngineChoice::Gibbs) {
@@ -47,6 +46,8 @@ class Chooser {
         sample(index, why_no_plan(phases[index]));
       }
     }
+    if (workload_.pairs > 0 && phases.front().plan && !strategy_.exact())
+      sample(0, "the tables for these pairs do not fit in memory; raise " + option("max_memory"));
     if (budget_.choice == EngineChoice::Auto && !workload_.needs_exact) sample_what_is_slow();
 
     const double passes = strategy_.exact() ? workload_.likely_exact_passes : passes_beside_sampling();
@@ -62,15 +63,6 @@ class Chooser {
   [[nodiscard]] double slowdown() const { return is_interpreted() ? kInterpreterSlowdown : 1; }
   [[nodiscard]] double passes_beside_sampling() const {
     return workload_.quick_passes + workload_.careful_passes;
-  }
-
-  void require_decimatable() const {
-    for (const Phase& phase : strategy_.phases) {
-      if (!phase.needed_to_learn || phase.decimatable()) continue;
-      throw InputError(
-          fmt::format("'{}' is not decimatable with {}: no rule removes {}; `check` says why", network_.name,
-                      phase.name, listed(phase.core, [&](UnitId unit) { return network_.unit_name(unit); })));
-    }
   }
 
   void fit_interpreter() {
@@ -214,6 +206,7 @@ Strategy choose_strategy(const Network& network, const Workload& workload, const
                                shown_bytes(needed), shown_bytes(budget.most_memory),
                                budget.memory == budget.most_memory ? "; raise " + option("max_memory") : ""));
   }
+  if (budget.choice == EngineChoice::Decimation) require_decimatable(network);
   std::vector<bool> unwanted(network.edges.size() - workload.pairs);
   unwanted.resize(network.edges.size(), true);
   Strategy best = workload.pairs > 0 ? choose_without(network, unwanted, workload, budget)
@@ -230,11 +223,6 @@ Strategy choose_strategy(const Network& network, const Workload& workload, const
   }
   // A sampler measures any edge at no cost.
   if (!best.exact()) best.pruning = nullptr;
-  if (!best.exact() && workload.pairs > 0 && best.phases.front().plan) {
-    best.phases.front().plan.reset();
-    best.phases.front().reason =
-        "the tables for these pairs do not fit in memory; raise " + option("max_memory");
-  }
   return best;
 }
 
@@ -257,7 +245,8 @@ std::optional<std::string> objection_to(const Network& network, const Strategy& 
   return fmt::format(
       "sampling '{}' with {} chains could need {}, but the memory budget leaves {}; {}raise {}", network.name,
       samples, shown_bytes(needed(samples)), shown_bytes(room),
-      needed(1024) <= room ? "lower " + option("samples") + " or " : "", option("max_memory"));
+      needed(gibbs::kLeastSamples) <= room ? "lower " + option("samples") + " or " : "",
+      option("max_memory"));
 }
 
 }  // namespace bmc::plan

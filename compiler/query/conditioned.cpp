@@ -24,23 +24,24 @@ std::shared_ptr<const Prepared> plan_states(Network& network, plan::Workload::As
 
 }  // namespace
 
-Network conditioned_on(const Network& network, std::span<const double> clamps, const EngineOptions& options) {
-  if (options.choice == EngineChoice::Decimation) choose_strategy(network, {}, options.budget());
+Network conditioned_on(const Network& network, std::span<const double> clamps) {
   std::vector<bool> clamped(clamps.size());
   std::transform(clamps.begin(), clamps.end(), clamped.begin(),
                  [](double value) { return !std::isnan(value); });
   return with_inputs(network, clamped);
 }
 
-EngineOptions after_conditioning(EngineOptions options) {
-  if (options.choice == EngineChoice::Decimation) options.choice = EngineChoice::Exact;
+EngineOptions after_conditioning(const Network& original, EngineOptions options) {
+  if (options.choice != EngineChoice::Decimation) return options;
+  plan::require_decimatable(original);
+  options.choice = EngineChoice::Exact;
   return options;
 }
 
 StateQueries::StateQueries(const Network& network, std::span<const double> clamps,
                            const EngineOptions& options, plan::Workload::Asks asks, double rows)
-    : network_(conditioned_on(network, clamps, options)),
-      options_(after_conditioning(options)),
+    : network_(conditioned_on(network, clamps)),
+      options_(after_conditioning(network, options)),
       prepared_(plan_states(network_, asks, rows, options_)),
       solver_(build_solver(network_, prepared_->strategy, options_)) {}
 

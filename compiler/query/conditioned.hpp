@@ -9,10 +9,10 @@
 namespace bmc {
 
 // `clamps` has a value for each unit, NaN where it is free. The clamped units become the only inputs.
-Network conditioned_on(const Network& network, std::span<const double> clamps, const EngineOptions& options);
+Network conditioned_on(const Network& network, std::span<const double> clamps);
 
-// Options for a network that conditioned_on() has passed: whether the original is decimatable is settled.
-EngineOptions after_conditioning(EngineOptions options);
+// Options for a conditioned copy. If they ask for decimation, it is the original that must allow it.
+EngineOptions after_conditioning(const Network& original, EngineOptions options);
 
 struct LeastEnergy {
   GroundState found;

@@ -63,8 +63,8 @@ Inference infer(const Network& network, std::span<const double> clamps, const En
   if (with_moments) queries.emplace(network, clamps, options, plan::Workload::Asks::Moments);
   EngineOptions told = options;
   if (queries && !queries->exact()) told.on_note = nullptr;
-  Inference result = derivatives(conditioned_on(network, clamps, options), clamps, std::move(others),
-                                 after_conditioning(told));
+  Inference result = derivatives(conditioned_on(network, clamps), clamps, std::move(others),
+                                 after_conditioning(network, told));
   if (!queries) return result;
   result.moments = queries->moments(clamps);
   if (!queries->exact() && !result.errors) {

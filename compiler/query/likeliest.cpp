@@ -17,6 +17,7 @@ constexpr double kWorkOfSampledRow = 1e7;
 
 constexpr double kStepsForOutput = 3;  // enough where one state stands out
 constexpr std::size_t kOutputsAlwaysSolved = 16;
+constexpr std::uint32_t kWidthAlwaysTried = 10;
 constexpr double kMostStatesOfPlan = 1e6;
 constexpr std::size_t kMostPlansKept = 64;
 
@@ -52,7 +53,7 @@ void LikeliestOutputs::complete(const learn::Part& part, std::span<double> state
   for (const double work : kWorkOfRounds) {
     const double steps = work / output_step_cost_;
     if (steps >= few_steps(part) && by_outputs(part, state, steps)) return;
-    const std::optional<plan::FittedPlan>& plan = plan_among(part.outputs);
+    const std::optional<Plan>& plan = plan_among(part.outputs);
     if (plan && learn::search_fields(network_, adjacency_, *plan, part, state, options_.effort(), work))
       return;
   }
@@ -69,13 +70,22 @@ bool LikeliestOutputs::by_outputs(const learn::Part& part, std::span<double> sta
   return learn::search_outputs(engine_, workspace_, network_, part, state, options_.effort(), most_steps);
 }
 
-const std::optional<plan::FittedPlan>& LikeliestOutputs::plan_among(const std::vector<UnitId>& outputs) {
+const std::optional<Plan>& LikeliestOutputs::plan_among(const std::vector<UnitId>& outputs) {
   if (const auto found = plans_.find(outputs); found != plans_.end()) return found->second;
   if (plans_.size() == kMostPlansKept) plans_.clear();
   std::vector<bool> clamped(network_.unit_count(), true);
   for (const UnitId unit : outputs) clamped[unit] = false;
-  return plans_[outputs] =
-             plan::plan_phases(with_inputs(network_, clamped), {.most_work = kMostStatesOfPlan}).front().plan;
+  plan::Budget budget = options_.budget();
+  budget.choice = EngineChoice::Exact;
+  std::optional<plan::Slicing> found =
+      choose_strategy(with_inputs(network_, clamped),
+                      {.asks = plan::Workload::Asks::States, .only_first_phase = true}, budget)
+          .interpreted;
+  std::optional<Plan>& plan = plans_[outputs];
+  if (found && found->units.empty() &&
+      (found->plan.width() <= kWidthAlwaysTried || found->plan.work() <= kMostStatesOfPlan))
+    plan = std::move(found->plan);
+  return plan;
 }
 
 }  // namespace bmc

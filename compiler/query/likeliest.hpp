@@ -19,7 +19,7 @@ class LikeliestOutputs {
  private:
   void complete(const learn::Part& part, std::span<double> state);
   [[nodiscard]] bool by_outputs(const learn::Part& part, std::span<double> state, double most_steps) const;
-  const std::optional<plan::FittedPlan>& plan_among(const std::vector<UnitId>& outputs);
+  const std::optional<Plan>& plan_among(const std::vector<UnitId>& outputs);
 
   const Network& network_;
   const Engine& engine_;
@@ -27,7 +27,7 @@ class LikeliestOutputs {
   Adjacency adjacency_;
   Workspace workspace_;
   double output_step_cost_;
-  std::map<std::vector<UnitId>, std::optional<plan::FittedPlan>> plans_;
+  std::map<std::vector<UnitId>, std::optional<Plan>> plans_;
 };
 
 }  // namespace bmc

@@ -9,6 +9,7 @@
 #include "compiler/query/conditioned.hpp"
 #include "compiler/query/kept.hpp"
 #include "compiler/query/likeliest.hpp"
+#include "compiler/query/long_job.hpp"
 
 namespace bmc {
 namespace {
@@ -33,7 +34,8 @@ std::optional<Network> conditional_copy(const Network& network) {
 
 // With no hidden unit, the likeliest outputs are a ground state. Rows that leave the same units free share a
 // plan.
-learn::Prediction by_ground_states(const Network& network, const Dataset& data, EngineOptions options) {
+learn::Prediction by_ground_states(const Network& network, const Dataset& data, EngineOptions options,
+                                   RowClock& clock) {
   std::map<std::vector<bool>, std::vector<std::size_t>> rows_by_free_units;
   for (std::size_t row = 0; row < data.size(); ++row) {
     std::vector<bool> free;
@@ -48,6 +50,7 @@ learn::Prediction by_ground_states(const Network& network, const Dataset& data, 
                                plan::Workload::Asks::States, static_cast<double>(rows.size()));
     if (!queries.exact()) options.on_note = nullptr;  // once is enough
     for (const std::size_t row : rows) {
+      clock.start_row();
       const std::vector<double> state =
           queries.least_energy(clamps_of_row(network, data, row, true)).found.state;
       std::ranges::transform(outputs, &prediction.values[row * outputs.size()],
@@ -61,12 +64,12 @@ learn::Prediction by_ground_states(const Network& network, const Dataset& data, 
 
 learn::Prediction predict(const Network& network, const Dataset& data, bool likeliest,
                           const EngineOptions& options) {
+  EngineOptions settled = after_conditioning(network, options);
+  RowClock clock(settled, data.size());
   if (likeliest && std::ranges::count(network.roles, Role::Hidden) == 0)
-    return by_ground_states(network, data, options);
+    return by_ground_states(network, data, settled, clock);
   const std::optional<Network> copy = conditional_copy(network);
   const Network& conditional = copy ? *copy : network;
-  if (options.choice == EngineChoice::Decimation) choose_strategy(network, {}, options.budget());
-  const EngineOptions settled = after_conditioning(options);
   const auto prepared =
       prepare(conditional, workload_of(data.size(), data.has_known_outputs(), likeliest), settled);
   const Engine& engine = *prepared->built.engine;
@@ -83,6 +86,7 @@ learn::Prediction predict(const Network& network, const Dataset& data, bool like
   const std::vector<UnitId> outputs = network.outputs();
   learn::Prediction prediction;
   for (std::size_t row = 0; row < data.size(); ++row) {
+    clock.start_row();
     std::vector<double> state = clamps_of_row(network, data, row, true);
     search.complete(state);
     for (const UnitId unit : outputs) prediction.values.push_back(state[unit]);

@@ -58,18 +58,4 @@ Dataset load_rows_to_predict(const DataSource& source, const Network& network, c
   return load_data(source, network, reading, engine);
 }
 
-SurveyedData load_for_search(const DataSource& source, const std::optional<DataSource>& validation,
-                             const Request& request) {
-  // The table is gone through twice, which standard input would not allow.
-  const auto* file = std::get_if<std::string>(&source);
-  const DataTable table = file != nullptr ? DataTable{*file, read_file(*file)} : std::get<DataTable>(source);
-  Survey survey = survey_table(table, request.reading, request.roles, search::kMostColumns);
-  tell(request.engine, survey.notes);
-  Dataset data = read_data(table, survey.network, survey.reading).data;
-  std::optional<Dataset> held_out;
-  if (validation)
-    held_out = load_data(*validation, survey.network, survey.reading.to(Purpose::Validate), request.engine);
-  return {std::move(survey), std::move(data), std::move(held_out)};
-}
-
 }  // namespace bmc

@@ -61,14 +61,4 @@ Dataset load_data(const DataSource& source, const Network& network, const ReadOp
 Dataset load_rows_to_predict(const DataSource& source, const Network& network, const Request& request,
                              const EngineOptions& engine);
 
-// A table that has no network yet.
-struct SurveyedData {
-  Survey survey;
-  Dataset data;
-  std::optional<Dataset> validation;
-};
-
-SurveyedData load_for_search(const DataSource& source, const std::optional<DataSource>& validation,
-                             const Request& request);
-
 }  // namespace bmc

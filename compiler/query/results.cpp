@@ -153,10 +153,13 @@ void write_training(Fields& fields, const TrainedModel& model, const Request& re
     for (const learn::Candidate& candidate : training.candidates) {
       fields.object("", [&] {
         write_candidate(candidate);
-        fields.number("loss", candidate.loss.value);
-        fields.number("loss_stderr", candidate.loss.error);
-        fields.number("criterion", candidate.criterion.value);
-        fields.number("criterion_stderr", candidate.criterion.error);
+        const auto write = [&](std::string_view key, double number) {
+          fields.number(key, candidate.is_unjudged ? std::nullopt : std::optional(number));
+        };
+        write("loss", candidate.loss.value);
+        write("loss_stderr", candidate.loss.error);
+        write("criterion", candidate.criterion.value);
+        write("criterion_stderr", candidate.criterion.error);
       });
     }
   });
@@ -175,7 +178,7 @@ void write_training(Fields& fields, const TrainedModel& model, const Request& re
   }
 }
 
-void write_search(Fields& fields, const search::Found& found, const Survey& survey) {
+void write_search(Fields& fields, const SearchResult& found) {
   fields.count("width", found.width);
   fields.number("loss", found.loss);
   fields.number("validation_loss", found.validation_loss);
@@ -185,7 +188,7 @@ void write_search(Fields& fields, const search::Found& found, const Survey& surv
   fields.text("stop_reason", name_of(found.stop_reason));
   write_on_states(fields, found.network);
   fields.object("left_out", [&] {
-    for (const auto& [column, why] : survey.left_out) fields.text(column, why);
+    for (const auto& [column, why] : found.survey.left_out) fields.text(column, why);
   });
 }
 

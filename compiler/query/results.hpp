@@ -7,6 +7,7 @@
 #include "compiler/query/infer.hpp"
 #include "compiler/query/request.hpp"
 #include "compiler/query/score.hpp"
+#include "compiler/query/search.hpp"
 #include "compiler/query/train.hpp"
 
 namespace bmc {
@@ -17,7 +18,7 @@ void write_score(Fields& fields, const Network& network, const Scoring& result);
 void write_least_energy(Fields& fields, const Network& network, const LeastEnergy& least, EngineKind engine,
                         bool with_cut);
 void write_training(Fields& fields, const TrainedModel& model, const Request& request);
-void write_search(Fields& fields, const search::Found& found, const Survey& survey);
+void write_search(Fields& fields, const SearchResult& found);
 
 // The rest is what reports for people have in common with these.
 

@@ -1,6 +1,8 @@
 #include "compiler/query/train.hpp"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <utility>
 
 #include "compiler/plan/cost.hpp"
@@ -61,22 +63,48 @@ struct Likelihoods {
   Likelihood of_data;
 };
 
-// An exact likelihood for a refit, if the edges that it keeps are narrow enough.
-std::shared_ptr<const Likelihood> without_zero_edges(const Network& network, const Likelihood& wide,
-                                                     const std::vector<double>& params,
-                                                     plan::Workload workload, const EngineOptions& options) {
-  Network sparse = network;
-  sparse.set_values(params);
-  workload.zero_edges = plan::Workload::ZeroEdges::Ignored;
-  const plan::Strategy strategy = choose_strategy(sparse, workload, options.budget());
-  if (!strategy.exact()) return nullptr;
-  std::vector<double> weights(wide.data().size());
-  for (std::size_t index = 0; index < wide.rows().rows.size(); ++index)
-    weights[wide.rows().rows[index]] = wide.rows().weights[index] * wide.total_weight();
-  const auto made = std::make_shared<const Likelihoods>(build_engine(network, strategy, options), network,
-                                                        wide.data(), weights, options.seed);
-  return {made, &made->of_data};
-}
+// Exact likelihoods for refits. Each set of kept edges is planned and compiled once, although other folds,
+// restarts and the standard errors may ask for it again.
+class Refits {
+ public:
+  Refits(const Network& network, plan::Workload one_fit, const EngineOptions& options)
+      : network_(network), one_fit_(one_fit), options_(options) {
+    one_fit_.zero_edges = plan::Workload::ZeroEdges::Ignored;
+  }
+
+  // Null if the edges that are not 0 are too wide.
+  std::shared_ptr<const Likelihood> likelihood(const Likelihood& wide, const std::vector<double>& params) {
+    const BuiltEngine built = engine_for(params);
+    if (!built.engine) return nullptr;
+    std::vector<double> weights(wide.data().size());
+    for (std::size_t index = 0; index < wide.rows().rows.size(); ++index)
+      weights[wide.rows().rows[index]] = wide.rows().weights[index] * wide.total_weight();
+    const auto made =
+        std::make_shared<const Likelihoods>(built, network_, wide.data(), weights, options_.seed);
+    return {made, &made->of_data};
+  }
+
+ private:
+  BuiltEngine engine_for(const std::vector<double>& params) {
+    std::vector<bool> zeros;
+    for (const Edge& edge : network_.edges) zeros.push_back(edge.weight.value(params.data()) == 0);
+    std::unique_lock lock(mutex_);
+    if (const auto found = engines_.find(zeros); found != engines_.end()) return found->second;
+    lock.unlock();  // so that restarts compile side by side
+    Network sparse = network_;
+    sparse.set_values(params);
+    const plan::Strategy strategy = choose_strategy(sparse, one_fit_, options_.budget());
+    BuiltEngine built = strategy.exact() ? build_engine(network_, strategy, options_) : BuiltEngine{};
+    lock.lock();
+    return engines_.try_emplace(std::move(zeros), std::move(built)).first->second;
+  }
+
+  const Network& network_;
+  plan::Workload one_fit_;
+  const EngineOptions& options_;
+  std::mutex mutex_;
+  std::map<std::vector<bool>, BuiltEngine> engines_;
+};
 
 }  // namespace
 
@@ -104,12 +132,9 @@ TrainedModel train(const Network& network, const Dataset& data, const Dataset* v
   training.seed = options.seed;
   training.samples = options.samples;
   learn::Task task{judge.of_data, taught.of_data, validated ? &*validated : nullptr};
-  if (!teacher.exact() && options.choice == EngineChoice::Auto && training.refit) {
-    const plan::Workload one_fit = workload_for(network, data, nullptr, {.iterations = training.iterations});
-    task.exact_refit = [&, one_fit](const Likelihood& wide, const std::vector<double>& params) {
-      return without_zero_edges(network, wide, params, one_fit, options);
-    };
-  }
+  Refits refits(network, workload_for(network, data, nullptr, {.iterations = training.iterations}), options);
+  if (!teacher.exact() && options.choice == EngineChoice::Auto && training.refit)
+    task.exact_refit = std::bind_front(&Refits::likelihood, &refits);
   const std::jthread watcher = abandon_when_overdue(training, outer, abandoned);
   TrainedModel result{network, teacher.kind, false, learn::train(task, training)};
   result.exact_loss =

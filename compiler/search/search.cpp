@@ -185,6 +185,13 @@ std::string_view name_of(StopReason reason) {
   return std::array{"settled", "effort", "time_limit", "interrupted"}.at(static_cast<std::size_t>(reason));
 }
 
+double expected_seconds(const Network& visible, const Dataset& data, const SearchOptions& options) {
+  constexpr double kForCell = 6e-4;  // of a distinct row
+  constexpr double kForAllWork = 500;
+  return options.effort *
+         std::min(kForAllWork, kForCell * static_cast<double>(data.size() * visible.unit_count()));
+}
+
 Found find_network(Network visible, const Dataset& data, const Dataset* validation,
                    const SearchOptions& options) {
   const auto start = std::chrono::steady_clock::now();

@@ -44,6 +44,9 @@ struct Found {
   StopReason stop_reason = StopReason::Settled;
 };
 
+// On one core. The moves are drawn at random, so the time may be some times more or less.
+double expected_seconds(const Network& visible, const Dataset& data, const SearchOptions& options);
+
 // `visible` is a survey's network, of up to kMostColumns units. With no `validation`, a part of the data
 // judges the search, and the result is then fitted to all of it.
 Found find_network(Network visible, const Dataset& data, const Dataset* validation,

@@ -104,18 +104,11 @@ nb::tuple find_network(const Source& data, const Source* validation, const Setti
   Call call(settings);
   Request& request = call.request;
   request.searching.interrupted = call.asked_to_finish();
-  request.searching.on_note = request.engine.on_note;
-  Survey survey;
-  search::Found found;
+  SearchResult found;
   const nb::object interruption = call.run_to_best_so_far([&] {
-    const SurveyedData read = load_for_search(
-        data.table, validation != nullptr ? std::optional(validation->table) : std::nullopt, request);
-    survey = read.survey;
-    found = search::find_network(survey.network, read.data, read.validation ? &*read.validation : nullptr,
-                                 request.searching);
+    found = search_table(data.table, validation != nullptr ? &validation->table : nullptr, request);
   });
-  return nb::make_tuple(sema::model_of(found.network, "data"), dict_of(write_search, found, survey),
-                        interruption);
+  return nb::make_tuple(sema::model_of(found.network, "data"), dict_of(write_search, found), interruption);
 }
 
 nb::object predict(const Model& model, KeptPlans& kept, const Source& data, const Settings& settings) {

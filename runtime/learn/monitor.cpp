@@ -96,11 +96,7 @@ void Monitor::check() {
     if (const auto divergence = task.judge.divergence(loss)) now.divergence = divergence->value;
   }
   now.loss_error = loss.total_error;
-  if (task.validation != nullptr) {
-    const Sum held_out = task.validation->loss(params.data(), false);
-    now.validation_loss = held_out.total;
-    now.validation_error = held_out.total_error;
-  }
+  task.validate(params, now);
   if (options.keep_trace) fit_.trace.push_back(now);
   if (options.on_progress) options.on_progress(restart_, now);
 

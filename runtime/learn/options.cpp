@@ -103,6 +103,13 @@ std::vector<Penalty> TrainOptions::penalties() const {
   return all;
 }
 
+void Task::validate(const std::vector<double>& params, TracePoint& point) const {
+  if (validation == nullptr) return;
+  const Sum held_out = validation->loss(params.data(), false);
+  point.validation_loss = held_out.total;
+  point.validation_error = held_out.total_error;
+}
+
 TrainOptions resolve(const TrainOptions& given, const Task& task) {
   TrainOptions options = settle_defaults(given, task);
   check_method(options, given.step.has_value(), task);
@@ -123,7 +130,7 @@ TrainOptions settle_defaults(TrainOptions options, const Task& task) {
     options.iterations = options.searches() ? 2 * kDefaultSmallSteps : kDefaultSmallSteps;
   if (!options.step) options.step = options.method == Method::Adam ? 0.05 : 0.1;
   if (!options.check_every) options.check_every = task.judge.is_exact() ? 1 : kDefaultSampledCheck;
-  if (options.samples == 0) options.samples = 1024;
+  if (options.samples == 0) options.samples = gibbs::kLeastSamples;
   return options;
 }
 

@@ -107,6 +107,9 @@ struct Task {
   // Where the teacher samples: an exact likelihood of the same rows without the edges that are 0, or null.
   std::function<std::shared_ptr<const Likelihood>(const Likelihood&, const std::vector<double>& params)>
       exact_refit;
+
+  // Records the validation loss, if there are such data.
+  void validate(const std::vector<double>& params, TracePoint& point) const;
 };
 
 TrainOptions settle_defaults(TrainOptions options, const Task& task);

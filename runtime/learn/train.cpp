@@ -114,7 +114,8 @@ class Path {
     Candidate candidate{penalty,
                         static_cast<std::size_t>(possible - dropped),
                         {fit.best.loss, fit.best.loss_error},
-                        {fit.merit, fit.best.validation_error}};
+                        {fit.merit, fit.best.validation_error},
+                        fit.is_unjudged};
     if (options_.selection == Selection::Bic || options_.selection == Selection::Ebic) {
       const double kept = static_cast<double>(fit.params.size()) - dropped;
       candidate.criterion = {(2 * observations * fit.best.loss) + (kept * std::log(observations)),
@@ -167,10 +168,8 @@ class Path {
           exact && !given_.step && !given_.stop_frozen ? settle_defaults(given_, task) : options_;
       options.on_checkpoint = options_.on_checkpoint;
       fit = continued(sparse, run(task, options, {}, zero_edges(sparse.params), restart, sparse.params));
-      if (task_.validation == nullptr) return;
-      const Sum held_out = task_.validation->loss(fit.params.data(), false);
-      fit.best.validation_loss = fit.merit = held_out.total;
-      fit.best.validation_error = held_out.total_error;
+      task_.validate(fit.params, fit.best);
+      fit.merit = fit.best.validation_loss.value_or(fit.merit);
     });
     return fit;
   }
@@ -234,6 +233,22 @@ bool information_is_cheap(const Task& task, const Fit& fit, std::size_t axes) {
   return axes <= 500 && (axes <= fit.iterations || work < 2e8);
 }
 
+void add_information(const Task& task, const TrainOptions& options, const Path& path, Training& result) {
+  const Fit& fit = result.fit();
+  const std::vector<bool> dropped = options.refit ? path.zero_edges(fit.params) : std::vector<bool>{};
+  const std::size_t free = fit.params.size() - std::ranges::count(dropped, true);
+  if (!options.standard_errors && !information_is_cheap(task, fit, free)) return;
+  const auto exact = task.exact_refit ? task.exact_refit(task.judge, fit.params) : nullptr;
+  if (task.exact_refit && !exact && options.standard_errors)
+    result.warnings.emplace_back("the edges that are kept are too wide for standard errors; raise " +
+                                 option("l1"));
+  const Likelihood& judge = exact ? *exact : task.judge;
+  if (!judge.is_exact() || free > kMostInformationAxes) return;
+  const Coordinates axes(judge.evaluator().network(), path.columns(), Coordinates::Kind::Standard, {},
+                         dropped, past_their_outliers(judge, path.columns(), fit.params));
+  result.information = observed_information(judge, axes, fit.params, options.standard_errors);
+}
+
 }  // namespace
 
 Training train(const Task& task, const TrainOptions& given) {
@@ -252,8 +267,7 @@ Training train(const Task& task, const TrainOptions& given) {
     result.candidates.push_back(
         path.describe(penalties[index], fits.back()[best_of(fits.back())], result.observations));
   }
-  if (fits.empty())
-    throw NoAnswer("training was interrupted before its first loss was known, so nothing is saved");
+  if (fits.empty()) throw NoAnswer(fmt::format("{}, so nothing is saved", kInterruptedTooEarly));
   if (options.selection == Selection::CrossValidation) {
     std::vector<Estimate> losses;
     is_cut_short(options, [&] { losses = cross_validate(task, given); });
@@ -264,32 +278,14 @@ Training train(const Task& task, const TrainOptions& given) {
   result.chosen = std::ranges::min_element(result.candidates, {}, criterion) - result.candidates.begin();
   result.restarts = std::move(fits[result.chosen]);
   result.best = best_of(result.restarts);
-  bool interrupted = all_must_stop(task, options);
+  const bool interrupted = all_must_stop(task, options);
   const Fit& fit = result.fit();
   const Penalty penalty = options.refit ? Penalty{} : penalties[result.chosen];
-  interrupted =
-      is_cut_short(options,
-                   [&] {
-                     for (Fit& each : result.restarts) complete_scores(task.judge, each);
-                     if (penalty.any() || interrupted) return;
-                     const auto exact = task.exact_refit ? task.exact_refit(task.judge, fit.params) : nullptr;
-                     if (task.exact_refit && !exact && options.standard_errors)
-                       result.warnings.emplace_back(
-                           "the edges that are kept are too wide for standard errors; raise " + option("l1"));
-                     const Likelihood& judge = exact ? *exact : task.judge;
-                     const std::vector<bool> dropped =
-                         options.refit ? path.zero_edges(fit.params) : std::vector<bool>{};
-                     const std::size_t free = fit.params.size() - std::ranges::count(dropped, true);
-                     if (!judge.is_exact() || free > kMostInformationAxes ||
-                         !(options.standard_errors || information_is_cheap(task, fit, free)))
-                       return;
-                     const Coordinates axes(network, path.columns(), Coordinates::Kind::Standard, {}, dropped,
-                                            past_their_outliers(judge, path.columns(), fit.params));
-                     result.information =
-                         observed_information(judge, axes, fit.params, options.standard_errors);
-                   }) ||
-      interrupted;
-  if (interrupted) result.restarts[result.best].stop_reason = StopReason::Interrupted;
+  const bool was_cut_short = is_cut_short(options, [&] {
+    for (Fit& each : result.restarts) complete_scores(task.judge, each);
+    if (!penalty.any() && !interrupted) add_information(task, options, path, result);
+  });
+  if (interrupted || was_cut_short) result.restarts[result.best].stop_reason = StopReason::Interrupted;
   std::ranges::move(diagnose(network, path.columns(), fit.params, penalty, result.information),
                     std::back_inserter(result.warnings));
   if (fit.stop_reason == StopReason::Stalled)

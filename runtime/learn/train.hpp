@@ -10,7 +10,8 @@ struct Candidate {
   Penalty penalty;
   std::size_t edges = 0;  // parameters of edges that are not 0
   Estimate loss;
-  Estimate criterion;  // less is better
+  Estimate criterion;        // less is better
+  bool is_unjudged = false;  // if those two are of earlier weights
 };
 
 struct Training {
@@ -27,6 +28,9 @@ struct Training {
 
   [[nodiscard]] const Fit& fit() const { return restarts[best]; }
 };
+
+inline constexpr std::string_view kInterruptedTooEarly =
+    "training was interrupted before its first loss was known";
 
 Training train(const Task& task, const TrainOptions& given);
 

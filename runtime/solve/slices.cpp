@@ -1,8 +1,5 @@
 #include "runtime/solve/slices.hpp"
 
-#include <algorithm>
-#include <cmath>
-
 namespace bmc {
 
 int join_slices(const Ranks& ranks, const Network& network, int (*log_z_of_own_slices)(const bmc_call*),
@@ -15,14 +12,13 @@ int join_slices(const Ranks& ranks, const Network& network, int (*log_z_of_own_s
   if (const int code = log_z_of_own_slices(&part); code != BMC_OK) return code;
 
   const std::vector<double> logs = gathered(ranks, std::vector{own});
-  const double largest = std::ranges::max(logs);
-  double mass = 0;
-  for (const double log : logs) mass += std::exp(log - largest);
-  const double log_z = largest + std::log(mass);
+  const Compensated sum =
+      sum_slices<LogSums>(logs.size(), [&](std::size_t rank) { return Compensated{logs[rank]}; });
+  const double log_z = sum.value();
   if (call.values != nullptr) *call.values = log_z;
   if (call.total != nullptr) *call.total = log_z * (call.row_weights != nullptr ? *call.row_weights : 1);
 
-  const double share = std::exp(own - largest) / mass;
+  const double share = std::exp(Compensated{own}.minus(sum));
   for (const auto& [array, count] : {std::pair{call.gradient, network.values.size()},
                                      {call.means, network.unit_count()},
                                      {call.correlations, network.edges.size()}}) {

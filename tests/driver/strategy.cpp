@@ -1,8 +1,16 @@
 // The choice of engine for a whole job.
 #include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <thread>
+
+#include "compiler/driver/signals.hpp"
+#include "compiler/plan/cost.hpp"
 #include "compiler/query/conditioned.hpp"
 #include "compiler/query/infer.hpp"
+#include "compiler/query/long_job.hpp"
+#include "compiler/query/search.hpp"
 #include "runtime/learn/train.hpp"
 #include "runtime/solve/phased_engine.hpp"
 #include "runtime/support/files.hpp"
@@ -166,6 +174,83 @@ TEST_CASE("an interruption that cuts a sampled loss short keeps the latest weigh
   CHECK(training.fit().stop_reason == learn::StopReason::Interrupted);
   CHECK(training.fit().is_unjudged);
   CHECK(training.fit().params[0] > 0.01);  // an edge, which starts at 0
+  CHECK(training.candidates[0].is_unjudged);
+}
+
+TEST_CASE("a signal ends the command at once until its work looks for one") {
+  const bool has_looked = GENERATE(false, true);
+  const pid_t child = fork();
+  if (child == 0) {
+    close(STDERR_FILENO);
+    driver::remove_drafts_on_signals();
+    const driver::Interruption interruption("it is too early");
+    if (has_looked) driver::Interruption::raised();
+    std::raise(SIGINT);
+    _exit(driver::Interruption::raised() ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  REQUIRE(WIFEXITED(status));
+  CHECK(WEXITSTATUS(status) == (has_looked ? 0 : 3));
+}
+
+TEST_CASE("pairs whose tables do not fit are costed as the sampling that they get") {
+  const Workload workload{.means = true,
+                          .single_row = true,
+                          .only_first_phase = true,
+                          .zero_edges = Workload::ZeroEdges::Measured,
+                          .pairs = 1};
+  const plan::Budget budget{.memory = 1000};
+  const plan::Strategy strategy =
+      choose_strategy(parse("output s[4], a, b; s -- s; a -- b; bias s = 0 fixed"), workload, budget);
+  const plan::Phase& phase = strategy.phases.front();
+  CHECK_THAT(phase.reason, contains("the tables for these pairs"));
+  CHECK(strategy.seconds == sampled_seconds(phase, 2, workload, budget));
+}
+
+TEST_CASE("a search tells its time first, within its limit") {
+  const Scratch scratch;
+  write_chain_data(30, 2000);
+  double seconds = 0;
+  Request request;
+  request.engine.on_estimate = [&](double told) { seconds = told; };
+  request.searching.interrupted = [] { return true; };
+  search_table("data.csv", nullptr, request);
+  CHECK(seconds > 10);
+  request.searching.seconds = 1;
+  search_table("data.csv", nullptr, request);
+  CHECK_FALSE(as_long_job(seconds, {}));
+}
+
+TEST_CASE("rows of unknown cost are estimated from the first ones, once") {
+  std::vector<double> told;
+  EngineOptions options{.on_estimate = [&](double seconds) { told.push_back(seconds); }};
+  RowClock clock(options, 1000);
+  options.on_estimate(0.1);
+  clock.start_row();
+  CHECK(told.empty());
+  std::this_thread::sleep_for(std::chrono::milliseconds(1010));
+  clock.start_row();
+  clock.start_row();
+  REQUIRE(told.size() == 1);
+  CHECK(told[0] > 1000);
+}
+
+TEST_CASE("a refit is asked for once if its curvature is not wanted") {
+  const Network network = parse("output s[600]; for i in 1..600 { s[i - 1] -- s[i] }");
+  DatasetBuilder builder(network);
+  for (const double state : {0, 1}) builder.add_row(std::vector<double>(600, state));
+  const Dataset data = std::move(builder).finish();
+  const BuiltEngine built = build_engine(network, Workload{}, {});
+  const RowEvaluator evaluator(*built.engine, network);
+  const Likelihood likelihood(evaluator, data);
+  int refits = 0;
+  const auto refit = [&](const Likelihood& /*wide*/, const std::vector<double>& /*params*/) {
+    ++refits;
+    return nullptr;
+  };
+  learn::train({likelihood, likelihood, nullptr, refit}, {.iterations = 2, .l1 = {0.01}, .refit = true});
+  CHECK(refits == 1);
 }
 
 }  // namespace bmc::test

@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "runtime/solve/reference/query.hpp"
-#include "runtime/support/compensated.hpp"
+#include "runtime/solve/slices.hpp"
 
 namespace bmc {
 
@@ -145,36 +145,11 @@ class Eliminator {
   const Plan& plan_;
 };
 
-// The sum over all slices. `on_choice` sees each slice with the choice between all slices before it and
-// itself.
 template <typename Arithmetic>
-typename Arithmetic::Entry total_of_slices(
-    const Query& query, const std::function<void(std::size_t, typename Arithmetic::Choice)>& on_choice = {}) {
+typename Arithmetic::Entry total_of_slices(const Query& query, const OnChoice<Arithmetic>& on_choice = {}) {
   const auto total_of = [](const Query& slice) { return Eliminator<Arithmetic>(slice).total(); };
-  typename Arithmetic::Entry total = query.in_slice(0, total_of);
-  for (std::size_t slice = 1; slice < query.slice_count(); ++slice) {
-    typename Arithmetic::Choice choice{};
-    total = Arithmetic::add(total, query.in_slice(slice, total_of), choice);
-    if (on_choice) on_choice(slice, choice);
-  }
-  return total;
+  return sum_slices<Arithmetic>(
+      query.slice_count(), [&](std::size_t slice) { return query.in_slice(slice, total_of); }, on_choice);
 }
-
-// Logarithms of sums. The choice is the probability of on.
-struct LogSums {
-  using Entry = Compensated;
-  using Choice = double;
-
-  static Entry term(Compensated exponent, double /*sum_of_units*/) { return exponent; }
-  static void multiply(Entry& product, const Entry& factor) { product += factor; }
-
-  static Entry add(const Entry& off, const Entry& on, Choice& chance_of_on) {
-    const double log_odds = on.minus(off);
-    const double lesser_odds = std::exp(-std::abs(log_odds));
-    chance_of_on = (log_odds > 0 ? 1 : lesser_odds) / (1 + lesser_odds);
-    Entry sum = log_odds > 0 ? on : off;
-    return sum += std::log1p(lesser_odds);
-  }
-};
 
 }  // namespace bmc

@@ -46,10 +46,13 @@ Anneal::Anneal(const SpinSystem& system, std::span<const Means> starts, const Ef
   } else {
     betas_ = pilot.cool_adaptively(quick ? kQuickPace : kPace, job_);
   }
-  if (quick) quick_run_.emplace(pilot);
   const bool is_checked =
       starts_worth_trying(effort.samples, effort.runs) > 0 && (!quick || schedule != Schedule::Paper);
-  if (!is_checked || system.size() <= kFewSpins || system.bonds.empty()) return;
+  if (!is_checked || system.size() <= kFewSpins || system.bonds.empty()) {
+    if (quick) quick_run_.emplace(std::move(pilot));
+    return;
+  }
+  if (quick) quick_run_.emplace(pilot);  // the check goes on sweeping its own
   const Pace pace = quick ? kQuickPace : Pace{kPace.spread, sweeps_in_step(effort.samples)};
   modes_.emplace(
       system, std::move(pilot), starts,
@@ -57,8 +60,8 @@ Anneal::Anneal(const SpinSystem& system, std::span<const Means> starts, const Ef
   modes_->revise({}, 0);
 }
 
-Population Anneal::run(std::uint64_t seed, std::vector<double>& record) const {
-  Population plain = quick_run_ ? *quick_run_ : Population(system_, chains_, seed);
+Population Anneal::run(std::uint64_t seed, std::vector<double>& record) {
+  Population plain = quick_run_ ? std::move(*quick_run_) : Population(system_, chains_, seed);
   if (!quick_run_) plain.cool_through(betas_, sweeps_, job_);
   if (modes_) return modes_->join(std::move(plain), record);
   record.push_back(plain.log_z());

@@ -14,8 +14,9 @@ class Anneal {
   // Makes a pilot run, unless the effort is a single quick run, which is its own pilot.
   Anneal(const SpinSystem& system, std::span<const Means> starts, const Effort& effort, Schedule schedule);
 
-  // The record, which is for `revise`, starts with the plain anneal's own log Z.
-  [[nodiscard]] Population run(std::uint64_t seed, std::vector<double>& record) const;
+  // The record, which is for `revise`, starts with the plain anneal's own log Z. Threads may run at once,
+  // but a quick run can be taken only once.
+  [[nodiscard]] Population run(std::uint64_t seed, std::vector<double>& record);
 
   // Whether the runs' records changed the plan, so that they must be made again.
   bool revise(std::span<const std::vector<double>> records, double tolerance);
@@ -35,6 +36,5 @@ class Anneal {
 };
 
 std::size_t chains_in_run(const Effort& effort);
-std::size_t sweeps_in_step(std::size_t samples);
 
 }  // namespace bmc::gibbs

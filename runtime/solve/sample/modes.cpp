@@ -68,10 +68,15 @@ Modes::Tally Modes::tally(const Population& population, std::span<const std::siz
   return found;
 }
 
+void Modes::tally_new_trials(Path& path) const {
+  for (const Population& trial : std::span(path.trials).subspan(path.tallies.size()))
+    path.tallies.push_back(tally(trial, cells_of(trial)));
+}
+
 void Modes::tally_trials() {
   for (Path& path : paths_) {
     path.tallies.clear();
-    for (const Population& trial : path.trials) path.tallies.push_back(tally(trial, cells_of(trial)));
+    tally_new_trials(path);
   }
 }
 
@@ -111,7 +116,31 @@ void Modes::update_shares() {
   for (Path& path : paths_) path.share /= std::max(total, 1e-300);
 }
 
-// Tries a path again as long as it only seems to beat an owner.
+// Tries a path again as long as it only seems to beat the cell's best.
+void Modes::challenge(std::size_t index, Contest& contest) {
+  Path& path = paths_[index];
+  const std::size_t cell = contest.best.cell;
+  for (Mass rival = mass(path, cell); rival.count >= kLeastCount && rival.value > contest.to_beat;
+       rival = mass(path, cell)) {
+    // One run in many may overshoot by chance, but a thousandfold only once in a thousand.
+    const bool is_spike = path.tallies.size() >= kManyRuns && rival.error > 0.7 * rival.value;
+    const auto at_least = [&](double errors) {
+      return rival.value * (is_spike ? 1e-3 : std::exp(-errors * rival.error / rival.value));
+    };
+    const bool can_deepen = index > 0 && path.tallies.size() == path.trials.size() &&
+                            4 * path.trials.size() <= std::max<std::size_t>(4, words() / 4) &&
+                            matters(log_z_ + std::log(rival.value - contest.held));
+    if (at_least(can_deepen && path.trials.size() < 4 ? 6 : 2.5) > contest.to_beat) {
+      contest.best = {cell, index, rival.value - contest.held};
+      contest.to_beat = at_least(2.5);
+      return;
+    }
+    if (!can_deepen || at_least(1) < contest.to_beat - (contest.margin / 2)) return;
+    deepen(path, 4 * path.trials.size());
+    tally_new_trials(path);
+  }
+}
+
 std::vector<Modes::Claim> Modes::claims() {
   for (const Path& path : paths_)
     log_z_ = std::max(log_z_, std::ranges::max(path.tallies, {}, &Tally::log_z).log_z);
@@ -121,33 +150,12 @@ std::vector<Modes::Claim> Modes::claims() {
     const Mass held = mass(paths_[cells_[cell].owner], cell);
     // Where few of the owner's runs reach a cell, most estimates are too low and so are their errors.
     const double margin = (held.error < 0.1 * held.value ? 3 : 1.5) * held.error;
-    double to_beat = held.value + margin + (1e-6 * system_.magnitude * held.value);
-    Claim best{cell, cells_[cell].owner, 0};
-    for (std::size_t index = 0; index < paths_.size(); ++index) {
-      Path& path = paths_[index];
-      for (Mass rival = mass(path, cell); rival.count >= kLeastCount && rival.value > to_beat;
-           rival = mass(path, cell)) {
-        const auto at_least = [&](double errors) {
-          // One run in many may overshoot by chance, but a thousandfold only once in a thousand.
-          const bool is_spike = path.tallies.size() >= kManyRuns && rival.error > 0.7 * rival.value;
-          return rival.value * (is_spike ? 1e-3 : std::exp(-errors * rival.error / rival.value));
-        };
-        const bool can_deepen = index > 0 && path.tallies.size() == path.trials.size() &&
-                                4 * path.trials.size() <= std::max<std::size_t>(4, words() / 4) &&
-                                matters(log_z_ + std::log(rival.value - held.value));
-        if (at_least(can_deepen && path.trials.size() < 4 ? 6 : 2.5) > to_beat) {
-          best = {cell, index, rival.value - held.value};
-          to_beat = at_least(2.5);
-          break;
-        }
-        if (!can_deepen || at_least(1) < to_beat - (margin / 2)) break;
-        deepen(path, 4 * path.trials.size());
-        while (path.tallies.size() < path.trials.size()) {
-          const Population& trial = path.trials[path.tallies.size()];
-          path.tallies.push_back(tally(trial, cells_of(trial)));
-        }
-      }
-    }
+    Contest contest{{cell, cells_[cell].owner, 0},
+                    held.value,
+                    margin,
+                    held.value + margin + (1e-6 * system_.magnitude * held.value)};
+    for (std::size_t index = 0; index < paths_.size(); ++index) challenge(index, contest);
+    Claim best = contest.best;
     if (best.path == cells_[cell].owner) best = steadier_path(cell).value_or(best);
     if (best.path != cells_[cell].owner) claims.push_back(best);
     total += held.value + best.excess;

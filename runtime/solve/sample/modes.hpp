@@ -87,6 +87,12 @@ class Modes {
     std::size_t path;
     double excess;  // as a share of Z
   };
+  struct Contest {
+    Claim best;
+    double held;    // the mass that the owner finds
+    double margin;  // for that one's error
+    double to_beat;
+  };
 
   [[nodiscard]] std::size_t words() const { return settings_.chains / kChainsInWord; }
   [[nodiscard]] bool matters(double log_mass) const;
@@ -102,7 +108,9 @@ class Modes {
   Means try_out(Path& path);
   void explore(std::size_t parent, std::size_t most);
   void deepen(Path& path, std::size_t trials);
+  void tally_new_trials(Path& path) const;
   void tally_trials();
+  void challenge(std::size_t index, Contest& contest);
   std::vector<Claim> claims();
   [[nodiscard]] std::optional<Claim> steadier_path(std::size_t cell) const;
   void hand_over(std::span<const Claim> claims);

@@ -8,7 +8,6 @@
 namespace bmc::gibbs {
 namespace {
 
-constexpr std::size_t kLeastDefaultSamples = 1024;
 constexpr int kMeasurements = 8;  // sweeps at the final temperature, in a checked run
 
 class RowSampler {
@@ -132,12 +131,11 @@ class RowSampler {
     const auto observe = [&](Population& population) {
       return with_derivatives(reduction.recover(population.measure_moments(measurements)), params);
     };
-    const std::size_t default_samples = std::max(kLeastDefaultSamples, kDefaultSamples / call_.rows);
-    const std::vector<Means> starts = starts_for(
-        row, starts_worth_trying(call_.samples == 0 ? default_samples : call_.samples, call_.runs));
+    const std::size_t samples = call_.samples == 0 ? default_samples(call_.rows) : call_.samples;
+    const std::vector<Means> starts = starts_for(row, starts_worth_trying(samples, call_.runs));
     const std::optional<Runs> runs =
         Runs::anneal(core, {derive_seed(call_.seed, row), call_.samples, call_.runs, job_}, method_.schedule,
-                     observe, starts, default_samples);
+                     observe, starts, samples);
     if (!runs) return BMC_ERROR_DISAGREEMENT;
     const std::vector<double> unseen = call_.runs == 1 ? std::vector<double>(runs->observed(0).size())
                                                        : unseen_errors(runs->unseen_chance(), clamps, params);

@@ -16,7 +16,6 @@ constexpr std::size_t kDefaultRuns = 32;  // two standard errors from this many 
 constexpr double kMostAutomaticWork =
     5e8;  // updates in one step, beyond which samples are not raised unasked
 
-constexpr std::size_t kLeastChecked = 1024;  // chains in a quick run; for fewer, a check would cost too much
 constexpr std::size_t kMostRounds = 5;
 constexpr double kMostDoubt = 0.05;
 
@@ -56,7 +55,7 @@ struct Consensus {
 }  // namespace
 
 std::size_t starts_worth_trying(std::size_t samples, std::size_t runs) {
-  if (runs == 1 && samples != 0 && samples < kLeastChecked) return 0;
+  if (runs == 1 && samples != 0 && samples < kLeastSamples) return 0;
   return std::clamp<std::size_t>((samples == 0 ? kDefaultSamples : samples) / 128, 32, 256);
 }
 
@@ -130,10 +129,10 @@ class Runs::Attempt {
   }
 
   // What the run observes, then each anneal's record, and last a record of log Z. Each ends with its length.
-  [[nodiscard]] std::vector<double> run_once(std::uint64_t seed, const Observe& observe) const {
+  [[nodiscard]] std::vector<double> run_once(std::uint64_t seed, const Observe& observe) {
     std::vector<Population> populations;
     std::vector<double> records;
-    for (const Anneal& anneal : anneals_) {
+    for (Anneal& anneal : anneals_) {
       const std::size_t before = records.size();
       populations.push_back(
           anneal.run(parts_.empty() ? seed : seed_of_part(seed, populations.size()), records));
@@ -172,8 +171,8 @@ class Runs::Attempt {
 
 std::optional<Runs> Runs::anneal(const SpinSystem& system, const Effort& effort, Schedule schedule,
                                  const Observe& observe, std::span<const Means> starts,
-                                 std::size_t default_samples) {
-  Effort trying{effort.seed, effort.samples == 0 ? default_samples : effort.samples,
+                                 std::size_t first_samples) {
+  Effort trying{effort.seed, effort.samples == 0 ? first_samples : effort.samples,
                 effort.runs == 0 ? kDefaultRuns : effort.runs, effort.job};
   for (int raised = 0;; ++raised, trying.samples *= trying.samples < kDefaultSamples ? 4 : 2) {
     if (std::optional<Runs> runs = Attempt(system, trying, schedule, starts).make(observe)) return runs;

@@ -1,6 +1,7 @@
 // Independent runs of population annealing, and what they say together.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 
@@ -16,6 +17,14 @@ enum class Schedule : std::uint8_t {
 };
 
 inline constexpr std::size_t kDefaultSamples = 16384;
+inline constexpr std::size_t kLeastSamples = 1024;  // that are taken by default, and that are worth a check
+
+// For each row of a call.
+inline std::size_t default_samples(std::size_t rows) {
+  return std::max(kLeastSamples, kDefaultSamples / rows);
+}
+
+std::size_t sweeps_in_step(std::size_t samples);
 
 // What one run reports at its final temperature. It may go on sweeping.
 using Observe = std::function<std::vector<double>(Population&)>;
@@ -32,7 +41,7 @@ class Runs {
   // which may have NaNs for unknown spins.
   static std::optional<Runs> anneal(const SpinSystem& system, const Effort& effort, Schedule schedule,
                                     const Observe& observe, std::span<const Means> starts = {},
-                                    std::size_t default_samples = kDefaultSamples);
+                                    std::size_t first_samples = kDefaultSamples);
 
   // The same, but throws NoAnswer.
   static Runs anneal_or_throw(const SpinSystem& system, const Effort& effort, Schedule schedule,
