@@ -5,7 +5,8 @@ set(layers
     runtime/support runtime/abi runtime/parallel runtime/model runtime/graph runtime/rules
     runtime/solve runtime/solve/reference runtime/solve/sample runtime/link runtime/data runtime/learn
     compiler/front/sema compiler/front/formats compiler/plan compiler/explain compiler/lower
-    compiler/codegen/ir compiler/codegen compiler/search compiler/query compiler/api compiler/driver python/native)
+    compiler/codegen/ir compiler/codegen compiler/search compiler/query compiler/layer compiler/api
+    compiler/driver python/native)
 
 # The place in that list of the innermost layer that holds the file.
 function(rank_of file result)

@@ -11,6 +11,9 @@ if(BMC_SANITIZE)
                -fno-sanitize=alignment,null,pointer-overflow,object-size -fno-sanitize-address-use-after-scope)
 endif()
 bmc_always_optimise(graph/min_fill.cpp solve/sample/sweep.cpp solve/reference/lane_passes.cpp solve/reference/lane_engine.cpp)
+# At -O2, GCC neither vectorises nor unrolls their loops.
+set_source_files_properties(support/matrix.cpp solve/reference/lane_states.cpp PROPERTIES
+                            COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 bmc_precompile_headers(bmc_runtime)
 
 # What the libraries that bmc compiles for sampled networks link with. It exports one C function.

@@ -18,6 +18,7 @@ constexpr double kChunkWork = 3e5;
 constexpr double kLongWork = 3e7;
 
 constexpr std::size_t kLeastChunkRows = 64;
+constexpr double kMostChunkRows = 1e12;
 
 }  // namespace
 
@@ -47,6 +48,12 @@ bool BatchKernel::takes_long(Quantity quantity, const bmc_call& call) const {
   return !exact() || cost_of(quantity, unclamped).for_each_row * static_cast<double>(call.rows) > kLongWork;
 }
 
+std::size_t BatchKernel::chunk_rows(Quantity quantity, const bmc_call& call) const {
+  const Cost cost = cost_of(quantity, call);
+  const double worth = std::min((kChunkWork + (16 * cost.once)) / cost.for_each_row, kMostChunkRows);
+  return kLeastChunkRows * (1 + (static_cast<std::size_t>(worth) / kLeastChunkRows));
+}
+
 bmc_call BatchKernel::rows_of(bmc_call call, std::size_t first, std::size_t count) const {
   const auto skip = [&](std::size_t width, auto*&... arrays) {
     ((arrays = arrays == nullptr ? nullptr : arrays + (first * width)), ...);
@@ -70,15 +77,11 @@ void BatchKernel::evaluate_whole(Quantity quantity, bmc_call call, const Job& jo
 void BatchKernel::evaluate(Quantity quantity, const bmc_call& call, const Job& job) const {
   if (!exact()) return in_default_environment([&] { evaluate_whole(quantity, call, job); });
   const DefaultArithmetic arithmetic;  // an exact kernel guards itself, and its tasks
-  const Cost cost = cost_of(quantity, call);
   const bool wants_errors = call.values_stderr != nullptr || call.total_stderr != nullptr ||
                             call.gradient_stderr != nullptr || call.means_stderr != nullptr ||
                             call.correlations_stderr != nullptr;
-  const double rows_worth_a_chunk = (kChunkWork + (16 * cost.once)) / cost.for_each_row;
-  if (wants_errors || static_cast<double>(call.rows) < 2 * (rows_worth_a_chunk + kLeastChunkRows))
-    return evaluate_whole(quantity, call, job);
-  const std::size_t size =
-      kLeastChunkRows * (1 + (static_cast<std::size_t>(rows_worth_a_chunk) / kLeastChunkRows));
+  const std::size_t size = chunk_rows(quantity, call);
+  if (wants_errors || call.rows < 2 * size) return evaluate_whole(quantity, call, job);
   in_default_environment([&] { evaluate_in_chunks(quantity, call, size, job); });
 }
 

@@ -17,6 +17,9 @@ class BatchKernel {
   // Whether the call takes long enough to be worth cancelling.
   [[nodiscard]] bool takes_long(Quantity quantity, const bmc_call& call) const;
 
+  // How many rows are worth a task of their own. A multiple of any kernel's lanes.
+  [[nodiscard]] std::size_t chunk_rows(Quantity quantity, const bmc_call& call) const;
+
   // The call must have its full size.
   void evaluate(Quantity quantity, const bmc_call& call, const Job& job = {}) const;
 

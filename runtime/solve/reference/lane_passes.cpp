@@ -6,33 +6,16 @@
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #include <hwy/foreach_target.h>  // must come before highway.h
-// clang-format off
-#include <hwy/highway.h>
-#include <hwy/contrib/math/math-inl.h>
-// clang-format on
+
+#include "runtime/solve/reference/lanes-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace bmc::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-
-constexpr hn::CappedTag<double, kMostLanes> kTag;
-constexpr std::size_t kLanes = hn::MaxLanes(kTag);
-using Vector = hn::Vec<decltype(kTag)>;
 
 // Results are scaled to at most 1, so a product only falls, and what underflows is nothing beside these.
 constexpr double kLargestField = 300;
 constexpr double kLeastMass = 1e-140;
 
-HWY_INLINE Vector get(const double* array, std::size_t entry) {
-  return hn::Load(kTag, array + (entry * kLanes));
-}
-HWY_INLINE void put(double* array, std::size_t entry, Vector value) {
-  hn::Store(value, kTag, array + (entry * kLanes));
-}
-HWY_INLINE Vector all(double number) {
-  return hn::Set(kTag, number);
-}
 HWY_INLINE void add_product(double* array, std::size_t entry, Vector a, Vector b) {
   put(array, entry, hn::MulAdd(a, b, get(array, entry)));
 }

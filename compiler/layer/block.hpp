@@ -1,0 +1,48 @@
+// A few rows of a call as doubles, which stay in the cache while they are worked on.
+#pragma once
+
+#include "compiler/layer/layer.hpp"
+#include "runtime/model/untied.hpp"
+
+namespace bmc::layer {
+
+class Block {
+ public:
+  // With `untied`, each row gets its terms in place of its parameters, and may lack units. Both must outlive
+  // the block.
+  Block(const Network& network, const Untied* untied);
+
+  // How many rows with their own parameters fit in the cache.
+  static std::size_t rows_that_fit(const Network& network);
+
+  // With `shared`, only the first row's parameters are read.
+  void read(const Arrays& arrays, std::size_t first, std::size_t count, bool shared);
+
+  // A unit that a row lacks has no terms, and a valid value in `inputs` or `outputs`.
+  [[nodiscard]] std::span<const UnitId> lacking(std::size_t row) const {
+    return std::span(lacking_).subspan(starts_[row], starts_[row + 1] - starts_[row]);
+  }
+
+  const std::vector<UnitId> input_units;
+  const std::vector<UnitId> output_units;
+
+  // Each is empty if the call lacks it.
+  std::vector<double> params;
+  std::vector<double> inputs;
+  std::vector<double> outputs;
+  std::vector<double> weights;
+  std::vector<double> seeds;
+
+ private:
+  void remove_units(std::size_t count, std::size_t mask_columns);
+
+  const Network& network_;
+  const Untied* untied_;
+  std::vector<std::uint32_t> column_of_;  // for each visible unit, among the inputs or the outputs
+  std::vector<double> tied_params_;
+  std::vector<double> mask_;
+  std::vector<UnitId> lacking_;
+  std::vector<std::size_t> starts_;
+};
+
+}  // namespace bmc::layer
