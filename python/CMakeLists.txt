@@ -10,6 +10,13 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_native PRIVATE bmc_compiler TBB::tbb)
+# Without XLA's header, bmc.jax calls back through Python.
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import jaxlib; print(jaxlib.__path__[0])"
+                OUTPUT_VARIABLE jaxlib OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(jaxlib)
+  # The header names members after their own types, which GCC otherwise refuses.
+  set_property(SOURCE native/xla.cpp PROPERTY COMPILE_OPTIONS -isystem ${jaxlib}/include -fpermissive)
+endif()
 # numba and JAX bring their own LLVM, so nothing but the entry point may be visible.
 target_link_options(_native PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 

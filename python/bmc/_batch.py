@@ -1,15 +1,23 @@
-"""log Z and the loss over arrays of rows: checks their shapes, and calls a kernel compiled on first use."""
+"""Answers for arrays of rows, from kernels that are compiled on first use."""
 
+import itertools
 import threading
+import weakref
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from bmc import _native
-from bmc._options import Engine, KernelOptions, Settings, settings
+from bmc._layer import DRAW, LIKELIEST, LOG_Z, LOSS, Call, Widths
+from bmc._options import Engine, KernelOptions, LayerOptions, Settings, settings
 from bmc._tables import in_order, is_frame, is_series, numbers, source
-from bmc.errors import InputError
+from bmc.errors import InputError, UsageError
 from bmc.results import Array, Evaluation
+
+_NUMBERS = itertools.count()
+_BY_NUMBER: "weakref.WeakValueDictionary[int, Batch]" = weakref.WeakValueDictionary()
 
 
 class Batch:
@@ -17,12 +25,26 @@ class Batch:
 
     def __init__(self, network: _native.Network) -> None:
         self._network = network
-        self._inputs = network.input_names()
-        self._outputs = network.output_names()
-        self._param_count = len(network.values())
-        self._needs_inputs = bool(self._inputs) and not network.is_joint()
-        self._kernels: dict[tuple[object, ...], _native.Kernel] = {}
+        params, inputs, outputs, units = network.widths()
+        self.widths = Widths(params, inputs, outputs, units, inputs > 0 and not network.is_joint())
+        self.number = next(_NUMBERS)  # for an operator of PyTorch, which takes no objects
+        _BY_NUMBER[self.number] = self
+        self._compiled: dict[tuple[object, ...], Any] = {}
         self._compiling = threading.Lock()
+
+    @staticmethod
+    def numbered(number: int) -> "Batch":
+        if (batch := _BY_NUMBER.get(number)) is None:
+            raise UsageError("this program was compiled for a bmc model that is not in this process")
+        return batch
+
+    @cached_property
+    def _inputs(self) -> list[str]:
+        return self._network.input_names()
+
+    @cached_property
+    def _outputs(self) -> list[str]:
+        return self._network.output_names()
 
     def cells(
         self, table: _native.Source, with_outputs: bool, merged: bool, how: Settings
@@ -30,12 +52,6 @@ class Batch:
         rows, cells, weights = _native.arrays(self._network, table, with_outputs, merged, how)
         inputs, outputs = np.hsplit(cells.reshape(rows, -1), [len(self._inputs)])
         return np.ascontiguousarray(inputs), np.ascontiguousarray(outputs), weights
-
-    def _rows_of(self, value: object, name: str, columns: list[str]) -> Array:
-        array = numbers(value, name)
-        if array.ndim not in (1, 2) or array.shape[-1] != len(columns):
-            raise InputError(f"{name} must have shape (rows, {len(columns)}), not {array.shape}")
-        return array if array.ndim == 2 else array[np.newaxis]
 
     def without_labels(self, params: Any, inputs: Any, outputs: Any) -> tuple[Any, Any, Any]:
         """Reads pandas objects by name. A series is one row, unless it is named after the only column."""
@@ -79,22 +95,95 @@ class Batch:
                 found = f"{what}{place} is {array[tuple(place)]:g}"
                 raise InputError(f"{found}, but '{names[place[-1]]}' must be {rule}{advice}") from None
 
-    def _kernel(self, per_row: bool, engine: Engine, options: KernelOptions) -> _native.Kernel:
-        key = (per_row, engine, *options.items())
-        if key not in self._kernels:
+    def _compile(self, key: tuple[object, ...], make: Callable[[], object]) -> Any:
+        if key not in self._compiled:
             with self._compiling:
-                if key not in self._kernels:
-                    how = settings({"engine": engine}) + settings(options, KernelOptions)
-                    self._kernels[key] = _native.Kernel(self._network, per_row, how)
-        return self._kernels[key]
+                if key not in self._compiled:
+                    self._compiled[key] = make()
+        return self._compiled[key]
+
+    def _kernel(self, per_row: bool, engine: Engine, options: KernelOptions) -> _native.Kernel:
+        def make() -> _native.Kernel:
+            how = settings({"engine": engine}) + settings(options, KernelOptions)
+            return _native.Kernel(self._network, per_row, how)
+
+        kernel: _native.Kernel = self._compile((per_row, engine, *options.items()), make)
+        return kernel
+
+    def layer(self, task: int, masked: bool, **options: Any) -> _native.Layer:
+        gives_states = task in (LIKELIEST, DRAW)
+        masked = masked and not gives_states  # one plan serves states with and without a mask
+        layer: _native.Layer = self._compile(
+            ("layer", gives_states, masked, *options.items()),
+            lambda: _native.Layer(self._network, gives_states, masked, settings(options)),
+        )
+        return layer
+
+    def _arrays(self, params: Any, inputs: Any, outputs: Any, mask: Any, weights: Any) -> list[Any]:
+        return [
+            numbers(params, "params"),
+            None if inputs is None else numbers(inputs, "inputs"),
+            None if outputs is None else numbers(outputs, "outputs"),
+            None if mask is None else numbers(mask, "mask") != 0,
+            None if weights is None else numbers(weights, "weights"),
+        ]
+
+    def _run_layer(self, call: Call, operands: list[Any], options: Any) -> list[Array]:
+        """Raises an error where the layer gives NaN."""
+        params, inputs, outputs, mask = operands[:4]
+        results = [np.empty(shape) for shape in call.result_shapes(params, inputs)]
+        self.layer(call.task, mask is not None, **options).run(
+            call.task, call.temperature, operands + results
+        )
+        if len(bad := np.flatnonzero(np.isnan(results[0][:, :1]))) > 0:
+            if mask is None:  # which may hide any value
+                self._blame(params if len(params) > 1 else params[0], inputs, outputs)
+            raise InputError(
+                f"row {bad[0]} has a parameter that is not finite, a value that its unit cannot take, "
+                "or terms of H/T that add up to more than 1e300"
+            )
+        return results
+
+    def states(
+        self, given: tuple[Any, ...], temperature: float, seed: int | None, options: LayerOptions
+    ) -> Array:
+        """Draws if there is a seed, and otherwise the likeliest states."""
+        settings(options, LayerOptions)
+        task = LIKELIEST if seed is None else DRAW
+        call, operands = self.widths.call(task, temperature, *self._arrays(*given)[:4])
+        seeds = None
+        if seed is not None:
+            random = np.random.default_rng(_native.read_seed(settings({"seed": seed})))
+            seeds = random.integers(2**32, size=(call.rows, 2), dtype=np.uint32)
+        return self._run_layer(call, [*operands, None, seeds], options)[0]
+
+    def _evaluate_masked(
+        self,
+        task: int,
+        arrays: list[Any],
+        temperature: float,
+        gradient: bool,
+        input_gradient: bool,
+        options: Any,
+    ) -> Evaluation:
+        call, operands = self.widths.call(task, temperature, *arrays[:4])
+        weights = np.ones(call.rows) if arrays[4] is None else arrays[4]
+        if not np.isfinite(weights).all() or (task == LOSS and (weights.min() < 0 or weights.max() == 0)):
+            raise InputError("a row weight is not finite or, for loss, is negative or all are 0")
+        if task == LOSS:
+            weights = weights / weights.sum()
+        call = call.with_gradients(len(operands[0]) if gradient else 0, input_gradient)
+        values, by_param, by_input = self._run_layer(call, [*operands, weights[:, None], None], options)
+        result = Evaluation(
+            (float(weights @ values[:, 0]), by_param.reshape(arrays[0].shape if gradient else 0))
+        )
+        result.values, result.input_gradient = values[:, 0], by_input if input_gradient else None
+        return result
 
     def evaluate(
         self,
         is_loss: bool,
-        given_params: object,
-        given_inputs: object,
-        given_outputs: object,
-        given_weights: object,
+        given: tuple[Any, ...],
         temperature: float,
         engine: Engine,
         seed: int,
@@ -103,46 +192,27 @@ class Batch:
         moments: bool,
         options: KernelOptions,
     ) -> Evaluation:
-        if hasattr(given_params, "iloc") or hasattr(given_inputs, "iloc") or hasattr(given_outputs, "iloc"):
-            given_params, given_inputs, given_outputs = self.without_labels(
-                given_params, given_inputs, given_outputs
-            )
-        params = numbers(given_params, "params")
-        count = self._param_count
-        if params.ndim not in (1, 2) or params.shape[-1] != count:
-            raise InputError(f"params must have shape ({count},) or (rows, {count}), not {params.shape}")
-        sizes = {"params": len(params)} if params.ndim == 2 else {}
-        inputs = outputs = weights = None
-        if given_inputs is not None:
-            inputs = self._rows_of(given_inputs, "inputs", self._inputs)
-            sizes["inputs"] = len(inputs)
-        elif self._needs_inputs or input_gradient:
-            raise InputError(f"inputs must be given, with shape (rows, {len(self._inputs)})")
-        if given_outputs is not None:
-            outputs = self._rows_of(given_outputs, "outputs", self._outputs)
-            sizes["outputs"] = len(outputs)
-        elif is_loss and self._outputs:
-            raise InputError(f"outputs must be given, with shape (rows, {len(self._outputs)})")
-        if given_weights is not None:
-            weights = numbers(given_weights, "weights")
-            if weights.ndim != 1:
-                raise InputError(f"weights must have shape (rows,), not {weights.shape}")
-            sizes["weights"] = len(weights)
-        counts = set(sizes.values()) or {1}
-        rows = counts.pop()
-        if counts:
-            raise InputError(
-                "the numbers of rows differ: " + ", ".join(f"{name} has {n}" for name, n in sizes.items())
-            )
+        task = LOSS if is_loss else LOG_Z
+        params, inputs, outputs, mask, weights = arrays = self._arrays(*given)
+        if inputs is None and input_gradient:
+            raise InputError(f"inputs must be given, with shape (rows, {self.widths.inputs})")
+        rows = self.widths.count_rows(task, *arrays)
         if rows == 0:
             raise InputError("there are no rows")
+        if mask is not None:
+            if moments:
+                raise UsageError("moments= cannot go with mask=; the gradient of log Z holds the same means")
+            settings(options, KernelOptions)
+            return self._evaluate_masked(
+                task, arrays, temperature, gradient, input_gradient, {"engine": engine, **options}
+            )
 
         if type(seed) is not int or not 0 <= seed < 2**63:  # the full check is too slow for every call
             seed = _native.read_seed(settings({"seed": seed}))
         kernel = self._kernel(params.ndim == 2, engine, options)
         values = np.empty(rows)
         by_param = np.empty(params.shape if gradient else 0)
-        by_input = np.zeros((rows, len(self._inputs))) if input_gradient else None
+        by_input = np.zeros((rows, self.widths.inputs)) if input_gradient else None
         means = correlations = None
         if moments:
             units, edges = self._network.counts()
@@ -164,7 +234,9 @@ class Batch:
                 correlations,
             )
         except InputError:
-            self._blame(params, inputs, outputs)
+            self._blame(
+                params, *(None if each is None else np.atleast_2d(each) for each in (inputs, outputs))
+            )
             raise
         result = Evaluation((total, by_param))
         result.values = values

@@ -11,11 +11,14 @@ Labels = str | float | Iterable[str | float]
 Settings = list[tuple[str, str]]
 
 
-class KernelOptions(TypedDict, total=False):
-    samples: int
-    schedule: Literal["adaptive", "paper"]
+class LayerOptions(TypedDict, total=False):
     max_memory: int | str
     threads: int
+
+
+class KernelOptions(LayerOptions, total=False):
+    samples: int
+    schedule: Literal["adaptive", "paper"]
 
 
 class EngineOptions(KernelOptions, total=False):

@@ -1,100 +1,85 @@
-"""An exact Boltzmann layer for JAX: log Z and the loss of each row, differentiable once.
+"""An exact Boltzmann layer for JAX.
 
-They work under `jit`, `grad` and `vmap`, on the CPU, and compute in float64 whatever JAX's precision.
+Its functions work under `jit` and `vmap`, and `log_z` and `loss` have first derivatives in both modes. They
+compute in float64, and answer in the type of `params`. A row with a bad value gets NaN.
 """
 
+from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
-from bmc.errors import InputError
+from bmc._batch import Batch
+from bmc._jax_primitives import layer
+from bmc._layer import DRAW, LIKELIEST, LOG_Z, LOSS
 from bmc.model import Model
 
-__all__ = ["log_z", "loss"]
+__all__ = ["draw", "likeliest", "log_z", "loss"]
 
 
-def log_z(model: Model, params: Any = None, inputs: Any = None, outputs: Any = None) -> Any:
+def log_z(
+    model: Model, params: Any = None, inputs: Any = None, outputs: Any = None, *, mask: Any = None
+) -> Any:
     """log Z of each row, with the arguments of `Model.log_z`. It has derivatives by params and inputs."""
-    return _layer(model, False, params, inputs, outputs)
+    return _answer(model, LOG_Z, params, inputs, outputs, mask)
 
 
-def loss(model: Model, params: Any = None, inputs: Any = None, outputs: Any = None) -> Any:
+def loss(
+    model: Model, params: Any = None, inputs: Any = None, outputs: Any = None, *, mask: Any = None
+) -> Any:
     """-ln p of each row, with the arguments of `Model.loss`. It has derivatives by params and inputs."""
-    if outputs is None:
-        raise InputError("outputs must be given")
-    return _layer(model, True, params, inputs, outputs)
+    return _answer(model, LOSS, params, inputs, outputs, mask)
 
 
-def _count_rows(model: Model, params: Any, inputs: Any, outputs: Any) -> int:
-    """Shapes are checked while tracing, where an error is still a plain Python one."""
-    rows = set()
-    for name, array, names in (
-        ("params", params, model.param_names),
-        ("inputs", inputs, model.input_names),
-        ("outputs", outputs, model.output_names),
-    ):
-        if array is None:
-            continue
-        if array.ndim not in (1, 2) or array.shape[-1] != len(names):
-            raise InputError(
-                f"{name} must have shape ({len(names)},) or (rows, {len(names)}), not {array.shape}"
-            )
-        if array.ndim == 2 or name != "params":
-            rows.add(array.shape[0] if array.ndim == 2 else 1)
-    if len(rows) > 1:
-        raise InputError(f"the numbers of rows differ: {sorted(rows)}")
-    return int(rows.pop()) if rows else 1
+def likeliest(
+    model: Model, params: Any = None, inputs: Any = None, outputs: Any = None, *, mask: Any = None
+) -> Any:
+    """Each row's state of least energy, as from `Model.likeliest`."""
+    return _answer(model, LIKELIEST, params, inputs, outputs, mask)
 
 
-def _layer(model: Model, is_loss: bool, params: Any, inputs: Any, outputs: Any) -> Any:
-    def floating(array: Any) -> Any:
-        return None if array is None else 1.0 * jnp.asarray(array)
+def draw(
+    model: Model, params: Any = None, inputs: Any = None, outputs: Any = None, *, mask: Any = None, key: Any
+) -> Any:
+    """One exact draw for each row, as from `Model.draw`."""
+    return _answer(model, DRAW, params, inputs, outputs, mask, key)
 
-    if inputs is None and model.input_names and not model.is_joint:
-        raise InputError("inputs must be given")
-    arrays = model._batch.without_labels(model.params if params is None else params, inputs, outputs)
-    params, inputs, outputs = map(floating, arrays)
-    rows = _count_rows(model, params, inputs, outputs)
-    temperature = model.temperature
 
-    def values_on_host(params: Any, inputs: Any, outputs: Any) -> Any:
-        quantity = model.loss if is_loss else model.log_z
-        return quantity(params, inputs, outputs, temperature=temperature, gradient=False).values.astype(
-            params.dtype
-        )
+def _answer(
+    model: Model, task: int, params: Any, inputs: Any, outputs: Any, mask: Any, key: Any = None
+) -> Any:
+    given = model._batch.without_labels(model.params if params is None else params, inputs, outputs)
+    arrays = [
+        array if array is None or isinstance(array, jax.Array) else jnp.asarray(array)
+        for array in (*given, mask)
+    ]
+    return _traced(model._batch, task, model.temperature, *arrays, key)
 
-    def slopes_on_host(params: Any, inputs: Any, outputs: Any, cotangent: Any) -> Any:
-        # A cotangent may have any sign, which only log Z's row weights can carry.
-        phases = (
-            [(-1, inputs, outputs), (1, None if model.is_joint else inputs, None)]
-            if is_loss
-            else [(1, inputs, outputs)]
-        )
-        by_param, by_input = np.zeros(params.shape), np.zeros((rows, len(model.input_names)))
-        for sign, given, clamped in phases:
-            weights = sign * np.asarray(cotangent, np.float64)
-            if given is None and clamped is None and params.ndim == 1:
-                weights = weights.sum(keepdims=True)
-            result = model.log_z(
-                params, given, clamped, weights, temperature=temperature, input_gradient=given is not None
-            )
-            by_param += result.gradient
-            by_input += 0 if result.input_gradient is None else result.input_gradient
-        return by_param.astype(params.dtype), None if inputs is None else by_input.reshape(
-            inputs.shape
-        ).astype(inputs.dtype)
 
-    def values(*arrays: Any) -> Any:
-        shape = jnp.empty(rows, arrays[0].dtype)
-        return jax.pure_callback(values_on_host, shape, *arrays, vmap_method="sequential")
+# Under jit, an eager call finds its program in JAX's cache.
+@partial(jax.jit, static_argnums=(0, 1, 2))
+def _traced(
+    batch: Batch, task: int, temperature: float, params: Any, inputs: Any, outputs: Any, mask: Any, key: Any
+) -> Any:
+    call, (params, inputs, outputs, mask) = batch.widths.call(
+        task, temperature, params, inputs, outputs, mask
+    )
+    operands = [
+        _readable("params", params),
+        _readable("inputs", inputs),
+        _readable("outputs", outputs),
+        None if mask is None else mask.astype(bool),
+        None,
+        None if key is None else jax.random.bits(key, (call.rows, 2), jnp.uint32),
+    ]
+    results = layer(batch, call, operands)[0].astype(jnp.result_type(params, float))
+    return results[:, 0] if task in (LOG_Z, LOSS) else results
 
-    def slopes(arrays: Any, cotangent: Any) -> Any:
-        return *jax.pure_callback(
-            slopes_on_host, arrays[:2], *arrays, cotangent, vmap_method="sequential"
-        ), None
 
-    layer: Any = jax.custom_vjp(values)
-    layer.defvjp(lambda *arrays: (values(*arrays), arrays), slopes)
-    return layer(params, inputs, outputs)
+def _readable(name: str, array: Any) -> Any:
+    if array is None or array.dtype in (jnp.float64, jnp.float32, jnp.bfloat16):
+        return array
+    if jnp.iscomplexobj(array):
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+    return array.astype(jnp.result_type(float))

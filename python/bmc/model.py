@@ -21,6 +21,7 @@ from bmc._options import (
     DataOptions,
     Engine,
     KernelOptions,
+    LayerOptions,
     Settings,
     TableOptions,
     TrainOptions,
@@ -54,6 +55,7 @@ class Model:
             raise TypeError("make a Model with bmc.load(path) or bmc.parse(text)")
         self._become(network)
         self._kept = _native.KeptPlans()
+        self._batch = Batch(network)
 
     def _become(self, network: _native.Network) -> None:
         self._network = network
@@ -269,6 +271,7 @@ class Model:
         outputs: ArrayLike | None = None,
         weights: ArrayLike | None = None,
         *,
+        mask: ArrayLike | None = None,
         temperature: float | None = None,
         gradient: bool = True,
         input_gradient: bool = False,
@@ -279,11 +282,12 @@ class Model:
     ) -> Evaluation:
         """The weighted sum over rows of log Z under each row's clamps, and its gradient.
 
-        `params` has one row for all, or one for each. NaN leaves an output free.
+        `params` has one row for all, or one for each. NaN leaves an output free. `mask` says which
+        outputs, or which units, each row has.
         """
         return self._batch.evaluate(
             False,
-            *self._without_labels(params, inputs, outputs, weights),
+            self._without_labels(params, inputs, outputs, mask, weights),
             self._temperature if temperature is None else float(temperature),
             engine,
             seed,
@@ -300,6 +304,7 @@ class Model:
         outputs: ArrayLike | None = None,
         weights: ArrayLike | None = None,
         *,
+        mask: ArrayLike | None = None,
         temperature: float | None = None,
         gradient: bool = True,
         input_gradient: bool = False,
@@ -310,7 +315,7 @@ class Model:
         """The weighted mean over rows of -ln p, and its gradient. The arguments are those of `log_z`."""
         return self._batch.evaluate(
             True,
-            *self._without_labels(params, inputs, outputs, weights),
+            self._without_labels(params, inputs, outputs, mask, weights),
             self._temperature if temperature is None else float(temperature),
             engine,
             seed,
@@ -320,13 +325,49 @@ class Model:
             options,
         )
 
+    def likeliest(
+        self,
+        params: ArrayLike | None = None,
+        inputs: ArrayLike | None = None,
+        outputs: ArrayLike | None = None,
+        *,
+        mask: ArrayLike | None = None,
+        **options: Unpack[LayerOptions],
+    ) -> Array:
+        """Each row's state of least energy, with a column for each of `unit_names`.
+
+        The arguments are those of `log_z`. A unit that `mask` leaves out is off.
+        """
+        return self._batch.states(self._without_labels(params, inputs, outputs, mask), 1.0, None, options)
+
+    def draw(
+        self,
+        params: ArrayLike | None = None,
+        inputs: ArrayLike | None = None,
+        outputs: ArrayLike | None = None,
+        *,
+        mask: ArrayLike | None = None,
+        temperature: float | None = None,
+        seed: int = 0,
+        **options: Unpack[LayerOptions],
+    ) -> Array:
+        """One exact draw for each row, laid out as by `likeliest`."""
+        return self._batch.states(
+            self._without_labels(params, inputs, outputs, mask),
+            self._temperature if temperature is None else float(temperature),
+            seed or 0,
+            options,
+        )
+
     def _without_labels(
-        self, params: Any, inputs: Any, outputs: Any, weights: Any
-    ) -> tuple[Any, Any, Any, Any]:
+        self, params: Any, inputs: Any, outputs: Any, mask: Any, weights: Any = None
+    ) -> tuple[Any, ...]:
         """Reads frames by name, and pairs their rows by index."""
         params = self._params if params is None else params
-        if {type(params), type(inputs), type(outputs), type(weights)} <= _PLAIN:
-            return params, inputs, outputs, weights
+        if {type(params), type(inputs), type(outputs), type(mask), type(weights)} <= _PLAIN:
+            return params, inputs, outputs, mask, weights
+        if hasattr(mask, "iloc") or is_frame(mask):
+            raise TypeError("mask must be an array, since it is read by position")
 
         def has_rows(value: Any, names: Sequence[str]) -> bool:
             return (
@@ -340,11 +381,7 @@ class Model:
         by_row = {what: part for what, part in parts.items() if has_rows(part, names[what])}
         parts |= in_one_order(by_row | {"weights": weights})
         arrays = self._batch.without_labels(parts["params"], parts["inputs"], parts["outputs"])
-        return *arrays, parts["weights"]
-
-    @cached_property
-    def _batch(self) -> Batch:
-        return Batch(self._network)
+        return *arrays, mask, parts["weights"]
 
     @property
     def _visible(self) -> tuple[str, ...]:

@@ -59,6 +59,9 @@ class Call {
   std::optional<sema::Model> adjusted_;
 };
 
+// Runs a call on rows without the GIL. A long one, or one that limits its threads, goes through Call::run.
+void run_rows(unsigned threads, bool takes_long, const std::function<void(const Job&)>& work);
+
 // A file, or columns in Python's arrays.
 struct Source {
   DataSource table;
@@ -69,5 +72,6 @@ void bind_source(nb::module_& module);
 void bind_network(nb::module_& module);
 void bind_queries(nb::module_& module);
 void bind_kernel(nb::module_& module);
+void bind_layer(nb::module_& module);
 
 }  // namespace bmc::python

@@ -146,6 +146,13 @@ nb::object Call::run_to_best_so_far(const std::function<void()>& work) {
   return wait_for(work, true);
 }
 
+void run_rows(unsigned threads, bool takes_long, const std::function<void(const Job&)>& work) {
+  if (threads == 0 && !takes_long) return without_gil([&] { work({}); });
+  Call watched;
+  watched.request.threads = threads;
+  watched.run([&] { work(watched.request.engine.job); });
+}
+
 }  // namespace bmc::python
 
 NB_MODULE(_native, module) {
@@ -158,4 +165,5 @@ NB_MODULE(_native, module) {
   bind_network(module);
   bind_queries(module);
   bind_kernel(module);
+  bind_layer(module);
 }

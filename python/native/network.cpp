@@ -9,7 +9,6 @@
 #include "runtime/model/builder.hpp"
 #include "runtime/model/source_text.hpp"
 #include "runtime/support/files.hpp"
-#include "shutdown.hpp"
 
 namespace bmc::python {
 namespace {
@@ -113,13 +112,8 @@ class Kernel {
                         .seed = seed,
                         .samples = samples_};
     const Quantity quantity = is_loss ? Quantity::Loss : Quantity::LogZ;
-    if (threads_ > 0 || kernel_->takes_long(quantity, call)) {
-      Call watched;
-      watched.request.threads = threads_;
-      watched.run([&] { kernel_->evaluate(quantity, call, watched.request.engine.job); });
-    } else {
-      without_gil([&] { kernel_->evaluate(quantity, call); });
-    }
+    run_rows(threads_, kernel_->takes_long(quantity, call),
+             [&](const Job& job) { kernel_->evaluate(quantity, call, job); });
     return total;
   }
 
@@ -179,6 +173,12 @@ void bind_network(nb::module_& module) {
       .def("counts",
            [](const Model& model) {
              return std::pair(model.network.unit_count(), model.network.edges.size());
+           })
+      .def("widths",
+           [](const Model& model) {
+             const Network& network = model.network;
+             return std::tuple(network.values.size(), network.inputs().size(), network.outputs().size(),
+                               network.unit_count());
            })
       .def("are_real_inputs",
            [](const Model& model) {

@@ -10,7 +10,15 @@ import pytest
 from conftest import BUILD, ROOT, run
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md", "docs/python.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        "docs/tutorial.md",
+        "docs/python.md",
+        pytest.param("docs/layers.md", marks=pytest.mark.slow),
+    ],
+)
 def test_a_page_does_what_it_shows(page, monkeypatch):
     Path("examples").symlink_to(ROOT / "examples")
     Path("build").symlink_to(BUILD)
