@@ -10,6 +10,7 @@ import matplotlib.pyplot as plt
 from harness import Ratio, use_cores
 from interop import interop
 from kernels import calls, jax, scalar
+from layers import layers
 from processes import compiling, ranks, rows, threads, training
 from run_bmc import BMC, markdown_table
 from sampling import sampling
@@ -24,6 +25,7 @@ BENCHMARKS = {
         tables,
         scalar,
         jax,
+        layers,
         sampling,
         training,
         threads,
