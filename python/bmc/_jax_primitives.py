@@ -34,7 +34,12 @@ def layer(batch: Batch, call: Call, operands: Sequence[Any]) -> Any:
 def _result_types(*operands: Any, batch: Batch, call: Call) -> list[Any]:
     params, inputs = operands[:2]
     dtypes = params.dtype, params.dtype, inputs.dtype
-    return list(map(jax.core.ShapedArray, call.result_shapes(params, inputs), dtypes))
+    pairs = zip(call.result_shapes(params, inputs), dtypes, strict=True)
+    return [params.update(shape=shape, dtype=dtype, weak_type=False) for shape, dtype in pairs]
+
+
+def _results_of(operands: Sequence[Any], batch: Batch, call: Call) -> Any:
+    return _result_types(*map(jax.typeof, operands), batch=batch, call=call)
 
 
 def _compiled(batch: Batch, call: Call, operands: Sequence[Any]) -> _native.Layer:
@@ -42,7 +47,7 @@ def _compiled(batch: Batch, call: Call, operands: Sequence[Any]) -> _native.Laye
 
 
 def _on_host(*operands: Any, batch: Batch, call: Call) -> list[Any]:
-    results = [np.empty(each.shape, each.dtype) for each in _result_types(*operands, batch=batch, call=call)]
+    results = [np.empty(each.shape, each.dtype) for each in _results_of(operands, batch, call)]
     arrays = [np.ascontiguousarray(each) for each in (*operands, *results)]
     bits = [each.view(np.uint16) if each.dtype == jnp.bfloat16 else each for each in arrays]
     _compiled(batch, call, operands).run(call.task, call.temperature, bits)
@@ -52,7 +57,7 @@ def _on_host(*operands: Any, batch: Batch, call: Call) -> list[Any]:
 def _call_back(*operands: Any, batch: Batch, call: Call) -> Any:
     """For devices other than the CPU, and for a bmc that was built without XLA's header."""
     _compiled(batch, call, operands)  # so that a network that is too wide is refused now
-    types = _result_types(*operands, batch=batch, call=call)
+    types = _results_of(operands, batch, call)
     return jax.pure_callback(partial(_on_host, batch=batch, call=call), types, *operands)
 
 
@@ -99,7 +104,7 @@ def _differentiate(operands: Sequence[Any], tangents: Sequence[Any], *, batch: B
     by_params, by_inputs = (not isinstance(each, ad.Zero) and each.size > 0 for each in tangents[:2])
     if (call.gradient_rows > 0 or call.input_gradient) and (by_params or by_inputs):
         _refuse_second_derivatives()
-    types = _result_types(*operands, batch=batch, call=call)
+    types = _results_of(operands, batch, call)
     changes: list[Any] = [ad.Zero(each) for each in types]
     if call.task not in (LOG_Z, LOSS) or not (by_params or by_inputs):
         return layer(batch, call, operands), changes

@@ -9,6 +9,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from bmc._batch import Batch
 from bmc._jax_primitives import layer
@@ -51,7 +52,7 @@ def _answer(
 ) -> Any:
     given = model._batch.without_labels(model.params if params is None else params, inputs, outputs)
     arrays = [
-        array if array is None or isinstance(array, jax.Array) else jnp.asarray(array)
+        array if array is None or isinstance(array, (jax.Array, np.ndarray)) else jnp.asarray(array)
         for array in (*given, mask)
     ]
     return _traced(model._batch, task, model.temperature, *arrays, key)
@@ -73,6 +74,10 @@ def _traced(
         None,
         None if key is None else jax.random.bits(key, (call.rows, 2), jnp.uint32),
     ]
+    # Under shard_map, params and inputs must vary over every axis that any operand does, so that their
+    # gradients are summed over it. Adding this empty sum tells JAX so, and XLA then removes it.
+    zero = sum(jax.lax.stop_gradient(each[:0]).sum().astype(bool) for each in operands if each is not None)
+    operands[:2] = [None if each is None else each + jnp.astype(zero, each.dtype) for each in operands[:2]]
     results = layer(batch, call, operands)[0].astype(jnp.result_type(params, float))
     return results[:, 0] if task in (LOG_Z, LOSS) else results
 

@@ -175,6 +175,22 @@ def test_mistakes_in_shape_and_order_are_errors():
             jax.hessian(lambda params, y=outputs: bmc.jax.log_z(chain(4), params, None, y).sum())(np.ones(7))
 
 
+def test_gradients_are_summed_over_the_devices_of_shard_map(monkeypatch):
+    monkeypatch.setenv("XLA_FLAGS", "--xla_force_host_platform_device_count=2")
+    script = """
+import bmc, bmc.jax, jax, numpy as np
+from jax.sharding import Mesh, PartitionSpec as P
+model = bmc.parse("output a, b; a -- b")
+outputs = np.array([[1, 1], [1, -1], [-1, -1], [1, 1]])
+for params, spec in [(np.ones(3), P()), (np.ones((4, 3)), P("d"))]:
+    layer = lambda params, outputs: bmc.jax.loss(model, params, None, outputs)
+    layer = jax.shard_map(layer, mesh=Mesh(jax.devices(), ["d"]), in_specs=(spec, P("d")), out_specs=P("d"))
+    found = jax.grad(lambda params: layer(params, outputs) @ np.arange(4) / 6)(params)
+    print(abs(found - model.loss(params, None, outputs, np.arange(4)).gradient).max())
+"""
+    assert list(map(float, run(sys.executable, "-c", script).split())) == approx([0, 0], abs=1e-6)
+
+
 def test_a_build_without_the_header_of_xla_calls_back():
     script = """
 import bmc, jax, numpy as np

@@ -91,6 +91,15 @@ def test_states_of_cliques(size):
     assert (model.draw(params, None, clamps, temperature=1e6) != best).any()
 
 
+def test_states_of_a_network_that_must_be_sliced_keep_their_clamps():
+    weights, biases = random_terms(24)
+    model, clamps = bmc.from_weights(weights, biases), np.append(np.full(8, np.nan), np.ones(16))
+    states, chances, _ = enumerate_spins(weights[:8, :8], biases[:8] + weights[:8, 8:].sum(1))
+    best = np.append(states[chances.argmax()], clamps[8:])
+    assert (model.likeliest(outputs=clamps, max_memory="150M") == best).all()
+    assert (model.draw(outputs=clamps, max_memory="150M", temperature=1e-6) == best).all()
+
+
 @pytest.mark.parametrize(
     ("method", "changes", "error", "message"),
     [
