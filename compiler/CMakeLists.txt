@@ -17,7 +17,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${call_header})
 target_include_directories(bmc_compiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 add_library(bmc_driver STATIC ${driver_sources})
-target_link_libraries(bmc_driver PUBLIC bmc_compiler PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json TBB::tbb ${CMAKE_DL_LIBS})
+target_link_libraries(bmc_driver PUBLIC bmc_compiler PRIVATE LLVM CLI11::CLI11 nlohmann_json::nlohmann_json TBB::tbb ${CMAKE_DL_LIBS})
+target_include_directories(bmc_driver SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 bmc_precompile_headers(bmc_driver)
 set_property(SOURCE driver/command_line.cpp codegen/link/backend.cpp PROPERTY COMPILE_DEFINITIONS BMC_VERSION="${PROJECT_VERSION}")
 

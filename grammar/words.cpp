@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cctype>
 #include <functional>
+#include <optional>
 #include <vector>
 
 namespace bmc::syntax {
@@ -62,13 +63,17 @@ bool is_utf8(std::string_view text) {
   return utf8::is_valid(text.begin(), text.end());
 }
 
-std::string quote(std::string_view text) {
-  std::string quoted = "\"";
+std::string escaped(std::string_view text, std::string_view special) {
+  std::string result;
   for (const char character : text) {
-    if (character == '"' || character == '\\') quoted += '\\';
-    quoted += character;
+    if (special.find(character) != std::string_view::npos) result += '\\';
+    result += character;
   }
-  return quoted + '"';
+  return result;
+}
+
+std::string quote(std::string_view text, std::string_view also) {
+  return '"' + escaped(text, std::string("\"\\").append(also)) + '"';
 }
 
 std::string spell(std::string_view name) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -24,7 +23,10 @@ std::string identifier_from(std::string stem);
 
 bool is_utf8(std::string_view text);
 
-std::string quote(std::string_view text);
+// With a backslash before each of the special characters.
+std::string escaped(std::string_view text, std::string_view special);
+
+std::string quote(std::string_view text, std::string_view also = "");
 
 // The name as source text: bare where it can be, quoted otherwise.
 std::string spell(std::string_view name);

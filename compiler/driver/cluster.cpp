@@ -46,11 +46,4 @@ Sharing choose_sharing(const Options& options, const Network& network) {
   return sampled || options.training.needs_all_rows() ? Sharing::Chunks : Sharing::Rows;
 }
 
-void print_json(const Options& options, const Console& console, const std::function<void(Fields&)>& write) {
-  Json::print(console.out, [&](Json& json) {
-    if (options.mpi) json.count("ranks", options.engine.job.ranks->size());
-    write(json);
-  });
-}
-
 }  // namespace bmc::driver

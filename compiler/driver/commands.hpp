@@ -3,10 +3,8 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "compiler/driver/console.hpp"
-#include "compiler/driver/json.hpp"
 #include "compiler/query/results.hpp"
 #include "runtime/support/files.hpp"
 

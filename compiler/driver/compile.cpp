@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "compiler/codegen/abi/header.hpp"
 #include "compiler/codegen/link/library.hpp"
 #include "compiler/driver/commands.hpp"

@@ -25,6 +25,11 @@ class CsvOutput {
 
   void text(std::string_view cell) { buffer_.append(csv_text(cell)).push_back(','); }
 
+  void header(const std::vector<std::string>& names) {
+    for (const std::string& name : names) text(name);
+    end_row();
+  }
+
   // Empty if there is none.
   void number(std::optional<double> cell) {
     if (cell) fmt::format_to(std::back_inserter(buffer_), "{}", *cell + 0.0);

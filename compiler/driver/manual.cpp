@@ -2,25 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include "grammar/words.hpp"
 
 namespace bmc::driver {
 namespace {
 
+using syntax::escaped;
+using syntax::quote;
 using Commands = std::vector<CommandHelp>;
-
-std::string escaped(std::string_view text, std::string_view special) {
-  std::string result;
-  for (const char character : text) {
-    if (special.find(character) != std::string_view::npos) result += '\\';
-    result += character;
-  }
-  return result;
-}
-
-std::string double_quoted(std::string_view text, std::string_view also = "") {
-  return '"' + escaped(text, std::string("\\\"$") + std::string(also)) + '"';
-}
 
 std::string man_page(const std::string& version, const Commands& commands) {
   const auto roff = [](std::string_view text) { return "\\&" + escaped(text, "-"); };
@@ -95,7 +84,7 @@ std::string zsh_completion(const Commands& commands) {
   std::string names;
   std::string cases;
   for (const CommandHelp& command : commands) {
-    names += fmt::format("  {}\n", double_quoted(command.name + ':' + command.text, "`"));
+    names += fmt::format("  {}\n", quote(command.name + ':' + command.text, "$`"));
     cases += command.name + ") _arguments";
     for (const OptionHelp& option : command.options) {
       std::string action = option.choices.empty() ? " " : fmt::format("({})", fmt::join(option.choices, " "));
@@ -103,8 +92,7 @@ std::string zsh_completion(const Commands& commands) {
       for (const std::string& name : option.names) {
         std::string word = fmt::format("*{}[{}]", name, escaped(option.text, "[]:"));
         if (option.takes_value()) word += ":value:" + action;
-        cases += " \\\n  " +
-                 double_quoted(option.is_positional() ? fmt::format(":{}:{}", name, action) : word, "`");
+        cases += " \\\n  " + quote(option.is_positional() ? fmt::format(":{}:{}", name, action) : word, "$`");
       }
     }
     cases += " ;;\n";
@@ -128,7 +116,7 @@ std::string fish_completion(const Commands& commands) {
   std::string text;
   for (const CommandHelp& command : commands) {
     text += fmt::format("complete -c bmc -f -n __fish_use_subcommand -a {} -d {}\n", command.name,
-                        double_quoted(command.text));
+                        quote(command.text, "$"));
     for (const OptionHelp& option : command.options) {
       if (option.is_positional()) continue;
       text += fmt::format("complete -c bmc -n '__fish_seen_subcommand_from {}'", command.name);
@@ -136,7 +124,7 @@ std::string fish_completion(const Commands& commands) {
         text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
       if (option.takes_value()) text += option.takes_path() ? " -r" : " -x";
       if (!option.choices.empty()) text += fmt::format(" -a '{}'", fmt::join(option.choices, " "));
-      text += fmt::format(" -d {}\n", double_quoted(option.text));
+      text += fmt::format(" -d {}\n", quote(option.text, "$"));
     }
   }
   return text;

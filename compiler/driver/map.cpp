@@ -1,4 +1,3 @@
-#include <cmath>
 #include <numbers>
 
 #include "compiler/driver/commands.hpp"

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <complex>
 
+#include "runtime/model/adjacency.hpp"
+
 namespace bmc::driver {
 namespace {
 
@@ -24,13 +26,9 @@ double strength(const Network& network, const Edge& edge) {
 // By Fruchterman and Reingold's forces, from a sunflower of starting points.
 std::vector<Point> layout(const Network& network) {
   std::vector<Point> places;
-  std::vector<double> degrees(network.unit_count(), 1);
+  const Adjacency adjacency(network);
   for (UnitId unit = 0; unit < network.unit_count(); ++unit)
     places.push_back(std::polar(std::sqrt(unit + 0.5), 2.4 * unit));
-  for (const Edge& edge : network.edges) {
-    ++degrees[edge.a];
-    ++degrees[edge.b];
-  }
   for (int round = kRounds; round > 0; --round) {
     std::vector<Point> forces(places.size());
     for (std::size_t a = 0; a < places.size(); ++a) {
@@ -40,8 +38,8 @@ std::vector<Point> layout(const Network& network) {
     }
     for (const Edge& edge : network.edges) {
       const Point gap = places[edge.b] - places[edge.a];
-      const Point pull =
-          gap * std::abs(gap) * strength(network, edge) * 4.0 / std::max(degrees[edge.a], degrees[edge.b]);
+      const auto degree = static_cast<double>(std::max(adjacency[edge.a].size(), adjacency[edge.b].size()));
+      const Point pull = gap * std::abs(gap) * strength(network, edge) * 4.0 / (1 + degree);
       forces[edge.a] += pull;
       forces[edge.b] -= pull;
     }

@@ -16,8 +16,7 @@ void predict(const Options& options, const Console& console) {
 
   const auto file = open_output(options.output, options);
   CsvOutput csv(file.get(), console);
-  for (const UnitId unit : outputs) csv.text(network.unit_name(unit));
-  csv.end_row();
+  csv.header(network.unit_names(outputs));
   for (const std::size_t row : data.row_of_record) {
     for (std::size_t index = 0; index < outputs.size(); ++index) {
       if (row == kNone) {  // an empty record gives no inputs

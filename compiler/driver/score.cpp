@@ -8,8 +8,7 @@ namespace {
 std::string per_row_table(const std::vector<double>& log_p) {
   std::string text;
   CsvOutput csv(text);
-  csv.text("log_p");
-  csv.end_row();
+  csv.header({"log_p"});
   for (const double value : log_p) {
     csv.number(value);
     csv.end_row();

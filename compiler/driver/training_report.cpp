@@ -120,9 +120,7 @@ void print_training(std::ostream& out, const TrainedModel& model, const Options&
 void write_parameter_table(CsvOutput csv, const TrainedModel& model, const Options& options) {
   const Network& network = model.network;
   const learn::Information* information = standard_errors(model, options);
-  for (const char* title : {"parameter", "value", "standard_error", "coding", "on_states", "note"})
-    csv.text(title);
-  csv.end_row();
+  csv.header({"parameter", "value", "standard_error", "coding", "on_states", "note"});
   for (std::size_t index = 0; index < network.values.size(); ++index) {
     csv.text(network.parameter_name(index));
     csv.number(network.values[index]);
@@ -136,10 +134,8 @@ void write_parameter_table(CsvOutput csv, const TrainedModel& model, const Optio
 }
 
 void write_trace(CsvOutput csv, const learn::Training& training) {
-  for (const char* title :
-       {"restart", "iteration", "loss", "objective", "information_gain", "divergence", "validation_loss"})
-    csv.text(title);
-  csv.end_row();
+  csv.header(
+      {"restart", "iteration", "loss", "objective", "information_gain", "divergence", "validation_loss"});
   for (std::size_t restart = 0; restart < training.restarts.size(); ++restart) {
     for (const TracePoint& point : training.restarts[restart].trace) {
       for (const std::size_t count : {restart + 1, point.iteration}) csv.text(std::to_string(count));

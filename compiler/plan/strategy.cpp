@@ -1,7 +1,6 @@
 #include "compiler/plan/strategy.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "compiler/plan/cost.hpp"
 #include "runtime/graph/portfolio.hpp"

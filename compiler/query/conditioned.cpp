@@ -1,10 +1,11 @@
 #include "compiler/query/conditioned.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "runtime/solve/reference/query.hpp"
-#include "runtime/support/error.hpp"
 
 namespace bmc {
 namespace {

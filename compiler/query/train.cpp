@@ -14,6 +14,7 @@ namespace {
 
 // Where sampling was asked for, an exact judge is used only if a row takes fewer joint states.
 constexpr double kMostWorkToJudge = 1e8;
+constexpr std::size_t kMostRefitsKept = 16;  // since each holds a copy of the network
 
 plan::Workload workload_for(const Network& network, const Dataset& data, const Dataset* validation,
                             const learn::TrainOptions& options) {
@@ -96,6 +97,7 @@ class Refits {
     const plan::Strategy strategy = choose_strategy(sparse, one_fit_, options_.budget());
     BuiltEngine built = strategy.exact() ? build_engine(network_, strategy, options_) : BuiltEngine{};
     lock.lock();
+    if (engines_.size() >= kMostRefitsKept) engines_.clear();
     return engines_.try_emplace(std::move(zeros), std::move(built)).first->second;
   }
 

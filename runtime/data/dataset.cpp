@@ -82,10 +82,6 @@ std::vector<double> Dataset::cells(std::size_t index) const {
   return values;
 }
 
-bool Dataset::has_missing_cells() const {
-  return sum_over(*holders, static_cast<double>(size() - complete_rows)) > 0;
-}
-
 bool Dataset::has_known_outputs() const {
   std::vector<double> outputs(format.output_count());
   for (std::size_t index = 0; index < size(); ++index) {

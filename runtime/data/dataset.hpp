@@ -78,7 +78,6 @@ struct Dataset {
   [[nodiscard]] std::size_t size() const { return weights.size(); }
   [[nodiscard]] std::vector<double> cells(std::size_t index) const;  // the inputs and then the outputs
   [[nodiscard]] bool has_known_outputs() const;
-  [[nodiscard]] bool has_missing_cells() const;  // on any rank
   [[nodiscard]] const char* row(std::size_t index) const {
     return packed.data() + (index * format.row_bytes());
   }

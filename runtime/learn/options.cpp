@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "runtime/learn/information.hpp"
+#include "runtime/model/adjacency.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 
@@ -75,12 +76,11 @@ void check_standard_errors(const TrainOptions& options, const Task& task) {
 // saturating.
 double default_init_scale(const Network& network) {
   if (std::ranges::count(network.roles, Role::Hidden) == 0) return 0.1;
-  std::vector<double> degrees(network.unit_count(), 1);
-  for (const Edge& edge : network.edges) {
-    ++degrees[edge.a];
-    ++degrees[edge.b];
-  }
-  return std::min(0.5, 1.3 / std::sqrt(std::ranges::max(degrees)));
+  const Adjacency adjacency(network);
+  std::size_t degree = 0;
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit)
+    degree = std::max(degree, adjacency[unit].size());
+  return std::min(0.5, 1.3 / std::sqrt(1 + degree));
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
-#include <numeric>
 
 #include "runtime/learn/diagnose.hpp"
 #include "runtime/learn/folds.hpp"

@@ -1,7 +1,6 @@
 #include "runtime/model/spelling.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>

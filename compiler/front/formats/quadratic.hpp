@@ -1,7 +1,6 @@
 // What all the formats hold: H = offset - sum w s s - sum b s over named units.
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 

@@ -4,7 +4,6 @@
 
 #include "compiler/front/sema/evaluate.hpp"
 #include "compiler/front/sema/located_error.hpp"
-#include "compiler/front/sema/loop_check.hpp"
 #include "compiler/front/sema/select.hpp"
 #include "grammar/parser.hpp"
 #include "runtime/model/source_text.hpp"

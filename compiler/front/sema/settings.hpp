@@ -1,8 +1,6 @@
 // The statements that open a file: format, network, units, temperature, objective and offset.
 #pragma once
 
-#include <string>
-
 #include "compiler/front/sema/scope.hpp"
 
 namespace bmc::sema {
