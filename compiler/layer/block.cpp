@@ -25,9 +25,10 @@ Block::Block(const Network& network, const Untied* untied)
       output_units(network.outputs()),
       network_(network),
       untied_(untied),
-      column_of_(network.unit_count()) {
-  for (const std::vector<UnitId>* units : {&input_units, &output_units}) {
-    for (std::size_t column = 0; column < units->size(); ++column) column_of_[(*units)[column]] = column;
+      has_unit_(network.unit_count(), 1) {
+  for (const Role role : network.roles) {
+    inputs_before_.push_back(inputs_before_.back() + (is_input(role) ? 1 : 0));
+    outputs_before_.push_back(outputs_before_.back() + (role == Role::Output ? 1 : 0));
   }
 }
 
@@ -50,29 +51,35 @@ void Block::read(const Arrays& arrays, std::size_t first, std::size_t count, boo
   for (std::size_t row = 0; is_tied && row < count; ++row)
     untied_->terms_from(tied_params_.data() + (row * arrays.params.columns), params.data() + (row * terms));
   read_rows(arrays, arrays.mask, first, count, mask_);
-  remove_units(count, mask_.size() / count);
+  lacking_.clear();
+  starts_.assign(count + 1, 0);
+  for (std::size_t row = 0; !mask_.empty() && row < count; ++row) {
+    remove_units(row, std::span(mask_).subspan(row * arrays.mask.columns, arrays.mask.columns));
+    starts_[row + 1] = lacking_.size();
+  }
 }
 
-void Block::remove_units(std::size_t count, std::size_t mask_columns) {
-  const bool covers_all = mask_columns == network_.unit_count();
-  const double off = network_.off_value();
-  lacking_.resize(mask_.size() + 1);
-  starts_.assign(count + 1, 0);
-  for (std::size_t row = 0, end = 0; row < count; ++row) {
-    const double* has = mask_.data() + (row * mask_columns);
-    for (std::size_t column = 0; column < mask_columns; ++column) {
-      lacking_[end] = covers_all ? column : output_units[column];
-      end += has[column] < 1 ? 1 : 0;
-    }
-    starts_[row + 1] = end;
-    untied_->clear(lacking(row), params.data() + (row * untied_->network().values.size()));
-    double* own_inputs = inputs.empty() ? nullptr : &inputs[row * input_units.size()];
-    double* own_outputs = outputs.empty() ? nullptr : &outputs[row * output_units.size()];
-    for (const UnitId unit : lacking(row)) {
-      const Role role = network_.roles[unit];
-      if (role == Role::Output && own_outputs != nullptr) own_outputs[column_of_[unit]] = off;
-      if (is_input(role) && own_inputs != nullptr) own_inputs[column_of_[unit]] = off;
-    }
+void Block::remove_units(std::size_t row, std::span<const double> mask) {
+  if (mask.size() < has_unit_.size()) {
+    for (std::size_t column = 0; column < mask.size(); ++column)
+      has_unit_[output_units[column]] = mask[column];
+    mask = has_unit_;
+  }
+  const auto next = [&](UnitId from, bool present) -> UnitId {
+    return std::find_if(mask.begin() + from, mask.end(), [=](double has) { return (has > 0) == present; }) -
+           mask.begin();
+  };
+  const auto turn_off = [&](std::vector<double>& cells, const std::vector<std::uint32_t>& before,
+                            UnitRange units) {
+    if (cells.empty()) return;
+    double* own = cells.data() + (row * before.back());
+    std::fill(own + before[units.first], own + before[units.end], network_.off_value());
+  };
+  for (UnitId first = next(0, false); first < mask.size(); first = next(lacking_.back().end, false)) {
+    const UnitRange units = lacking_.emplace_back(UnitRange{first, next(first, true)});
+    untied_->clear(units, params.data() + (row * untied_->network().values.size()));
+    turn_off(inputs, inputs_before_, units);
+    turn_off(outputs, outputs_before_, units);
   }
 }
 

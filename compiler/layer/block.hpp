@@ -19,8 +19,15 @@ class Block {
   void read(const Arrays& arrays, std::size_t first, std::size_t count, bool shared);
 
   // A unit that a row lacks has no terms, and a valid value in `inputs` or `outputs`.
-  [[nodiscard]] std::span<const UnitId> lacking(std::size_t row) const {
+  [[nodiscard]] std::span<const UnitRange> lacking(std::size_t row) const {
     return std::span(lacking_).subspan(starts_[row], starts_[row + 1] - starts_[row]);
+  }
+
+  [[nodiscard]] std::size_t inputs_in(UnitRange units) const {
+    return inputs_before_[units.end] - inputs_before_[units.first];
+  }
+  [[nodiscard]] std::size_t outputs_in(UnitRange units) const {
+    return outputs_before_[units.end] - outputs_before_[units.first];
   }
 
   const std::vector<UnitId> input_units;
@@ -34,14 +41,16 @@ class Block {
   std::vector<double> seeds;
 
  private:
-  void remove_units(std::size_t count, std::size_t mask_columns);
+  void remove_units(std::size_t row, std::span<const double> mask);
 
   const Network& network_;
   const Untied* untied_;
-  std::vector<std::uint32_t> column_of_;  // for each visible unit, among the inputs or the outputs
+  std::vector<std::uint32_t> inputs_before_{0};  // for each unit, and one more
+  std::vector<std::uint32_t> outputs_before_{0};
   std::vector<double> tied_params_;
   std::vector<double> mask_;
-  std::vector<UnitId> lacking_;
+  std::vector<double> has_unit_;  // for one row whose mask covers only the outputs
+  std::vector<UnitRange> lacking_;
   std::vector<std::size_t> starts_;
 };
 

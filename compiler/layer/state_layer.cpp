@@ -110,7 +110,7 @@ class StateLayer final : public Layer {
       const double value = state[block.output_units[at]] = block.outputs[(row * width) + at];
       valid &= (value == 1) != (value == off) || std::isnan(value);
     }
-    for (const UnitId unit : block.lacking(row)) state[unit] = off;
+    for (const UnitRange units : block.lacking(row)) std::fill(state + units.first, state + units.end, off);
     return valid;
   }
 

@@ -169,23 +169,27 @@ class Pass {
 
   // A unit without terms doubles Z wherever it is free.
   void undo_mask(Scratch& scratch, std::size_t start, std::size_t count) const {
-    const auto doubles_result = [&](UnitId unit) {
-      const Role role = network_.roles[unit];
-      const bool is_clamped = role == Role::Output ? bool(arrays_.outputs) : is_input(role) && arrays_.inputs;
-      if (quantity_ == Quantity::LogZ) return !is_clamped;
-      return is_clamped && (role == Role::Output || network_.objective == Objective::Joint);
+    const Block& block = scratch.block;
+    const auto doublings = [&](UnitRange units) {
+      const std::size_t inputs = arrays_.inputs ? block.inputs_in(units) : 0;
+      const std::size_t outputs = arrays_.outputs ? block.outputs_in(units) : 0;
+      if (quantity_ == Quantity::LogZ) return units.end - units.first - inputs - outputs;
+      return network_.objective == Objective::Joint ? inputs + outputs : outputs;
     };
     const std::size_t tied_count = network_.values.size();
     scratch.tied_gradient.resize(arrays_.gradient && untied_->differs() ? count * tied_count : 0);
     for (std::size_t row = 0; row < count; ++row) {
-      const std::span<const UnitId> lacking = scratch.block.lacking(start + row);
-      double& value = scratch.values[row];
-      value -= std::numbers::ln2 * static_cast<double>(std::ranges::count_if(lacking, doubles_result));
-      if (quantity_ == Quantity::Loss) value = std::max(value, 0.0);
-      if (scratch.gradient.empty()) continue;
       double* by_term = row_of(scratch.gradient, row, param_count_);
-      untied_->clear(lacking, by_term);
-      if (untied_->differs()) untied_->gradient_from(by_term, row_of(scratch.tied_gradient, row, tied_count));
+      std::size_t doubled = 0;
+      for (const UnitRange units : block.lacking(start + row)) {
+        doubled += doublings(units);
+        if (by_term != nullptr) untied_->clear(units, by_term);
+      }
+      double& value = scratch.values[row];
+      value -= std::numbers::ln2 * static_cast<double>(doubled);
+      if (quantity_ == Quantity::Loss) value = std::max(value, 0.0);
+      if (!scratch.tied_gradient.empty())
+        untied_->gradient_from(by_term, row_of(scratch.tied_gradient, row, tied_count));
     }
   }
 

@@ -1,6 +1,7 @@
 #include "runtime/model/untied.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace bmc {
 
@@ -8,7 +9,6 @@ Untied::Untied(const Network& tied) : network_(tied), adjacency_(tied), param_co
   network_.tied_names.clear();
   network_.parameters.clear();
   network_.values.clear();
-  differs_ = false;
   const auto untie = [&](Weight& weight, Parameter::Kind kind, std::uint32_t index) {
     differs_ = differs_ || weight.parameter != tied_weights_.size() || weight.coefficient != 1;
     tied_weights_.push_back(weight);
@@ -17,9 +17,21 @@ Untied::Untied(const Network& tied) : network_(tied), adjacency_(tied), param_co
   for (std::uint32_t edge = 0; edge < tied.edges.size(); ++edge)
     untie(network_.edges[edge].weight, Parameter::Kind::Edge, edge);
   for (UnitId unit = 0; unit < tied.unit_count(); ++unit) {
+    first_bias_.push_back(tied_weights_.size());
     if (!tied.biases[unit].absent()) untie(network_.biases[unit], Parameter::Kind::Bias, unit);
   }
   differs_ = differs_ || tied_weights_.size() != param_count_;
+  first_bias_.push_back(tied_weights_.size());
+
+  first_edge_.assign(tied.unit_count() + 1, 0);
+  earliest_neighbour_.assign(tied.unit_count() + 1, kNone);
+  for (const Edge& edge : tied.edges) {
+    ++first_edge_[edge.a + 1];
+    earliest_neighbour_[edge.b] = std::min(earliest_neighbour_[edge.b], edge.a);
+  }
+  std::partial_sum(first_edge_.begin(), first_edge_.end(), first_edge_.begin());
+  std::partial_sum(earliest_neighbour_.rbegin(), earliest_neighbour_.rend(), earliest_neighbour_.rbegin(),
+                   std::ranges::min);
 }
 
 void Untied::terms_from(const double* params, double* terms) const {
@@ -34,9 +46,11 @@ void Untied::gradient_from(const double* by_term, double* by_param) const {
   }
 }
 
-void Untied::clear(std::span<const UnitId> units, double* terms) const {
-  for (const UnitId unit : units) {
-    if (const Weight& bias = network_.biases[unit]; !bias.fixed()) terms[bias.parameter] = 0;
+void Untied::clear(UnitRange units, double* terms) const {
+  std::fill(terms + first_edge_[units.first], terms + first_edge_[units.end], 0.0);
+  std::fill(terms + first_bias_[units.first], terms + first_bias_[units.end], 0.0);
+  // That leaves the edges from earlier units, which in a chain reach only the first.
+  for (UnitId unit = units.first; unit < units.end && earliest_neighbour_[unit] < units.first; ++unit) {
     for (const Adjacency::Link& link : adjacency_[unit]) terms[link.edge] = 0;
   }
 }

@@ -2,11 +2,15 @@
 // without a unit, by setting that unit's terms to 0.
 #pragma once
 
-#include <span>
-
 #include "runtime/model/adjacency.hpp"
 
 namespace bmc {
+
+// Consecutive units, without `end`.
+struct UnitRange {
+  UnitId first;
+  UnitId end;
+};
 
 class Untied {
  public:
@@ -23,14 +27,19 @@ class Untied {
   void gradient_from(const double* by_term, double* by_param) const;
 
   // Sets the terms of these units, or the derivatives by them, to 0.
-  void clear(std::span<const UnitId> units, double* terms) const;
+  void clear(UnitRange units, double* terms) const;
 
  private:
   Network network_;
   Adjacency adjacency_;
   std::vector<Weight> tied_weights_;  // for each term
   std::size_t param_count_;
-  bool differs_;
+  bool differs_ = false;
+
+  // For each unit and one more, of the units from there on.
+  std::vector<std::uint32_t> first_edge_;  // that starts at one of them
+  std::vector<std::uint32_t> first_bias_;
+  std::vector<UnitId> earliest_neighbour_;
 };
 
 }  // namespace bmc
