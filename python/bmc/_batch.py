@@ -20,6 +20,12 @@ _NUMBERS = itertools.count()
 _BY_NUMBER: "weakref.WeakValueDictionary[int, Batch]" = weakref.WeakValueDictionary()
 
 
+def _checked(seed: int) -> int:
+    if type(seed) is int and 0 <= seed < 2**63:  # the full check is too slow for every call
+        return seed
+    return _native.read_seed(settings({"seed": seed}))
+
+
 class Batch:
     """It depends on a network's structure alone, so models that differ only in their values share one."""
 
@@ -153,8 +159,9 @@ class Batch:
         call, operands = self.widths.call(task, temperature, *self._arrays(*given)[:4])
         seeds = None
         if seed is not None:
-            random = np.random.default_rng(_native.read_seed(settings({"seed": seed})))
-            seeds = random.integers(2**32, size=(call.rows, 2), dtype=np.uint32)
+            # The multiplier keeps the rows of one seed far from those of the next.
+            first = np.uint64(_checked(seed) * 0x9E3779B97F4A7C15 % 2**64)
+            seeds = (first + np.arange(call.rows, dtype=np.uint64))[:, None].view(np.uint32)
         return self._run_layer(call, [*operands, None, seeds], options)[0]
 
     def _evaluate_masked(
@@ -207,8 +214,7 @@ class Batch:
                 task, arrays, temperature, gradient, input_gradient, {"engine": engine, **options}
             )
 
-        if type(seed) is not int or not 0 <= seed < 2**63:  # the full check is too slow for every call
-            seed = _native.read_seed(settings({"seed": seed}))
+        seed = _checked(seed)
         kernel = self._kernel(params.ndim == 2, engine, options)
         values = np.empty(rows)
         by_param = np.empty(params.shape if gradient else 0)
