@@ -3,7 +3,6 @@
 #include "runtime/graph/elimination_tree.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace bmc {
@@ -72,10 +71,6 @@ Steps OrderedGraph::widths() const {
     ancestors[step] = parents[step];
   }
   return counts;
-}
-
-double step_work(std::uint32_t width) {
-  return std::ldexp(2.0, static_cast<int>(std::min(width, 900U)));
 }
 
 EliminationTree::EliminationTree(const OrderedGraph& graph) : widths_(graph.widths()), starts_(graph.size()) {

@@ -1,6 +1,8 @@
 // What a given order of elimination does to a graph. Steps are positions in that order.
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <functional>
 #include <span>
 
@@ -43,7 +45,10 @@ class OrderedGraph {
 };
 
 // The joint states of a step: its vertex and its neighbours.
-double step_work(std::uint32_t width);
+inline double step_work(std::uint32_t width) {
+  constexpr std::uint64_t kExponentOfTwo = 1024;
+  return std::bit_cast<double>((kExponentOfTwo + std::min(width, 900U)) << 52U);
+}
 
 class EliminationTree {
  public:

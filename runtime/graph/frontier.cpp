@@ -16,8 +16,7 @@ class GrowingRegion {
     for (const auto& list : graph) unreached_neighbours_.push_back(list.size());
   }
 
-  // Also records the size of the frontier after each step.
-  Order run(std::vector<std::uint32_t>& frontiers) {
+  Order run() {
     Order order;
     for (const Vertex start : starts()) {
       if (states_[start] == State::Unreached) reach(start);
@@ -31,9 +30,7 @@ class GrowingRegion {
           if (states_[neighbour] == State::Unreached) reach(neighbour);
         }
         order.vertices.push_back(vertex);
-        order.width = std::max(order.width, frontier_);
-        order.work += step_work(frontier_);
-        frontiers.push_back(frontier_);
+        order.count_step(frontier_);
       }
       queue_ = {};  // what is left is stale
     }
@@ -87,55 +84,10 @@ class GrowingRegion {
   std::uint64_t clock_ = 0;
 };
 
-// `part` is ascending.
-Graph induced(const Graph& graph, const std::vector<Vertex>& part) {
-  Graph subgraph(part.size());
-  for (std::size_t index = 0; index < part.size(); ++index) {
-    for (const Vertex neighbour : graph[part[index]]) {
-      const auto found = std::ranges::lower_bound(part, neighbour);
-      if (found != part.end() && *found == neighbour) subgraph[index].push_back(found - part.begin());
-    }
-  }
-  return subgraph;
-}
-
 }  // namespace
 
 Order by_frontier(const Graph& graph, std::uint64_t seed) {
-  std::vector<std::uint32_t> frontiers;
-  return GrowingRegion(graph, seed).run(frontiers);
-}
-
-std::vector<Vertex> nested_dissection(const Graph& graph, std::uint64_t seed) {
-  if (graph.empty()) return {};
-  std::vector<std::uint32_t> frontiers;
-  std::vector<Vertex> grown = GrowingRegion(graph, seed).run(frontiers).vertices;
-  if (graph.size() < 8) return grown;
-
-  const auto quarter = static_cast<std::ptrdiff_t>(graph.size() / 4);
-  const std::size_t cut =
-      std::min_element(frontiers.begin() + quarter, frontiers.end() - quarter) - frontiers.begin();
-  enum Side : std::uint8_t { Behind, Ahead, Frontier };
-  std::vector<Side> sides(graph.size(), Ahead);
-  for (std::size_t step = 0; step <= cut; ++step) {
-    sides[grown[step]] = Behind;
-    for (const Vertex neighbour : graph[grown[step]]) {
-      if (sides[neighbour] == Ahead) sides[neighbour] = Frontier;
-    }
-  }
-  std::vector<Vertex> order;
-  for (const Side side : {Behind, Ahead, Frontier}) {
-    std::vector<Vertex> part;
-    for (Vertex vertex = 0; vertex < graph.size(); ++vertex) {
-      if (sides[vertex] == side) part.push_back(vertex);
-    }
-    if (side == Frontier) {
-      std::ranges::copy(part, std::back_inserter(order));
-    } else {
-      for (const Vertex inner : nested_dissection(induced(graph, part), seed)) order.push_back(part[inner]);
-    }
-  }
-  return order;
+  return GrowingRegion(graph, seed).run();
 }
 
 }  // namespace bmc::plan

@@ -26,8 +26,7 @@ class MinFill {
       queue_.pop();
       if (graph_.removed(vertex) || graph_.degree(vertex) > max_width_ || fill != fills_[vertex]) continue;
       order.vertices.push_back(vertex);
-      order.width = std::max(order.width, graph_.degree(vertex));
-      order.work += step_work(graph_.degree(vertex));
+      order.count_step(graph_.degree(vertex));
       graph_.eliminate(vertex, [&](Vertex a, Vertex b) { credit_common_neighbours(a, b); });
       for (const Vertex neighbour : graph_.neighbours(vertex)) recount(neighbour);
     }

@@ -6,75 +6,121 @@
 namespace bmc::plan {
 namespace {
 
-constexpr std::uint64_t kLeastRounds = 6;
-constexpr std::uint64_t kMostRounds = 2000;
-constexpr double kEffortForFree = 2e6;    // lookups, some milliseconds
-constexpr double kEffortPerState = 0.02;  // a lookup costs several joint states
-constexpr double kMostEffort = 1e8;
+// A kernel takes about 0.3 ns for a joint state, and an order is worth the time of a few runs.
+constexpr double kEffortPerState = 0.6;
+constexpr double kMostEffort = 2e9;
+// A small job may have more for each state, up to a time that is short beside that of compiling.
+constexpr double kEffortForFree = 1.5e7;
+constexpr double kFreeEffortPerState = 20;
+
+constexpr double kEffortPerLookup = 8;
+constexpr double kFrontierEffortPerLink = 50;
+constexpr double kFirstRoundEffortPerLink = 3000;
+constexpr double kLeastGain = 0.05;  // in cost, that earns the search more patience
 
 // Min-degree takes time with the square of the width, and min-fill seldom halves the width that it finds.
 constexpr std::uint32_t kWidestForMinDegree = 5000;
 constexpr std::uint32_t kFarTooWide = 3 * kWidestSearched;
 
-// Memory doubles with each step of width, so a narrower order may do somewhat more work.
-double cost(const Order& order) {
-  return std::log2(order.work) + (0.5 * order.width);
-}
+class Search {
+ public:
+  explicit Search(const Graph& graph)
+      : graph_(graph), links_(link_count(graph)), best_(by_frontier(graph, 0)) {}
 
-void keep_cheaper(Order& best, std::optional<Order> order) {
-  if (order && cost(*order) < cost(best)) best = std::move(*order);
-}
-
-// Improves on `best` in rounds, for as long as that may pay.
-Order search(const Graph& graph, Order best, bool with_min_fill) {
-  const auto consider = [&](std::optional<Order> order) { keep_cheaper(best, std::move(order)); };
-  const auto widest_useful = [&] { return std::min(best.width + 2, kWidestSearched); };
-  double links = 0;
-  for (const auto& list : graph) links += static_cast<double>(list.size());
-  double effort = 0;
-  for (std::uint64_t round = 0; round < kMostRounds; ++round) {
-    if (with_min_fill) consider(min_fill(graph, widest_useful(), round, effort));
-    if (best.width <= kWidestSearched) consider(min_fill(graph, best.width - 1, round, effort));
-    for (std::uint64_t tie_rule = 1; tie_rule <= 3; ++tie_rule)
-      consider(by_frontier(graph, (3 * round) + tie_rule));
-    effort += 20 * links;
-    if (round % 4 == 1) {
-      consider(measure(graph, nested_dissection(graph, round / 4), best.width + 2));
-      effort += 10 * links * std::log2(links + 1);
-    }
-    const bool hopeless = best.width > kWidestSearched;
-    const double allowed =
-        kEffortForFree + (hopeless ? 0 : std::min(kEffortPerState * best.work, kMostEffort));
-    if (effort > allowed || (round >= kLeastRounds && effort > best.work)) break;
+  void consider(std::optional<Order> order) {
+    if (order && order->cost() < best_.cost()) best_ = std::move(*order);
   }
-  return best;
-}
+
+  // Each round builds new orders and then anneals, and takes twice the effort of the one before. The search
+  // ends early if the last gain is long past.
+  Order run() && {
+    if (best_.width > kWidestSearched && !gauge()) return std::move(best_);
+    double share = std::min(kFirstRoundEffortPerLink * links_, kEffortForFree);
+    double patience = 0;
+    for (int round = 0; round == 0 || effort_ < std::min(allowed(), patience + (allowed() / 4)); ++round) {
+      const double cost_before = best_.cost();
+      build(round, share);
+      const double left = allowed() - effort_;
+      anneal(round, left < 8 * share ? left : 3 * share);
+      if (best_.cost() < cost_before - kLeastGain) patience = 4 * effort_;
+      patience = std::max(patience, kEffortForFree);
+      share *= 2;
+    }
+    return std::move(best_);
+  }
+
+ private:
+  [[nodiscard]] double allowed() const {
+    if (best_.width > kWidestSearched) return kEffortForFree;
+    return std::min(kFreeEffortPerState * best_.work, kEffortForFree) +
+           std::min(kEffortPerState * best_.work, kMostEffort);
+  }
+
+  [[nodiscard]] std::uint32_t widest_useful() const { return std::min(best_.width + 2, kWidestSearched); }
+
+  // Tries the heuristics that are quick at any width. Returns whether a search could come within reach.
+  bool gauge() {
+    consider(measure(graph_, by_degree(graph_)));
+    if (best_.width > kWidestForMinDegree) return true;
+    consider(measure(graph_, min_degree(graph_)));
+    return best_.width < kFarTooWide;
+  }
+
+  void build(int round, double effort) {
+    double lookups = 0;
+    consider(min_fill(graph_, widest_useful(), round, lookups));
+    if (best_.width <= kWidestSearched) consider(min_fill(graph_, best_.width - 1, round, lookups));
+    effort_ += kEffortPerLookup * lookups;
+    const double until = effort_ + effort;
+    do {
+      for (int tie_rule = 0; tie_rule < 3; ++tie_rule) {
+        consider(by_frontier(graph_, ++seed_));
+        effort_ += kFrontierEffortPerLink * links_;
+        // A dissection walks the whole graph again each time that its border has moved on.
+        const double walks = static_cast<double>(graph_.size()) / (best_.width + 1);
+        if (walks * links_ < allowed())
+          consider(by_dissection(graph_, widest_useful(), seed_, effort_ + allowed(), effort_));
+      }
+    } while (effort_ < std::min(until, allowed()));
+  }
+
+  // An anneal of few sweeps only undoes a good order, and a sweep takes time with the square of the size.
+  void anneal(int round, double effort) {
+    const auto size = static_cast<double>(graph_.size());
+    if (best_.width > kWidestSearched || effort < size * (1e4 + (10 * size))) return;
+    consider(annealed(graph_, best_, effort, round));
+    effort_ += effort;
+  }
+
+  const Graph& graph_;
+  double links_;
+  Order best_;
+  double effort_ = 0;
+  std::uint64_t seed_ = 0;
+};
 
 }  // namespace
+
+double link_count(const Graph& graph) {
+  double links = 0;
+  for (const auto& list : graph) links += static_cast<double>(list.size());
+  return links;
+}
 
 std::optional<Order> measure(const Graph& graph, std::vector<Vertex> vertices, std::uint32_t max_width) {
   Order order{std::move(vertices)};
   for (const std::uint32_t width : OrderedGraph(graph, graph.size(), order.vertices).widths()) {
     if (width > max_width) return std::nullopt;
-    order.width = std::max(order.width, width);
-    order.work += step_work(width);
+    order.count_step(width);
   }
   return order;
 }
 
 Order best_order(const Graph& graph, std::optional<std::vector<Vertex>> known) {
-  if (graph.empty()) return {};
-  Order start = by_frontier(graph, 0);
-  if (known) keep_cheaper(start, measure(graph, std::move(*known)));
-  if (start.width <= kWidestSearched) return search(graph, std::move(start), true);
-
-  Order best = start;
-  keep_cheaper(best, measure(graph, by_degree(graph)));
-  const bool gauged = best.width <= kWidestForMinDegree;
-  if (gauged) keep_cheaper(best, measure(graph, min_degree(graph)));
-  Order searched = search(graph, std::move(start), !gauged || best.width < kFarTooWide);
-  keep_cheaper(searched, std::move(best));
-  return searched;
+  if (link_count(graph) == 0) return *measure(graph, by_degree(graph));
+  Search search(graph);
+  if (known) search.consider(measure(graph, std::move(*known)));
+  return std::move(search).run();
 }
 
 }  // namespace bmc::plan
