@@ -82,7 +82,8 @@ class CommandLine {
     define_predict(
         add_data(add_solver("predict", "Give each output's P(on) for rows of inputs, as CSV", predict)));
     define_sample(add_clamps(add_mpi(add_solver("sample", "Draw states, as CSV", sample))));
-    add_json(add_clamps(add_mpi(add_solver("map", "Find a state of least energy", map))));
+    add(add_json(add_clamps(add_mpi(add_solver("map", "Find a state of least energy", map)))), "best",
+        "List the N states of least energy, in order");
 
     define_search(add_json(
         add_data(add_subcommand("search", "Find an architecture for a table, and train it", search))));

@@ -5,13 +5,27 @@
 #include "runtime/model/spelling.hpp"
 
 namespace bmc::driver {
+namespace {
+
+void print_ranking(std::ostream& out, const Network& network, std::span<const StateWithEnergy> states) {
+  TextTable table{{"rank", "energy"}};
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) table[0].push_back(network.unit_name(unit));
+  for (const StateWithEnergy& each : states) {
+    table.push_back({std::to_string(table.size()), shown(each.energy)});
+    for (const double value : each.state) table.back().push_back(shown(value));
+  }
+  out << '\n';
+  print_table(out, table);
+}
+
+}  // namespace
 
 void map(const Options& options, const Console& console) {
   const sema::Model model = load_model(options);
   const Network& network = model.network;
   const std::vector<double> clamps = load_clamps(options, model);
   const StateQueries queries(network, clamps, options.engine);
-  const LeastEnergy least = queries.least_energy(clamps);
+  const LeastEnergy least = queries.least_energy(clamps, options.best);
   const GroundState& found = least.found;
   const bool is_cut = format_of_network(options) == formats::Format::MaxCut;
   if (options.json) {
@@ -27,10 +41,13 @@ void map(const Options& options, const Console& console) {
     table.push_back({"ground states", found.count
                                           ? std::to_string(*found.count)
                                           : fmt::format("10^{:.6f}", *found.log_count / std::numbers::ln10)});
+  } else {
+    table.push_back({"ground states", fmt::format("not counted: {}", least.why_not_counted)});
   }
   if (const std::string labels = on_labels(network, network.visible_units()); !labels.empty())
     table.push_back({"1 stands for", labels});
   print_table(console.out, table);
+  if (options.best > 0) return print_ranking(console.out, network, least.lowest);
   print_numbers(console.out, "unit", "state", found.state, {},
                 std::bind_front(&Network::unit_name, &network));
 }

@@ -132,7 +132,7 @@ class StateLayer final : public Layer {
                       sliced,
                       [&](std::size_t) { job.throw_if_cancelled(); }};
     if (rows.seeds == nullptr) {
-      std::ranges::copy(ground_state(query).state, state.begin());
+      std::ranges::copy(ground_state(query), state.begin());
       return;
     }
     const std::vector<std::uint8_t> on = draw_states(query, 1, rows.seeds[row]);

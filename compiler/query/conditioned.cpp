@@ -6,6 +6,9 @@
 #include <cmath>
 
 #include "runtime/solve/reference/query.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
+#include "runtime/support/text.hpp"
 
 namespace bmc {
 namespace {
@@ -60,11 +63,34 @@ void StateQueries::sample(std::span<const double> clamps, std::size_t count,
       effective, count));
 }
 
-LeastEnergy StateQueries::least_energy(std::span<const double> clamps) const {
+void StateQueries::require_ranking(std::span<const double> clamps, std::size_t best) const {
+  if (!exact()) {
+    throw NoAnswer(fmt::format("{} needs an exact solution, but '{}' is sampled; clamp more units, or try {}",
+                               option("best"), network_.name, option("engine", "exact")));
+  }
+  const auto free = std::ranges::count_if(clamps, [](double clamp) { return std::isnan(clamp); });
+  const double states = std::min(static_cast<double>(best), std::exp2(free));
+  // Two lists are held while they are merged.
+  const double bytes = 2 * states * static_cast<double>((2 * sizeof(StateWithEnergy)) + clamps.size_bytes());
+  if (bytes <= options_.budget().memory) return;
+  throw NoAnswer(fmt::format("{:.0f} states of '{}' need {}; lower {} or raise {}", states, network_.name,
+                             shown_bytes(bytes), option("best"), option("max_memory")));
+}
+
+LeastEnergy StateQueries::least_energy(std::span<const double> clamps, std::size_t best) const {
   require_range(clamps, 1);
-  GroundState found = solver_->least_energy(clamps, options_.effort());
-  const double energy = network_.energy(found.state.data());
-  return {std::move(found), energy};
+  if (best > 0) require_ranking(clamps, best);
+  LeastEnergy least{solver_->least_energy(clamps, options_.effort())};
+  if (best > 0) {
+    least.lowest = solver_->lowest_states(clamps, best, options_.effort());
+    least.found.state = least.lowest.front().state;
+  }
+  least.energy = network_.energy(least.found.state.data());
+  if (!least.found.log_count) {
+    least.why_not_counted = exact() ? "the weights share no grid, so rounding could make or break a tie"
+                                    : "annealing does not meet every state";
+  }
+  return least;
 }
 
 MomentsWithErrors StateQueries::moments(std::span<const double> clamps) const {

@@ -17,6 +17,8 @@ EngineOptions after_conditioning(const Network& original, EngineOptions options)
 struct LeastEnergy {
   GroundState found;
   double energy = 0;
+  std::string_view why_not_counted;     // empty if the ground states are counted
+  std::vector<StateWithEnergy> lowest;  // ascending; the first is the state found
 };
 
 // The questions about whole states.
@@ -32,11 +34,13 @@ class StateQueries {
 
   // Unless the draws are exact, a note tells their effective sample size.
   void sample(std::span<const double> clamps, std::size_t count, const Solver::Consume& consume) const;
-  [[nodiscard]] LeastEnergy least_energy(std::span<const double> clamps) const;
+  // Also lists the `best` lowest states, which needs an exact solver.
+  [[nodiscard]] LeastEnergy least_energy(std::span<const double> clamps, std::size_t best = 0) const;
   [[nodiscard]] MomentsWithErrors moments(std::span<const double> clamps) const;
 
  private:
   void require_range(std::span<const double> clamps, double temperature) const;
+  void require_ranking(std::span<const double> clamps, std::size_t best) const;
 
   Network network_;
   EngineOptions options_;

@@ -170,6 +170,7 @@ RequestOptions::RequestOptions(Request& request) {
       flag("impute", request.impute),
       flag("map", request.map),
       count("n", request.count, 0),
+      count("best", request.best),
 
       repeated("inputs", Kind::Names, "NAME,...", roles.inputs),
       repeated("outputs", Kind::Names, "NAME,...", roles.outputs),

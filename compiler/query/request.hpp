@@ -41,6 +41,7 @@ struct Request {
   bool map = false;
 
   std::size_t count = 1;  // sample
+  std::size_t best = 0;   // map; 0 if no list of states is asked for
 };
 
 formats::Format format_of_network(const Request& request);

@@ -131,7 +131,18 @@ void write_least_energy(Fields& fields, const Network& network, const LeastEnerg
   if (with_cut) fields.number("cut", cut_of(network, found.state));
   found.count ? fields.count("ground_states", *found.count) : fields.number("ground_states", std::nullopt);
   fields.number("log_ground_states", found.log_count);
-  fields.numbers("state", found.state, std::bind_front(&Network::unit_name, &network));
+  if (!found.log_count) fields.text("why_not_counted", least.why_not_counted);
+  const NameOf name_of = std::bind_front(&Network::unit_name, &network);
+  fields.numbers("state", found.state, name_of);
+  if (least.lowest.empty()) return;
+  fields.array("states", [&] {
+    for (const StateWithEnergy& each : least.lowest) {
+      fields.object("", [&] {
+        fields.number("energy", each.energy);
+        fields.numbers("state", each.state, name_of);
+      });
+    }
+  });
 }
 
 void write_training(Fields& fields, const TrainedModel& model, const Request& request) {

@@ -185,9 +185,11 @@ class Model:
         states = _native.sample(self._network, self._kept, how).reshape(int(n), len(self.unit_names))
         return _frame(states, self.unit_names) if as_frame else states
 
-    def map(self, clamp: Clamp = None, **options: Unpack[CommonOptions]) -> GroundState:
-        """A state of least energy."""
-        how = self._clamps(clamp) + settings(options, CommonOptions)
+    def map(
+        self, clamp: Clamp = None, *, best: int | None = None, **options: Unpack[CommonOptions]
+    ) -> GroundState:
+        """A state of least energy. With `best`, `states` lists that many of the lowest, in order."""
+        how = self._clamps(clamp) + settings({"best": best}) + settings(options, CommonOptions)
         return GroundState(**_native.map(self._network, self._kept, how))
 
     def score(

@@ -119,6 +119,9 @@ class GroundState:
     engine: str
     cut: float
     """The value of the cut, if the model came from a max-cut file."""
+    why_not_counted: str | None = None
+    states: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    """The `energy` and `state` of each of the `best` lowest states, in order."""
 
 
 class Evaluation(tuple[float, Array]):

@@ -179,7 +179,7 @@ nb::object map(const Model& given, KeptPlans& kept, const Settings& settings) {
   call.run([&] {
     const std::vector<double> clamps = load_clamps(call.request, model);
     const StateQueries queries(model.network, clamps, call.request.engine);
-    least = queries.least_energy(clamps);
+    least = queries.least_energy(clamps, call.request.best);
     engine = queries.engine();
   });
   return dict_of(write_least_energy, model.network, least, engine, true);

@@ -26,9 +26,14 @@ struct MomentsWithErrors {
 
 struct GroundState {
   std::vector<double> state;
-  // How many states share its energy. Ties are exact only between whole numbers, so other weights give none.
+  // How many states share its energy. Ties can be told only where there is an `energy_grid`.
   std::optional<double> log_count;
   std::optional<std::uint64_t> count;  // if it is below 2^53
+};
+
+struct StateWithEnergy {
+  double energy = 0;
+  std::vector<double> state;
 };
 
 struct Effort {
@@ -66,6 +71,11 @@ class Solver {
     decline();
   }
   [[nodiscard]] virtual GroundState least_energy(Clamps /*clamps*/, const Effort& /*effort*/) const {
+    decline();
+  }
+  // In ascending order of energy.
+  [[nodiscard]] virtual std::vector<StateWithEnergy> lowest_states(Clamps /*clamps*/, std::size_t /*count*/,
+                                                                   const Effort& /*effort*/) const {
     decline();
   }
   [[nodiscard]] virtual MomentsWithErrors moments(Clamps /*clamps*/, const Effort& /*effort*/) const {

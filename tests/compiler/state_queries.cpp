@@ -1,6 +1,7 @@
 // Samples, ground states, moments and pairs, against enumeration.
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <numeric>
 
 #include "compiler/plan/cost.hpp"
@@ -81,14 +82,19 @@ TEST_CASE("exact moments and ground states agree with enumeration") {
   }
 }
 
-TEST_CASE("ground states are counted where the weights are whole") {
-  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+TEST_CASE("ground states are counted where the weights share a grid") {
+  const std::array spacings{1.0, 0.5, 0.1, 1.0 / 3, std::numbers::pi, 1e-30, 1.0 / 75};
+  for (std::uint64_t seed = 0; seed < 84; ++seed) {
     Network network =
         parse(std::string(seed % 3 == 0 ? "units binary; " : "") + "temperature 0.3; output s[9]; s -- s");
     Random random(seed);
-    for (double& value : network.values) value = static_cast<double>(random.below(3)) - 1;
+    const std::size_t most = seed % 4 < 2 ? 1 : 3;
+    for (double& value : network.values)
+      value = static_cast<double>(random.below((2 * most) + 1)) - static_cast<double>(most);
     const std::vector<double> clamps(9, NAN);
     const Enumeration exact = enumerate(network);
+    for (double& value : network.values) value *= spacings.at(seed % spacings.size());
+    CAPTURE(seed);
     REQUIRE(StateQueries(network, clamps, exact_within(seed)).least_energy(clamps).found.count ==
             std::ranges::count(exact.energies, std::ranges::min(exact.energies)));
   }
@@ -96,9 +102,52 @@ TEST_CASE("ground states are counted where the weights are whole") {
   const GroundState free = StateQueries(load_case("free_spins"), clamps, {}).least_energy(clamps).found;
   CHECK_FALSE(free.count);
   CHECK_THAT(free.log_count.value(), WithinAbs(2000 * std::log(2), 1e-9));
-  CHECK_FALSE(StateQueries(load_case("triangle"), std::span(clamps).first(3), {})
-                  .least_energy(std::span(clamps).first(3))
-                  .found.log_count);
+}
+
+TEST_CASE("ground states are not counted where rounding could decide a tie") {
+  const auto [weights, count] = GENERATE(table<std::vector<double>, std::optional<std::uint64_t>>({
+      {{-1, -std::numbers::pi, -std::numbers::e}, std::nullopt},
+      {{-1, -1, -1 - 1e-12}, std::nullopt},
+      {{-1e15, -1e15 - 1, -1e15 - 1}, 2},
+      {{-0.3, -0.1 - 0.2, -0.3}, 6},
+      {{-12.345678, -12.345678, -12.345679}, 4},
+  }));
+  CAPTURE(weights);
+  Network network = parse("output s[3]; s -- s; bias s = 0 fixed");
+  network.values = weights;
+  const std::vector<double> clamps(3, NAN);
+  const LeastEnergy least = StateQueries(network, clamps, {}).least_energy(clamps);
+  CHECK(least.found.count == count);
+  CHECK(least.why_not_counted.empty() == count.has_value());
+}
+
+TEST_CASE("the lowest states are those of enumeration, ties included") {
+  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    Network network = parse(seed % 5 == 0 ? "output s[10]; s -- s" : random_network_source(random, 10));
+    if (seed % 3 != 1) {
+      for (double& value : network.values) value = 0.1 * (static_cast<double>(random.below(4)) - 1);
+    }
+    const std::vector<double> clamps = random_clamps(network, random);
+    Enumeration exact = enumerate(network, clamps);
+    std::map<std::vector<double>, double> unlisted;
+    for (std::size_t index = 0; index < exact.states.size(); ++index)
+      unlisted[exact.states[index]] = exact.energies[index];
+    std::ranges::sort(exact.energies);
+
+    const std::size_t best = seed % 14 == 0 ? 1'000'000'000 : 1 + random.below(30);
+    const LeastEnergy least = StateQueries(network, clamps, exact_within(seed)).least_energy(clamps, best);
+    REQUIRE(least.lowest.size() == std::min(best, exact.states.size()));
+    REQUIRE(least.lowest[0].state == least.found.state);
+    REQUIRE(std::ranges::is_sorted(least.lowest, {}, &StateWithEnergy::energy));
+    for (std::size_t rank = 0; rank < least.lowest.size(); ++rank) {
+      const StateWithEnergy& found = least.lowest[rank];
+      REQUIRE_THAT(found.energy, WithinAbs(exact.energies[rank], 1e-12));
+      REQUIRE_THAT(found.energy, WithinAbs(unlisted.at(found.state), 1e-12));
+      unlisted.erase(found.state);
+    }
+  }
 }
 
 TEST_CASE("samples follow the distribution") {

@@ -25,6 +25,27 @@ TEST_CASE("check gives the verdict of each phase, and the core") {
              contains("stops at a core of 4 units") && contains("x  -- the bias, a, b, c"));
 }
 
+TEST_CASE("map lists the best states, and says why it does not count or list") {
+  const Scratch scratch;
+  write_file("net.bm", "output a, b; a -- b = 1; bias a = 0.25; bias b = 0");
+  const Document result = bmc_json({"map", "net.bm", "--best", "9"});
+  CHECK(result.number("/ground_states") == 1);
+  CHECK(result.number("/states/1/energy") == -0.75);
+  CHECK(result.number("/states/1/state/b") == -1);
+  CHECK(result.number("/states/3/energy") == 1.25);
+  CHECK_FALSE(result.has("/states/4/energy"));
+  CHECK_THAT(bmc({"map", "net.bm", "--best", "2"}).out,
+             contains("rank  energy  a   b\n1     -1.25   1   1\n2 "));
+  CHECK(bmc({"map", "net.bm", "--best", "0"}).status == 2);
+  const Outcome sampled = bmc({"map", "net.bm", "--best", "2", "--engine", "gibbs"});
+  CHECK(sampled.status == 3);
+  CHECK_THAT(sampled.err, contains("--best needs an exact solution"));
+
+  write_file("net.bm", "output s[50]; bias s[0] = 3.14159265358979; bias s[1] = 1");
+  CHECK_THAT(bmc({"map", "net.bm"}).out, contains("not counted: the weights share no grid"));
+  CHECK_THAT(bmc({"map", "net.bm", "--best", "1e12"}).err, contains("lower --best or raise --max-memory"));
+}
+
 TEST_CASE("explain prints the paper's formulas with the units' names") {
   const Scratch scratch;
   write_file("net.bm", "output k, a, b; k -- {a, b}; a -- b; bias {k, a, b} = 0 fixed");

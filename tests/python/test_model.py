@@ -35,6 +35,8 @@ def test_infer_sample_and_map_agree_with_enumeration():
     assert result.magnetization.mean == approx(chances @ states.sum(1), abs=1e-9)
     assert model.sample(20000).mean(0) == approx(chances @ states, abs=0.03)
     assert list(model.map().state.values()) == list(states[chances.argmax()])
+    lowest = [list(each["state"].values()) for each in model.map(best=5).states]
+    assert lowest == states[np.argsort(-chances)[:5]].tolist()
     assert model.infer({"x0": True, "x2": -1}).log_z == approx(
         log_z + np.log(chances[(states[:, 0] == 1) & (states[:, 2] == -1)].sum()), abs=1e-11
     )

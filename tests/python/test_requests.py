@@ -93,6 +93,7 @@ def test_results_have_every_json_key_of_the_command():
         (model.check(), "check net.bm"),
         (model.infer("x=1"), "infer net.bm --clamp x=1"),
         (model.map("x=1"), "map net.bm --clamp x=1"),
+        (model.map("x=1", best=3), "map net.bm --clamp x=1 --best 3"),
         (model.score("d.csv"), "score net.bm d.csv"),
         (model.copy().fit("d.csv", l2=0.1).training, "train net.bm d.csv -o out.bm --l2 0.1"),
         (bmc.search("d.csv", effort=0.05).search, "search d.csv -o out.bm --effort 0.05"),

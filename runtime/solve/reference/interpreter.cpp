@@ -4,6 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "runtime/model/energy_grid.hpp"
+#include "runtime/solve/reference/lowest_states.hpp"
 #include "runtime/solve/reference/moments.hpp"
 #include "runtime/solve/reference/states.hpp"
 #include "runtime/support/random.hpp"
@@ -48,7 +50,15 @@ double Interpreter::draw(Clamps clamps, std::size_t count, const Effort& effort,
 }
 
 GroundState Interpreter::least_energy(Clamps clamps, const Effort& effort) const {
-  return ground_state(query(clamps, 1, effort.job));
+  const std::optional<double> spacing = energy_grid(network_, clamps);
+  if (spacing && in_range(network_, clamps, network_.values.data(), *spacing))
+    return counted_ground_state(query(clamps, *spacing, effort.job));
+  return {ground_state(query(clamps, 1, effort.job))};
+}
+
+std::vector<StateWithEnergy> Interpreter::lowest_states(Clamps clamps, std::size_t count,
+                                                        const Effort& effort) const {
+  return bmc::lowest_states(query(clamps, 1, effort.job), count);
 }
 
 MomentsWithErrors Interpreter::moments(Clamps clamps, const Effort& effort) const {

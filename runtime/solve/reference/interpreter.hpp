@@ -14,6 +14,8 @@ class Interpreter final : public Solver {
 
   double draw(Clamps clamps, std::size_t count, const Effort& effort, const Consume& consume) const override;
   [[nodiscard]] GroundState least_energy(Clamps clamps, const Effort& effort) const override;
+  [[nodiscard]] std::vector<StateWithEnergy> lowest_states(Clamps clamps, std::size_t count,
+                                                           const Effort& effort) const override;
   [[nodiscard]] MomentsWithErrors moments(Clamps clamps, const Effort& effort) const override;
 
   std::function<void(double fraction)> on_progress;

@@ -9,7 +9,9 @@
 namespace bmc {
 namespace {
 
-// The largest exponent, and how many states reach it. The choice is whether on does.
+// The largest exponent, and how many states reach it. The choice is whether on does. On a grid, exponents
+// differ by whole numbers but for rounding.
+template <bool kOnGrid>
 struct Maxima {
   struct Entry {
     Compensated exponent;
@@ -33,7 +35,7 @@ struct Maxima {
   static Entry add(const Entry& off, const Entry& on, Choice& takes_on) {
     const double lead = on.exponent.minus(off.exponent);
     takes_on = lead > 0 ? 1 : 0;
-    if (lead != 0) return lead > 0 ? on : off;
+    if (std::abs(lead) > (kOnGrid ? 0.5 : 0)) return lead > 0 ? on : off;
     const int steps = std::max(off.count_steps, on.count_steps);
     const auto scaled = [&](const Entry& entry) {
       return std::ldexp(entry.count, kCountStep * (entry.count_steps - steps));
@@ -41,14 +43,6 @@ struct Maxima {
     return {off.exponent, scaled(off) + scaled(on), steps};
   }
 };
-
-bool has_whole_terms(const Query& query) {
-  const auto whole = [](double number) { return number == std::floor(number) && std::abs(number) < 0x1p53; };
-  const auto whole_weight = [&](const Weight& weight) { return whole(query.scaled(weight)); };
-  return std::ranges::all_of(query.network.edges, whole_weight, &Edge::weight) &&
-         std::ranges::all_of(query.network.biases, whole_weight) &&
-         std::ranges::all_of(query.clamps, [&](double value) { return std::isnan(value) || whole(value); });
-}
 
 std::vector<std::uint8_t> draw_within_slice(const Query& query, std::size_t count, std::uint64_t seed) {
   const Plan& plan = query.plan;
@@ -70,10 +64,11 @@ std::vector<std::uint8_t> draw_within_slice(const Query& query, std::size_t coun
   return on;
 }
 
-Maxima::Entry trace_back_within_slice(const Query& query, std::vector<double>& best_state) {
+template <typename Arithmetic>
+typename Arithmetic::Entry trace_back_within_slice(const Query& query, std::vector<double>& best_state) {
   const Plan& plan = query.plan;
   best_state.assign(query.clamps.begin(), query.clamps.end());
-  return Eliminator<Maxima>(query).total_and_back(
+  return Eliminator<Arithmetic>(query).total_and_back(
       [&](std::uint32_t step, const std::vector<std::uint8_t>& takes_on) {
         std::uint64_t state = 0;
         for (std::size_t arm = 0; arm < plan.steps[step].width; ++arm) {
@@ -81,6 +76,20 @@ Maxima::Entry trace_back_within_slice(const Query& query, std::vector<double>& b
         }
         best_state[plan.steps[step].unit] = takes_on[state] != 0 ? 1 : query.network.off_value();
       });
+}
+
+template <typename Arithmetic>
+typename Arithmetic::Entry trace_back(const Query& query, std::vector<double>& best_state) {
+  std::size_t best_slice = 0;
+  std::optional<typename Arithmetic::Entry> over_slices;
+  if (!query.sliced.empty()) {
+    over_slices = total_of_slices<Arithmetic>(query, [&](std::size_t slice, std::uint8_t better) {
+      best_slice = better != 0 ? slice : best_slice;
+    });
+  }
+  return over_slices.value_or(query.in_slice(best_slice, [&](const Query& within) {
+    return trace_back_within_slice<Arithmetic>(within, best_state);
+  }));
 }
 
 }  // namespace
@@ -112,21 +121,18 @@ std::vector<std::uint8_t> draw_states(const Query& query, std::size_t count, std
   return on;
 }
 
-GroundState ground_state(const Query& query) {
+std::vector<double> ground_state(const Query& query) {
+  std::vector<double> state;
+  trace_back<Maxima<false>>(query, state);
+  return state;
+}
+
+GroundState counted_ground_state(const Query& query) {
+  using Counts = Maxima<true>;
   GroundState result;
-  std::size_t best_slice = 0;
-  std::optional<Maxima::Entry> over_slices;
-  if (!query.sliced.empty()) {
-    over_slices = total_of_slices<Maxima>(query, [&](std::size_t slice, std::uint8_t better) {
-      best_slice = better != 0 ? slice : best_slice;
-    });
-  }
-  const Maxima::Entry best = over_slices.value_or(query.in_slice(
-      best_slice, [&](const Query& within) { return trace_back_within_slice(within, result.state); }));
-  if (has_whole_terms(query)) {
-    result.log_count = std::log(best.count) + (std::numbers::ln2 * Maxima::kCountStep * best.count_steps);
-    if (best.count_steps == 0 && best.count < 0x1p53) result.count = static_cast<std::uint64_t>(best.count);
-  }
+  const Counts::Entry best = trace_back<Counts>(query, result.state);
+  result.log_count = std::log(best.count) + (std::numbers::ln2 * Counts::kCountStep * best.count_steps);
+  if (best.count_steps == 0 && best.count < 0x1p53) result.count = static_cast<std::uint64_t>(best.count);
   return result;
 }
 

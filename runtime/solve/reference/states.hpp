@@ -11,7 +11,9 @@ namespace bmc {
 // Exact, independent draws. Entry [unit * count + draw] is 1 where a free unit is on.
 std::vector<std::uint8_t> draw_states(const Query& query, std::size_t count, std::uint64_t seed);
 
-// The query's temperature must be 1, so that whole weights stay whole.
-GroundState ground_state(const Query& query);
+std::vector<double> ground_state(const Query& query);
+
+// The query's temperature must be the spacing of its `energy_grid`.
+GroundState counted_ground_state(const Query& query);
 
 }  // namespace bmc
