@@ -16,12 +16,13 @@ constexpr std::size_t kMostStraightLineOperations = 220;
 // caches.
 constexpr std::size_t kMostSlotsPaired = 1 << 17;
 
+// The input layers take this many rows at a time, or fewer if their inputs and drives would leave the cache.
+constexpr std::size_t kMostPanelRows = 128;
+constexpr std::size_t kPanelNumbers = 1 << 15;
+
 std::size_t count_operations(const std::vector<lower::Program>& programs) {
   std::size_t count = 0;
-  for (const lower::Program& program : programs) {
-    count += program.seed.operation_count() + program.forward.operation_count() +
-             program.reverse.operation_count();
-  }
+  for (const lower::Program& program : programs) count += program.operations.operation_count();
   return count;
 }
 
@@ -32,20 +33,22 @@ Kernel::Kernel(const Network& machine, const plan::Strategy& strategy, KernelOpt
       options(std::move(wanted)),
       per_row_params(strategy.workload.per_row_params),
       ranks(strategy.planning.ranks),
-      adjacency(network),
       terms(network),
       inputs(network.inputs()),
       output_count(network.outputs().size()) {
+  const auto add_program = [&](const plan::FittedPlan& plan, bool masked) {
+    const lower::Slot first = programs.empty() ? terms.given_end : programs.back().couplings_end;
+    programs.push_back(lower::lower(network, terms, plan, masked, first));
+  };
   const std::vector<plan::Phase>& phases = strategy.phases;
   for (std::size_t index = 0; index < phases.size(); ++index) {
     if (!phases[index].plan) continue;
-    if (!repeats_previous(phases, index))
-      programs.push_back(lower::lower(network, adjacency, terms, *phases[index].plan, false));
+    if (!repeats_previous(phases, index)) add_program(*phases[index].plan, false);
     program_indices.at(static_cast<std::size_t>(phases[index].clamping)) = programs.size() - 1;
   }
   if (strategy.any_clamps) {
     program_indices.back() = programs.size();
-    programs.push_back(lower::lower(network, adjacency, terms, *strategy.any_clamps, true));
+    add_program(*strategy.any_clamps, true);
   }
   straight_line = !has_wide_tables() && count_operations(programs) <= kMostStraightLineOperations;
   across_rows = !strategy.workload.single_row &&
@@ -61,8 +64,7 @@ std::array<bool, 4> Kernel::coverage() const {
 }
 
 unsigned Kernel::block_rows(const Variant& variant) const {
-  const bool small =
-      std::ranges::max_element(programs, {}, &lower::Program::slot_count)->slot_count <= kMostSlotsPaired;
+  const bool small = programs[0].slot_count <= kMostSlotsPaired;
   return variant.lanes * (variant.lanes > 2 && small && !straight_line ? 2 : 1);
 }
 
@@ -71,23 +73,37 @@ bool Kernel::has_wide_tables() const {
                              [](const lower::Program& program) { return program.wide.has_value(); });
 }
 
+bool Kernel::pairs_phases() const {
+  return program_for(Clamping::Inputs) == 0 && !has_wide_tables() &&
+         (network.objective == Objective::Conditional || inputs.empty());
+}
+
 Layout Kernel::layout(unsigned lanes) const {
-  const std::size_t slots = std::ranges::max_element(programs, {}, &lower::Program::slot_count)->slot_count;
-  const std::size_t seeds = std::ranges::max_element(programs, {}, &lower::Program::seeded_end)->seeded_end;
+  const auto most = [&](std::uint32_t lower::Program::* count) -> std::size_t {
+    return (*std::ranges::max_element(programs, {}, count)).*count;
+  };
   Layout layout{.lanes = lanes};
   const auto reserve = [&](std::size_t numbers) {
     const std::size_t lines = ((numbers * sizeof(double)) + kWorkspaceAlignment - 1) / kWorkspaceAlignment;
     return std::exchange(layout.size, layout.size + (lines * kWorkspaceAlignment));
   };
-  layout.seeded_program = reserve(1);
+  const std::size_t term_count = terms.first_spare() + most(&lower::Program::spare_terms);
+  const std::size_t seeds = lanes > 1 ? most(&lower::Program::couplings_end) : 0;
   layout.fetch_cursors = reserve(2);
-  layout.shared_terms = reserve(terms.count_with_constants());
-  layout.shared_seeds = reserve(seeds);
-  layout.slots = reserve(slots * lanes);
-  layout.slot_errors = reserve(slots * lanes);
-  layout.weighted_clamps = reserve(
-      std::size_t{std::ranges::max_element(programs, {}, &lower::Program::clamped_end)->clamped_end} * lanes);
-  layout.row_terms = reserve(per_row_params ? terms.count_with_constants() * lanes : 0);
+  layout.shared_terms = reserve(term_count);
+  layout.row_terms = reserve(per_row_params ? term_count * lanes : 0);
+  layout.slots = reserve(most(&lower::Program::slot_count) * lanes);
+  layout.exponents = reserve(most(&lower::Program::slot_count) * lanes);
+  for (std::size_t* region : {&layout.plain_seeds, &layout.seed_mantissas, &layout.seed_exponents})
+    *region = reserve(seeds);
+  layout.seed_totals = reserve(2 * programs.size() * lower::kFirstVisibleSlot);
+
+  const std::size_t drives = terms.given_end - terms.visible_end;
+  const std::size_t panel =
+      std::min({kMostPanelRows, 8 * inputs.size(), kPanelNumbers / (1 + inputs.size() + drives)});
+  layout.panel_rows = lanes == 1 ? 1 : std::max<std::size_t>(1, panel / lanes) * lanes;
+  layout.drives = reserve(layout.panel_rows * drives);
+  layout.matrix = reserve(terms.layers.empty() ? 0 : terms.layers[0].edges.size());
   std::size_t scratch = 0;
   std::size_t arena = 0;
   for (const lower::Program& program : programs) {

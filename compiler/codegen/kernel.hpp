@@ -23,14 +23,24 @@ struct KernelOptions {
 // Byte offsets into the workspace, for one number of lanes.
 struct Layout {
   unsigned lanes = 1;
-  std::size_t seeded_program = 0;  // which program the shared seeds are for
-  std::size_t fetch_cursors = 0;   // see fetch_ahead.hpp
-  std::size_t shared_terms = 0;    // one number each, divided by T
-  std::size_t shared_seeds = 0;    // one number for each slot
-  std::size_t slots = 0;
-  std::size_t slot_errors = 0;      // the rounding errors of the slots, in the log domain
-  std::size_t weighted_clamps = 0;  // the slots of clamped values, times the row weights over T
+  std::size_t fetch_cursors = 0;  // see fetch_ahead.hpp
+  std::size_t shared_terms = 0;   // one number each, divided by T
   std::size_t row_terms = 0;
+  std::size_t slots = 0;
+  std::size_t exponents = 0;  // of the slots, in the extended domain
+
+  // What rows with shared parameters start from: one number for each slot, and the reserved slots of each
+  // program in each domain.
+  std::size_t plain_seeds = 0;
+  std::size_t seed_mantissas = 0;
+  std::size_t seed_exponents = 0;
+  std::size_t seed_totals = 0;
+
+  // For the input layers: the drives of a panel of rows, and room for a matrix of weights.
+  std::size_t panel_rows = 0;
+  std::size_t drives = 0;
+  std::size_t matrix = 0;
+
   std::size_t table_scratch = 0;  // for wide tables, like the arena
   std::size_t arena = 0;
   std::size_t size = 0;
@@ -53,6 +63,8 @@ struct Kernel {
   }
   [[nodiscard]] std::string prefix() const { return options.library ? network.name : "kernel"; }
   [[nodiscard]] bool has_wide_tables() const;
+  // Whether one pass can take both phases of a loss, block by block, with the free one as the first program.
+  [[nodiscard]] bool pairs_phases() const;
   [[nodiscard]] bool shares_slices() const { return programs[0].wide && programs[0].wide->across_ranks; }
   [[nodiscard]] std::array<bool, 4> coverage() const;  // by Clamping, whether there is a program
 
@@ -60,13 +72,12 @@ struct Kernel {
   KernelOptions options;
   bool per_row_params;
   std::size_t ranks;
-  Adjacency adjacency;
   lower::Terms terms;
   std::vector<UnitId> inputs;
   std::size_t output_count;
   std::vector<lower::Program> programs;
   std::array<std::uint32_t, 4> program_indices{kNone, kNone, kNone, kNone};  // by Clamping
-  bool straight_line = false;  // small enough to need no step tables
+  bool straight_line = false;  // small enough for its commonest calls to need no step tables
 
   // The passes that the kernel has: with a row in each vector lane, and with one row at a time.
   bool across_rows = true;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/lower/list_builder.hpp"
 #include "compiler/lower/schedule.hpp"
-#include "compiler/lower/sweep_builder.hpp"
 #include "compiler/lower/wide.hpp"
 #include "runtime/support/error.hpp"
 
@@ -13,77 +13,69 @@ namespace {
 
 using Operands = std::vector<std::uint32_t>;
 
-constexpr std::size_t kMostLinks = 8;  // in one operation
+// A longer sum becomes a tree of such ones, so its rounding error grows only with the depth.
+constexpr std::size_t kLongestSum = 8;
 
-// Levels within a tile. Steps take the levels from 0 up; parts of long sums those below kStartLevel.
-constexpr std::int64_t kFirstDotLevel = -100;
+// Levels within a tile. Steps take the levels from 0 up, and parts of long sums those from kFirstSumLevel.
+constexpr std::int64_t kFirstSumLevel = -100;
 constexpr std::int64_t kStartLevel = -1;
-
-constexpr UnitId kUnitsSeededTogether = 128;
 
 class Lowering {
  public:
-  Lowering(const Network& network, const Adjacency& adjacency, const Terms& terms,
-           const plan::FittedPlan& plan, bool masked)
+  Lowering(const Network& network, const Terms& terms, const plan::FittedPlan& plan, bool masked)
       : network_(network),
-        adjacency_(adjacency),
         terms_(terms),
         wide_(plan.wide),
         plan_(wide_ ? wide_->slicing.plan : plan),
         clamp_slot_(terms.visible_slot),
         masked_(masked),
         children_(plan_.children()),
-        tiles_(schedule(plan_, children_)),
         own_(plan_.steps.size()),
-        table_(plan_.steps.size()),
-        started_(plan_.steps.size()),
-        arms_(static_cast<std::uint8_t>(std::min(2U, plan_.width()))) {}
+        table_(plan_.steps.size()) {}
 
-  Program run() && {
-    allocate_slots();
-    lower_seeds();
-    for (const Tile& tile : tiles_) {
-      next_scratch_ = scratch_begin_;
-      for (const ScheduledStep& at : tile) lower_forward(at.step, at.level);
-      forward_.flush();
-    }
-    std::ranges::reverse(tiles_);
-    for (const Tile& tile : tiles_) {
-      for (const ScheduledStep& at : tile) lower_reverse(at.step, -std::int64_t{at.level});
-      reverse_.flush();
+  Program run(Slot first_slot) && {
+    allocate_slots(first_slot);
+    for (const Tile& tile : schedule(plan_, children_)) {
+      start_couplings(tile);
+      for (const ScheduledStep& at : tile) lower_step(at.step, at.level);
+      operations_.flush();
     }
     lower_clamped_terms();
     locate_results();
-    program_.work = 1 + terms_.count + (wide_ ? wide_->work() : plan_.work());
-    if (wide_)
+    program_.work = 1 + static_cast<double>(network_.edges.size() + network_.unit_count()) +
+                    (wide_ ? wide_->work() : plan_.work());
+    if (wide_) {
       program_.wide = lower_wide_tables(
-          *wide_, own_, masked_ ? terms_.visible_slot : std::vector<Slot>(network_.unit_count(), kNone));
-    program_.seed = std::move(seed_).finish();
-    program_.forward = std::move(forward_).finish();
-    program_.reverse = std::move(reverse_).finish();
+          *wide_, [&](std::uint32_t step) { return own_slots(step); },
+          masked_ ? terms_.visible_slot : std::vector<Slot>(network_.unit_count(), kNone));
+    }
+    program_.operations = std::move(operations_).finish();
     return std::move(program_);
   }
 
  private:
-  void allocate_slots() {
-    std::uint64_t next = terms_.visible_end;
+  // Couplings get their slots tile by tile, from the room that this leaves for them.
+  void allocate_slots(Slot first_slot) {
+    Slot sliced = terms_.given_end;
     if (wide_) {
-      for (const UnitId unit : wide_->slicing.units) clamp_slot_[unit] = next++;
+      for (const UnitId unit : wide_->slicing.units) clamp_slot_[unit] = sliced++;
     }
-    for (const Tile& tile : tiles_) {
-      for (const ScheduledStep& at : tile) {
-        const Step& step = plan_.steps[at.step];
-        own_[at.step] = next;
-        next += std::max(1U + arms_, step.kind == Step::Kind::Pairwise ? 1U << step.width : 1 + step.width);
-      }
-    }
-    program_.seeded_end = next;
+    next_coupling_ = std::max(first_slot, sliced);
+    std::uint64_t next = 0;
     for (std::uint32_t step = 0; step < plan_.steps.size(); ++step) {
+      own_[step] = next;
+      next += 1 + plan_.steps[step].width;
+    }
+    couplings_.assign(next, kNone);
+    next += next_coupling_ + (plan_.steps.empty() ? 0 : kExponentialOverrun);
+    program_.couplings_end = next;
+    for (const std::uint32_t step : plan_.postorder()) {
       table_[step] = next;
       if (is_table(step) && !wide_) next += std::uint64_t{2} << plan_.steps[step].width;
+      if (plan_.steps[step].kind == Step::Kind::Pairwise && plan_.steps[step].width == 2) ++next;
     }
     if (next > kNone / 2) throw NoAnswer("the tables of this network have more than 2^31 entries in all");
-    next_scratch_ = scratch_begin_ = program_.slot_count = next;
+    scratch_begin_ = program_.slot_count = next;
   }
 
   [[nodiscard]] bool is_table(std::uint32_t step) const {
@@ -91,151 +83,154 @@ class Lowering {
   }
   [[nodiscard]] bool is_clamped(UnitId unit) const { return plan_.step_of[unit] == kNone; }
 
+  [[nodiscard]] std::span<const Slot> own_slots(std::uint32_t step) const {
+    return std::span(couplings_).subspan(own_[step], 1 + plan_.steps[step].width);
+  }
+  Slot& field_slot(std::uint32_t step) { return couplings_[own_[step]]; }
+
   // The weight between two steps belongs to the earlier.
-  [[nodiscard]] Slot weight_slot(std::uint32_t a, std::uint32_t b) const {
-    return own_[std::min(a, b)] + 1 + plan_.arm(std::min(a, b), std::max(a, b));
+  Slot& weight_slot(std::uint32_t a, std::uint32_t b) {
+    return couplings_[own_[std::min(a, b)] + 1 + plan_.arm(std::min(a, b), std::max(a, b))];
   }
 
-  // The step's own slots, then the slot of each set of its neighbours whose size is in the range.
-  [[nodiscard]] Operands targets(std::uint32_t step, int least, int most) const {
-    const auto neighbours = plan_.neighbours(step);
-    Operands slots{own_[step]};
-    for (unsigned set = 1; set < 1U << neighbours.size(); ++set) {
-      const std::uint32_t first = neighbours[std::countr_zero(set)];
-      const std::uint32_t last = neighbours[std::bit_width(set) - 1];
-      if (std::popcount(set) < least || std::popcount(set) > most) continue;
-      slots.push_back(first == last ? own_[first] : weight_slot(first, last));
-    }
-    return slots;
-  }
-
-  // The links to the clamped neighbours declared before `end`.
+  // The links to the unit's drives, and to its clamped neighbours declared before `end`.
   [[nodiscard]] Operands clamped_links(UnitId unit, UnitId end = kNone) const {
     Operands links;
-    for (const Adjacency::Link& link : adjacency_[unit]) {
+    for (const InputLayer& layer : terms_.layers) {
+      const auto found = std::ranges::lower_bound(layer.units, unit);
+      if (found != layer.units.end() && *found == unit)
+        links.insert(links.end(), {terms_.one(), layer.first_drive + Slot(found - layer.units.begin())});
+    }
+    for (const Adjacency::Link& link : terms_.links[unit]) {
       if (link.unit < end && is_clamped(link.unit))
         links.insert(links.end(), {link.edge, clamp_slot_[link.unit]});
     }
     return links;
   }
 
-  // Sizes are powers of two, so that few shapes need code.
-  void add_energy(Slot slot, std::span<const std::uint32_t> links) {
-    while (!links.empty()) {
-      const std::size_t size = std::bit_floor(std::min(links.size() / 2, kMostLinks));
-      Operands operands{slot};
-      std::ranges::copy(links.first(2 * size), std::back_inserter(operands));
-      forward_.add(0, {Opcode::Energy, static_cast<std::uint8_t>(size)}, operands);
-      links = links.subspan(2 * size);
-    }
+  // Adds an operation whose operands end in a sum of terms or links.
+  void add_sum(std::int64_t level, Opcode opcode, Operands operands, std::span<const std::uint32_t> summed) {
+    const std::size_t size = summed.size() / (opcode <= Opcode::Field ? 1 : 2);
+    operands.insert(operands.end(), summed.begin(), summed.end());
+    operations_.add(level, {opcode, static_cast<std::uint8_t>(size)}, operands);
   }
 
-  void add_padded(SweepBuilder& sweep, std::int64_t level, Shape shape, Operands operands,
-                  std::span<const std::uint32_t> links) const {
-    if (shape.size == 0 && !links.empty()) shape.size = std::bit_ceil(links.size() / 2);
-    std::ranges::copy(links, std::back_inserter(operands));
-    while (operands.size() < shape.operand_count())
-      operands.insert(operands.end(), {terms_.zero(), kZeroSlot});
-    sweep.add(level, shape, operands);
-  }
-
-  // A long sum becomes a tree of short ones, so its rounding error grows only with the depth.
-  Operands shortened(SweepBuilder& sweep, Operands links) {
-    for (std::int64_t level = kFirstDotLevel; links.size() > 2 * kMostLinks; ++level) {
+  // Replaces the terms or links by partial sums, until few enough are left.
+  Operands shortened(Opcode part, Operands summed) {
+    const std::size_t longest = kLongestSum * (part == Opcode::Dot ? 2 : 1);
+    for (std::int64_t level = kFirstSumLevel; summed.size() > longest; ++level) {
       Operands parts;
-      for (std::size_t first = 0; first < links.size(); first += 2 * kMostLinks) {
-        add_padded(sweep, level, {Opcode::Dot, kMostLinks}, {next_scratch_},
-                   std::span(links).subspan(first, std::min(2 * kMostLinks, links.size() - first)));
-        parts.insert(parts.end(), {terms_.one(), next_scratch_++});
+      for (std::size_t first = 0; first < summed.size(); first += longest) {
+        if (part == Opcode::Dot) parts.push_back(terms_.one());
+        parts.push_back(part == Opcode::Dot ? next_scratch_++ : terms_.first_spare() + spare_terms_++);
+        add_sum(level, part, {parts.back()},
+                std::span(summed).subspan(first, std::min(longest, summed.size() - first)));
       }
-      links = std::move(parts);
+      summed = std::move(parts);
     }
     program_.slot_count = std::max(program_.slot_count, next_scratch_);
-    return links;
+    program_.spare_terms = std::max(program_.spare_terms, spare_terms_);
+    return summed;
   }
 
-  // In the order of the units, which reads the terms nearly as they lie.
-  void lower_seeds() {
-    std::vector<bool> seeded(program_.seeded_end);
-    for (UnitId unit = network_.unit_count(); unit-- > 0;) {
-      if (const std::uint32_t step = plan_.step_of[unit]; step != kNone) {
-        const std::uint32_t bias = terms_.bias_of[unit] != kNone ? terms_.bias_of[unit] : terms_.zero();
-        add_padded(seed_, kStartLevel, {Opcode::SeedField}, {own_[step], bias},
-                   shortened(seed_, clamped_links(unit)));
-        for (const Adjacency::Link& link : adjacency_[unit]) {
-          if (link.unit < unit || is_clamped(link.unit)) continue;
-          const std::uint32_t other = plan_.step_of[link.unit];
-          seed_.add(0, {Opcode::SeedEdge}, {link.edge, weight_slot(step, other), own_[step], own_[other]});
-          seeded[weight_slot(step, other)] = true;
-        }
-      }
-      if (unit % kUnitsSeededTogether != 0) continue;
-      seed_.flush();
-      next_scratch_ = scratch_begin_;
+  void seed_field(std::uint32_t step) {
+    const UnitId unit = plan_.steps[step].unit;
+    Operands edges;
+    for (const Adjacency::Link& link : terms_.links[unit]) {
+      if (network_.coding == Coding::Bipolar && !is_clamped(link.unit)) edges.push_back(link.edge);
     }
-    for (std::uint32_t step = 0; step < plan_.steps.size(); ++step) {
-      for (Slot weight = own_[step] + 1; weight <= own_[step] + plan_.steps[step].width; ++weight) {
-        if (!seeded[weight]) seed_.add(0, {Opcode::Reset}, {weight});
-      }
+    field_slot(step) = next_coupling_++;
+    const std::uint32_t bias = terms_.bias_of[unit] != kNone ? terms_.bias_of[unit] : terms_.zero();
+    add_sum(kStartLevel, Opcode::Field, {field_slot(step), bias}, shortened(Opcode::TermSum, edges));
+  }
+
+  void seed_weights(std::uint32_t step) {
+    for (const Adjacency::Link& link : terms_.links[plan_.steps[step].unit]) {
+      if (is_clamped(link.unit) || plan_.step_of[link.unit] < step) continue;
+      const Slot weight = weight_slot(step, plan_.step_of[link.unit]) = next_coupling_++;
+      operations_.add(kStartLevel, {Opcode::Weight}, {weight, link.edge});
     }
   }
 
   // Slots are filled just before their first use, while they can stay in the cache.
-  void start_once(std::uint32_t step) {
-    if (started_[step]) return;
-    started_[step] = true;
-    const Operands links = shortened(forward_, clamped_links(plan_.steps[step].unit));
-    if (!links.empty())
-      add_padded(forward_, kStartLevel, {.opcode = Opcode::Clamp, .arms = arms_}, {own_[step]}, links);
-    for (std::uint32_t first = links.empty() ? 0 : 1 + arms_; first <= plan_.steps[step].width; first += 4) {
-      const auto size = static_cast<std::uint8_t>(std::min(4U, plan_.steps[step].width + 1 - first));
-      forward_.add(kStartLevel, {Opcode::Broadcast, size}, {own_[step] + first});
+  void start_couplings(const Tile& tile) {
+    std::vector<std::uint32_t> steps;
+    const auto start_once = [&](std::uint32_t step) {
+      if (field_slot(step) != kNone) return;
+      field_slot(step) = kZeroSlot;  // until it is seeded
+      steps.push_back(step);
+    };
+    for (const ScheduledStep& at : tile) {
+      start_once(at.step);
+      std::ranges::for_each(plan_.neighbours(at.step), start_once);
     }
+    if (steps.empty()) return;
+    next_scratch_ = scratch_begin_;
+    spare_terms_ = 0;
+    const Slot first = next_coupling_;
+    for (const std::uint32_t step : steps) {
+      const Operands links = clamped_links(plan_.steps[step].unit);
+      if (links.empty()) continue;
+      seed_field(step);
+      add_sum(kStartLevel, Opcode::Clamp, {field_slot(step)}, shortened(Opcode::Dot, links));
+    }
+    const Slot clamped_end = next_coupling_;
+    for (const std::uint32_t step : steps) {
+      if (field_slot(step) == kZeroSlot) seed_field(step);
+      seed_weights(step);
+    }
+    const Slot seeded_end = next_coupling_;
+    for (const std::uint32_t step : steps) {
+      for (Slot& slot : std::span(couplings_).subspan(own_[step], own_slots(step).size())) {
+        if (slot == kNone) slot = next_coupling_++;
+      }
+    }
+    operations_.add(kStartLevel, {Opcode::Start},
+                    {first, clamped_end - first, seeded_end - clamped_end, next_coupling_ - seeded_end});
   }
 
-  void lower_forward(std::uint32_t index, std::int64_t level) {
-    const Step& step = plan_.steps[index];
-    start_once(index);
-    for (const std::uint32_t neighbour : plan_.neighbours(index)) start_once(neighbour);
-    if (wide_ && is_table(index)) return;
-
-    // Opcodes are in the order that a table step needs, so all its operations can share a level.
-    const Slot clamp = terms_.visible_slot[step.unit];
-    Shape shape{.masked = masked_ && clamp != kNone};
-    Operands operands;
-    if (step.kind == Step::Kind::Table) {
-      forward_.add(level, {Opcode::TableBuild}, {table_[index], step.width, own_[index]});
-      add_for_children(forward_, level, Opcode::TableAbsorb, index);
-      shape.opcode = Opcode::TableSum;
-      operands = {table_[index], step.width};
-    } else {
-      shape.opcode = step.kind == Step::Kind::Star ? Opcode::Star : Opcode::Pairwise;
-      shape.size = step.width;
-      operands = targets(index, 1, 2);
+  // The step's own slots, then the slot of each set of one or two of its neighbours.
+  Operands rule_operands(std::uint32_t step) {
+    const auto neighbours = plan_.neighbours(step);
+    Operands slots(own_slots(step).begin(), own_slots(step).end());
+    if (neighbours.size() == 2) slots.push_back(table_[step]);  // it has one more state than couplings
+    for (unsigned set = 1; set < 1U << neighbours.size(); ++set) {
+      const std::uint32_t first = neighbours[std::countr_zero(set)];
+      const std::uint32_t last = neighbours[std::bit_width(set) - 1];
+      if (std::popcount(set) <= 2)
+        slots.push_back(first == last ? field_slot(first) : weight_slot(first, last));
     }
-    if (shape.masked) operands.push_back(clamp);
-    forward_.add(level, shape, operands);
+    return slots;
   }
 
-  void add_for_children(SweepBuilder& sweep, std::int64_t level, Opcode opcode, std::uint32_t step) const {
+  // Opcodes are in the order that a table step needs, so all its operations can share a level.
+  void build_table(std::uint32_t step, std::int64_t level) {
+    const std::uint32_t width = plan_.steps[step].width;
+    operations_.add(level, {Opcode::TableField}, {table_[step], field_slot(step)});
+    for (std::uint32_t arm = 0; arm < width; ++arm)
+      operations_.add(level, {Opcode::TableArm}, {table_[step], arm, own_slots(step)[1 + arm]});
     for (const std::uint32_t child : children_[step]) {
       if (!is_table(child)) continue;
       const auto bits = static_cast<std::uint32_t>(plan_.bits_in_parent(child));
-      sweep.add(level, {opcode}, {table_[step], plan_.steps[step].width, table_[child], bits});
+      operations_.add(level, {Opcode::TableAbsorb}, {table_[step], width, table_[child], bits});
     }
   }
 
-  void lower_reverse(std::uint32_t index, std::int64_t level) {
+  void lower_step(std::uint32_t index, std::int64_t level) {
+    if (wide_ && is_table(index)) return;
     const Step& step = plan_.steps[index];
-    if (step.kind == Step::Kind::Table && !wide_) {
-      reverse_.add(level, {Opcode::TableBack}, {table_[index], step.width, own_[index]});
-      add_for_children(reverse_, level, Opcode::TableSpread, index);
-    } else if (step.kind == Step::Kind::Star) {
-      reverse_.add(level, {Opcode::StarBack}, targets(index, 2, 2));
-    } else if (step.kind == Step::Kind::Pairwise) {
-      reverse_.add(level, {Opcode::PairwiseBack, static_cast<std::uint8_t>(step.width)},
-                   targets(index, 1, 2));
+    const Slot clamp = terms_.visible_slot[step.unit];
+    Shape shape{.opcode = Opcode::TableSum, .masked = masked_ && clamp != kNone};
+    Operands operands{table_[index], step.width};
+    if (is_table(index)) {
+      build_table(index, level);
+    } else {
+      shape.opcode = step.kind == Step::Kind::Star ? Opcode::Star : Opcode::Pairwise;
+      shape.size = step.width;
+      operands = rule_operands(index);
     }
+    if (shape.masked) operands.push_back(clamp);
+    operations_.add(level, shape, operands);
   }
 
   void lower_clamped_terms() {
@@ -243,23 +238,26 @@ class Lowering {
       if (!is_clamped(unit)) continue;
       Operands links = clamped_links(unit, unit);
       if (terms_.bias_of[unit] != kNone) links.insert(links.end(), {terms_.bias_of[unit], kOneSlot});
-      add_energy(clamp_slot_[unit], links);
+      for (std::size_t first = 0; first < links.size(); first += 2 * kLongestSum) {
+        add_sum(0, Opcode::Energy, {clamp_slot_[unit]},
+                std::span(links).subspan(first, std::min(2 * kLongestSum, links.size() - first)));
+      }
     }
   }
 
   void locate_results() {
     program_.means = clamp_slot_;
-    program_.clamped_end = kOneSlot + 1;
     const std::vector<bool> symmetric = plan::symmetric_steps(plan_, network_.coding);
     for (std::size_t index = 0; index < plan_.steps.size(); ++index)
-      program_.means[plan_.steps[index].unit] = symmetric[index] ? kZeroSlot : own_[index];
-    for (const Edge& edge : network_.edges) {
+      program_.means[plan_.steps[index].unit] = symmetric[index] ? kZeroSlot : field_slot(index);
+    program_.moments.reserve(2UL * terms_.count);
+    for (const std::uint32_t index : terms_.edges) {
+      const Edge& edge = network_.edges[index];
       const auto [first, second] = is_clamped(edge.a) ? std::pair(edge.b, edge.a) : std::pair(edge.a, edge.b);
       const bool both_free = !is_clamped(second);
       program_.moments.push_back(both_free ? weight_slot(plan_.step_of[first], plan_.step_of[second])
                                            : program_.means[first]);
       program_.moments.push_back(both_free ? kOneSlot : program_.means[second]);
-      program_.clamped_end = std::max(program_.clamped_end, program_.moments.back() + 1);
     }
     for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
       if (terms_.bias_of[unit] != kNone)
@@ -268,31 +266,28 @@ class Lowering {
   }
 
   const Network& network_;
-  const Adjacency& adjacency_;
   const Terms& terms_;
   const std::optional<plan::WideTables>& wide_;
   const Plan& plan_;
   std::vector<Slot> clamp_slot_;  // for each unit
   bool masked_;
   std::vector<std::vector<std::uint32_t>> children_;
-  std::vector<Tile> tiles_;
-  std::vector<Slot> own_;
+  std::vector<std::uint32_t> own_;  // for each step, where its slots are listed in couplings_
+  std::vector<Slot> couplings_;     // kNone until a tile starts them
   std::vector<Slot> table_;
-  std::vector<bool> started_;
-  std::uint8_t arms_;  // weights that every step has room for
+  Slot next_coupling_ = 0;
   Slot scratch_begin_ = 0;
   Slot next_scratch_ = 0;
-  SweepBuilder seed_;
-  SweepBuilder forward_;
-  SweepBuilder reverse_;
+  std::uint32_t spare_terms_ = 0;
+  ListBuilder operations_;
   Program program_;
 };
 
 }  // namespace
 
-Program lower(const Network& network, const Adjacency& adjacency, const Terms& terms,
-              const plan::FittedPlan& plan, bool masked) {
-  Program program = Lowering(network, adjacency, terms, plan, masked).run();
+Program lower(const Network& network, const Terms& terms, const plan::FittedPlan& plan, bool masked,
+              Slot first_slot) {
+  Program program = Lowering(network, terms, plan, masked).run(first_slot);
   program.has_all_means = plan.gives_all_means(network.coding);
   return program;
 }

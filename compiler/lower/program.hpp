@@ -1,8 +1,8 @@
 // A plan lowered to operations on numbered slots, ready for code generation.
 //
-// A slot holds one number for each row of a block. Each step owns a few slots in a row: they hold its field
-// and weights on the way in, its conditional means after the forward sweep, and its moments after the
-// reverse.
+// A slot holds one number for each row of a block. Each step owns a slot for its field and one for each of
+// its weights. They hold those couplings on the way in, its conditional means after the forward pass, and its
+// moments after the reverse pass, which runs the same operations backwards.
 #pragma once
 
 #include <compare>
@@ -19,44 +19,44 @@ enum ReservedSlot : Slot {
   kOneSlot,
   kRowWeightSlot,
   kGuardSlot,     // nonzero top bits once a ratio has left the safe range
-  kMantissaSlot,  // with the exponent, the factors of Z collected in the ratio domain
+  kMantissaSlot,  // with the exponent, the part of Z that is collected as factors
   kExponentSlot,
-  kEnergySlot,  // the terms of log Z collected as logarithms
+  kEnergySlot,  // the part of log Z that is collected as terms
   kEnergyErrorSlot,
-  kFirstVisibleSlot,  // the row's inputs, then its outputs; NaN where free
+  kFirstVisibleSlot,  // the row's inputs, then its outputs, NaN where free; then the input layers' drives
 };
+
+// Exponentials are taken this many at a time, so they may run past the end of their slots.
+inline constexpr Slot kExponentialOverrun = 32;
 
 // A "link" is two operands: a term, and the slot of the value that multiplies it.
 enum class Opcode : std::uint8_t {
-  // Seeding: from terms to the starting values of slots.
-  Dot,        // destination, `size` links: part of a long sum
-  SeedField,  // field, bias term, `size` links to clamped neighbours, which seeds that rows share leave out
-  SeedEdge,   // term, weight, the fields of both ends
-  Reset,      // a weight that no edge starts
+  // The terms of H/T, recoded for 0/1 units. Rows that share their parameters share these seeds.
+  TermSum,  // a spare term, `size` terms: part of a long sum
+  Field,    // field, bias term, `size` terms of the edges to free neighbours
+  Weight,   // weight, term
 
-  // The forward sweep. The first two, and its Dots, run only where rows share their seeds.
-  Broadcast,    // first of `size` slots to copy from the seeds
-  Clamp,        // field, `size` links: copies the field and `arms` weights, and adds the clamped neighbours
-  Energy,       // a clamped value, `size` links: terms among clamped units
-  Pairwise,     // own slots, the slot of each non-empty set of `size` neighbours, and the clamp if masked
-  Star,         // own slots, the slots of the six sets of one or two neighbours
-  TableBuild,   // table, width, own slots
+  // What a row's clamped units add.
+  Dot,     // destination, `size` links: part of a long sum
+  Clamp,   // field, `size` links
+  Energy,  // a clamped value, `size` links: terms among clamped units
+
+  // Takes exponentials. The first slot, then how many fields with a Clamp, other seeds and weights that no
+  // edge starts follow in a row.
+  Start,
+
+  Pairwise,  // 2^size own slots, the slot of each non-empty set of `size` neighbours, and the clamp if masked
+  Star,      // four own slots, the slots of the six sets of one or two neighbours
+  TableField,   // table, field
+  TableArm,     // table, the number of earlier arms, weight
   TableAbsorb,  // table, width, a child's table, the bits that the child depends on
   TableSum,     // table, width, and the clamp if masked
-
-  // The reverse sweep.
-  PairwiseBack,  // as Pairwise, with no clamp
-  StarBack,      // own slots, the slots of the three pairs of neighbours
-  TableBack,     // as TableBuild
-  TableSpread,   // as TableAbsorb
 };
 
-// All operations of one shape run the same code.
 struct Shape {
-  Opcode opcode = Opcode::Reset;
+  Opcode opcode = Opcode::Start;
   std::uint8_t size = 0;
   bool masked = false;  // whether a row may clamp the unit
-  std::uint8_t arms = 0;
 
   auto operator<=>(const Shape&) const = default;
   [[nodiscard]] unsigned operand_count() const;
@@ -69,7 +69,7 @@ struct Run {
 };
 
 // Operations in order, as runs of one shape.
-struct Sweep {
+struct OperationList {
   std::vector<Run> runs;
   std::vector<std::uint32_t> operands;
 
@@ -80,41 +80,37 @@ struct Sweep {
 // first neighbour in its top bit, so the halves of a child's table are contiguous.
 enum TableWord : std::uint8_t {
   kIsReverse,
-  kOwnSlots,
   kWidth,
   kTablePlace,
   kTapePlace,  // or kNone
   kClampSlot,  // or kNone
   kChildCount,
-  kFirstChild,  // for each child: its place, and the bits of this table that it depends on
+  kOwnSlots,  // the field and the weights; then for each child its place, and the bits that it depends on
 };
 
 struct WideProgram {
-  std::vector<std::uint32_t> forward;  // runs after the forward sweep
-  std::vector<std::uint32_t> reverse;  // runs before the reverse sweep
+  std::vector<std::uint32_t> forward;  // runs after the forward pass
+  std::vector<std::uint32_t> reverse;  // runs before the reverse pass
   std::size_t arena_bytes = 0;
   std::uint32_t width = 0;
   bool across_ranks = false;
   double tasks = 0;  // that a row with its gradient hands to parallel_for
 
-  // The sliced units' values lie in slots from the visible ones on. For each, where a row may clamp it, or
+  // The sliced units' values lie in slots from Terms::given_end on. For each, where a row may clamp it, or
   // kNone.
   std::vector<Slot> sliced_clamps;
 };
 
 struct Program {
-  Sweep seed;
-  Sweep forward;
-  Sweep reverse;
+  OperationList operations;
+  std::optional<WideProgram> wide;  // such a program takes one row at a time, in extended numbers
 
-  std::optional<WideProgram> wide;  // such a program takes one row at a time, in the log domain
-
-  double work = 0;      // joint states and terms, for one row
-  Slot seeded_end = 0;  // the slots of fields and weights end here
+  double work = 0;         // joint states and terms, for one row
+  Slot couplings_end = 0;  // later slots hold no result
   Slot slot_count = 0;
-  Slot clamped_end = 0;  // the slots of clamped values end here
+  std::uint32_t spare_terms = 0;
 
-  // Where results lie after the reverse sweep.
+  // Where results lie after the reverse pass.
   std::vector<Slot> means;    // for each unit
   std::vector<Slot> moments;  // two factors for each term; the second is 1 or a clamped value
 

@@ -13,7 +13,7 @@ struct ScheduledStep {
   std::uint32_t level;  // steps of one level in a tile do not depend on each other
 };
 
-// Few enough steps that their slots stay in the first-level cache, by ascending level.
+// Few enough steps that their slots stay in the cache, by ascending level.
 using Tile = std::vector<ScheduledStep>;
 
 std::vector<Tile> schedule(const Plan& plan, const std::vector<std::vector<std::uint32_t>>& children);

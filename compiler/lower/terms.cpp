@@ -1,18 +1,44 @@
 #include "compiler/lower/terms.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 namespace bmc::lower {
 
+namespace {
+
+std::vector<std::uint32_t> edges_outside(const Network& network, const std::vector<InputLayer>& layers) {
+  std::vector<bool> inside(network.edges.size());
+  for (const InputLayer& layer : layers) {
+    for (const std::uint32_t edge : layer.edges) inside[edge] = true;
+  }
+  std::vector<std::uint32_t> edges;
+  for (std::uint32_t edge = 0; edge < inside.size(); ++edge) {
+    if (!inside[edge]) edges.push_back(edge);
+  }
+  return edges;
+}
+
+}  // namespace
+
 Terms::Terms(const Network& network)
-    : bias_of(network.unit_count(), kNone), visible_slot(network.unit_count(), kNone) {
-  std::vector<std::array<std::uint32_t, 3>> groups;  // (unit, term, parameter)
+    : layers(find_input_layers(network)),
+      edges(edges_outside(network, layers)),
+      links(network, edges),
+      bias_of(network.unit_count(), kNone),
+      visible_slot(network.unit_count(), kNone) {
+  for (const UnitId unit : network.visible_units()) visible_slot[unit] = visible_end++;
+  given_end = visible_end;
+  std::size_t inputs_in_layers = 0;
+  for (InputLayer& layer : layers) {
+    layer.first_drive = std::exchange(given_end, given_end + layer.units.size());
+    inputs_in_layers += layer.inputs;
+  }
+
   std::uint32_t run = 0;
   std::uint32_t next_parameter = 0;  // a pruned network skips some
   std::vector<std::vector<std::pair<std::uint32_t, double>>> uses(network.tied_names.size());
-  const auto add = [&](const Weight& weight, UnitId unit) {
+  const auto add = [&](const Weight& weight) {
     const bool own = !weight.fixed() && weight.parameter >= network.tied_names.size();
     if (own) {
       own_singles.insert(own_singles.end(), {count, weight.parameter});
@@ -25,19 +51,15 @@ Terms::Terms(const Network& network)
     if (weight.parameter != std::exchange(next_parameter, weight.parameter + 1)) run = 0;
     run = own ? run + 1 : 0;
     if (run == kGroupTerms) {
-      groups.push_back({unit, count + 1 - run, weight.parameter + 1 - run});
+      own_groups.insert(own_groups.end(), {count + 1 - run, weight.parameter + 1 - run});
       own_singles.resize(own_singles.size() - (2UL * std::exchange(run, 0)));
     }
     return count++;
   };
-  for (const Edge& edge : network.edges) add(edge.weight, is_input(network.roles[edge.a]) ? edge.b : edge.a);
+  for (const std::uint32_t edge : edges) add(network.edges[edge].weight);
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
-    if (!network.biases[unit].absent()) bias_of[unit] = add(network.biases[unit], unit);
+    if (!network.biases[unit].absent()) bias_of[unit] = add(network.biases[unit]);
   }
-  for (const auto& [unit, term, parameter] : groups) own_groups.insert(own_groups.end(), {term, parameter});
-  std::ranges::sort(groups);
-  for (const auto& [unit, term, parameter] : groups)
-    own_groups_by_unit.insert(own_groups_by_unit.end(), {term, parameter});
   for (const auto& of_parameter : uses) {
     for (const auto& [term, coefficient] : of_parameter) {
       tied.push_back(term);
@@ -45,7 +67,10 @@ Terms::Terms(const Network& network)
     }
     first_tied.push_back(tied.size());
   }
-  for (const UnitId unit : network.visible_units()) visible_slot[unit] = visible_end++;
+  const std::vector<UnitId> inputs = network.inputs();
+  const auto has_no_term = [&](UnitId input) { return bias_of[input] == kNone && links[input].empty(); };
+  inputs_only_drive =
+      !layers.empty() && inputs_in_layers == inputs.size() && std::ranges::all_of(inputs, has_no_term);
 }
 
 }  // namespace bmc::lower

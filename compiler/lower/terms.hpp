@@ -3,28 +3,32 @@
 
 #include <vector>
 
-#include "compiler/lower/program.hpp"
-#include "runtime/model/network.hpp"
+#include "compiler/lower/input_layers.hpp"
 
 namespace bmc::lower {
 
 inline constexpr std::uint32_t kGroupTerms = 8;
 
-// Edges come first, then the biases that are present, then two constants that pad and extend sums.
+// The edges outside the input layers come first, then the biases that are present, then two constants, and
+// then room for partial sums.
 struct Terms {
   explicit Terms(const Network& network);
 
   [[nodiscard]] std::uint32_t zero() const { return count; }
   [[nodiscard]] std::uint32_t one() const { return count + 1; }
-  [[nodiscard]] std::size_t count_with_constants() const { return std::size_t{count} + 2; }
+  [[nodiscard]] std::uint32_t first_spare() const { return count + 2; }
+
+  std::vector<InputLayer> layers;
+  bool inputs_only_drive = false;  // whether the layers hold every input, and all terms of any
 
   std::uint32_t count = 0;
+  std::vector<std::uint32_t> edges;    // for each term of an edge, that edge
+  Adjacency links;                     // whose edges are numbered as terms
   std::vector<std::uint32_t> bias_of;  // for each unit, its term or kNone
 
   // Terms with parameters of their own, as (term, parameter): the first of each group of consecutive ones,
-  // and those left over. The second order has the groups that share units together.
+  // and those left over.
   std::vector<std::uint32_t> own_groups;
-  std::vector<std::uint32_t> own_groups_by_unit;
   std::vector<std::uint32_t> own_singles;
 
   // The terms of tied parameter p are tied[first_tied[p]] up to tied[first_tied[p + 1]].
@@ -36,6 +40,7 @@ struct Terms {
 
   std::vector<Slot> visible_slot;  // for each unit; kNone if it is hidden
   Slot visible_end = kFirstVisibleSlot;
+  Slot given_end = 0;  // after the drives
 };
 
 }  // namespace bmc::lower

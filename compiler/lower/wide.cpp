@@ -1,11 +1,13 @@
 #include "compiler/lower/wide.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
 namespace bmc::lower {
 
-WideProgram lower_wide_tables(const plan::WideTables& tables, const std::vector<Slot>& own_slots,
+WideProgram lower_wide_tables(const plan::WideTables& tables,
+                              const std::function<std::span<const Slot>(std::uint32_t)>& own_slots,
                               const std::vector<Slot>& clamp_slots) {
   const Plan& plan = tables.slicing.plan;
   WideProgram program{.arena_bytes = tables.schedule.bytes, .width = plan.width()};
@@ -19,9 +21,9 @@ WideProgram lower_wide_tables(const plan::WideTables& tables, const std::vector<
     const Step& step = plan.steps[action.step];
     const bool first_pass = index < tables.schedule.first_reverse;
     std::vector<std::uint32_t>& words = first_pass ? program.forward : program.reverse;
-    words.insert(words.end(),
-                 {action.reverse ? 1U : 0U, own_slots[action.step], step.width, action.table, action.tape,
-                  clamp_slots[step.unit], static_cast<std::uint32_t>(action.children.size())});
+    words.insert(words.end(), {action.reverse ? 1U : 0U, step.width, action.table, action.tape,
+                               clamp_slots[step.unit], static_cast<std::uint32_t>(action.children.size())});
+    std::ranges::copy(own_slots(action.step), std::back_inserter(words));
     count_tasks((std::uint64_t{1} << step.width) - 1, first_pass && !program.sliced_clamps.empty() ? 2 : 1);
     for (const auto& [child, place] : action.children) {
       std::uint32_t bits = 0;

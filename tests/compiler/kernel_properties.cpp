@@ -31,7 +31,7 @@ TEST_CASE("every variant agrees with enumeration on random networks") {
                              {.variants = {variant}, .library = false});
       kernel.straight_line = kernel.straight_line && seed % 2 == 0;
       check_kernel(kernel, random);
-      for (const lower::Run& run : kernel.programs[0].forward.runs) opcodes.insert(run.shape.opcode);
+      for (const lower::Run& run : kernel.programs[0].operations.runs) opcodes.insert(run.shape.opcode);
     }
     for (const lower::Opcode needed :
          {lower::Opcode::Star, lower::Opcode::Pairwise, lower::Opcode::TableAbsorb, lower::Opcode::Clamp}) {

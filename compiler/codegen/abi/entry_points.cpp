@@ -7,7 +7,32 @@
 namespace bmc::codegen {
 namespace {
 
-// Checks a call, clears its results, and runs one pass for log Z or two for the loss.
+// Visits the start of each set of parameters in an array shaped like them.
+void for_parameter_rows(const Call& call, Value array, const std::function<void(Value)>& visit) {
+  const Value stride = call[&bmc_call::param_stride];
+  array.builder().repeat(select(stride == 0, 1, call[&bmc_call::rows]),
+                         [&](Value row) { visit(element(array, row * stride)); });
+}
+
+// A pass sees only that the terms are out of range. This gives the error if an input or a parameter is to
+// blame.
+ir::Function define_blame(ir::Builder& builder, const Kernel& kernel) {
+  return builder.define_once({"blame", ir::kInt32, {ir::kPointer}}, [&](const auto& arguments) {
+    const Call call(arguments[0]);
+    const auto check = [&](Value array, Value count, int error) {
+      builder.repeat(count, [&](Value index) {
+        builder.leave_if(!is_finite(load(ir::kReal, element(array, index))), error);
+      });
+    };
+    if (!kernel.terms.layers.empty())
+      check(call[&bmc_call::inputs], call[&bmc_call::rows] * kernel.inputs.size(), BMC_ERROR_INPUTS);
+    for_parameter_rows(call, call[&bmc_call::params],
+                       [&](Value row) { check(row, kernel.network.values.size(), BMC_ERROR_PARAMS); });
+    builder.leave(BMC_ERROR_RANGE);
+  });
+}
+
+// Checks a call, clears its results, and runs the passes for log Z or the loss.
 class Entry {
  public:
   Entry(ir::Builder& builder, const Kernel& kernel, ir::Function pass, Value default_params,
@@ -28,7 +53,7 @@ class Entry {
     check_call();
     const Value weight_sum = sum_row_weights();
     clear_results();
-    builder_.when(is_loss_, [&] { emit_loss(weight_sum); }, [&] { run_pass(1, 1); });
+    builder_.when(is_loss_, [&] { emit_loss(weight_sum); }, [&] { run_pass(1, 1, true); });
     builder_.when(call_.has(&bmc_call::total), [&] {
       builder_.leave_if(!is_finite(load(ir::kReal, call_[&bmc_call::total])), BMC_ERROR_RANGE);
     });
@@ -84,13 +109,6 @@ class Entry {
     return sum.get();
   }
 
-  // Visits the start of each set of parameters in an array shaped like them.
-  void for_parameter_rows(Value array, const std::function<void(Value)>& visit) {
-    const Value stride = call_[&bmc_call::param_stride];
-    builder_.repeat(select(stride == 0, 1, call_[&bmc_call::rows]),
-                    [&](Value row) { visit(element(array, row * stride)); });
-  }
-
   void clear_results() {
     const auto clear = [&](Value array, Value count) {
       builder_.when(array != 0,
@@ -105,22 +123,15 @@ class Entry {
     clear(select(call_.has(&bmc_call::param_stride) | (rows != 0), 0, call_[&bmc_call::gradient]),
           network_.values.size());
     builder_.when(call_.has(&bmc_call::gradient_stderr), [&] {
-      for_parameter_rows(call_[&bmc_call::gradient_stderr],
+      for_parameter_rows(call_, call_[&bmc_call::gradient_stderr],
                          [&](Value row) { clear(row, network_.values.size()); });
     });
   }
 
-  void run_pass(int sign, Value weight_sum) {
-    const Value code =
-        builder_.call(pass_, {call_.address(), sign, weight_sum, sign < 0 ? Value(true) : !is_loss_});
-    // A pass sees only that the terms are out of range. Say so if a parameter is to blame.
-    builder_.when(code == BMC_ERROR_RANGE, [&] {
-      for_parameter_rows(call_[&bmc_call::params], [&](Value row) {
-        builder_.repeat(network_.values.size(), [&](Value index) {
-          builder_.leave_if(!is_finite(load(ir::kReal, element(row, index))), BMC_ERROR_PARAMS);
-        });
-      });
-    });
+  void run_pass(int sign, Value weight_sum, bool is_first, bool paired = false) {
+    const Value code = builder_.call(pass_, {call_.address(), sign, weight_sum, is_first, paired});
+    builder_.when(code == BMC_ERROR_RANGE,
+                  [&] { builder_.leave(builder_.call(define_blame(builder_, kernel_), {call_.address()})); });
     builder_.leave_if(code != BMC_OK, code);
   }
 
@@ -128,14 +139,22 @@ class Entry {
   void emit_loss(Value weight_sum) {
     call_.at(&bmc_call::means).set(0);
     call_.at(&bmc_call::correlations).set(0);
-    run_pass(-1, weight_sum);
-
-    call_.at(&bmc_call::outputs).set(0);
-    if (network_.objective == Objective::Conditional && !kernel_.inputs.empty())
-      return run_pass(1, weight_sum);
-    call_.at(&bmc_call::inputs).set(0);
-    builder_.when(
-        call_.has(&bmc_call::param_stride), [&] { run_pass(1, weight_sum); }, [&] { run_free_phase_once(); });
+    const bool given_inputs = network_.objective == Objective::Conditional && !kernel_.inputs.empty();
+    const auto run_clamped_phase = [&] {
+      run_pass(-1, weight_sum, true);
+      call_.at(&bmc_call::outputs).set(0);
+      if (!given_inputs) call_.at(&bmc_call::inputs).set(0);
+    };
+    const auto run_both_for_each_row = [&] {
+      if (kernel_.pairs_phases()) return run_pass(1, weight_sum, true, true);
+      run_clamped_phase();
+      run_pass(1, weight_sum, false);
+    };
+    if (given_inputs) return run_both_for_each_row();
+    builder_.when(call_.has(&bmc_call::param_stride), run_both_for_each_row, [&] {
+      run_clamped_phase();
+      run_free_phase_once();
+    });
   }
 
   void run_free_phase_once() {
@@ -146,7 +165,7 @@ class Entry {
     call_.at(&bmc_call::rows).set(1);
     call_.at(&bmc_call::row_weights).set(0);
     call_.at(&bmc_call::values).set(log_z);
-    run_pass(1, 1);
+    run_pass(1, 1, false);
     builder_.when(values != 0, [&] {
       builder_.repeat(rows, [&](Value row) { add_to(element(values, row), load(ir::kReal, log_z)); });
     });

@@ -158,6 +158,8 @@ class Builder {
 
   // May be called while another function is being defined.
   Function define(const Signature& signature, const std::function<void(Arguments)>& body);
+  // The function of that name, which is defined only if there is none yet.
+  Function define_once(const Signature& signature, const std::function<void(Arguments)>& body);
   Function declare(const Signature& signature);
   Value call(Function function, const std::vector<Value>& arguments);
   Value address_of(Function function);
@@ -182,6 +184,9 @@ class Builder {
   Value stack_bytes(std::size_t size);
 
   void when(Value condition, const Block& then, const Block& otherwise = {});
+  // The values, or what `change` makes of them where the condition holds.
+  std::vector<Value> changed_when(Value condition, std::vector<Value> values,
+                                  const std::function<std::vector<Value>(std::vector<Value>)>& change);
   void leave_if(Value condition, Value result = {});
   void repeat(Value first, Value end, Value stride, const std::function<void(Value)>& body);
   void repeat(Value count, const std::function<void(Value)>& body) { repeat(0, count, 1, body); }

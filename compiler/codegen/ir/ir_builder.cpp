@@ -74,6 +74,11 @@ Function Builder::define(const Signature& signature, const std::function<void(Ar
   return {function};
 }
 
+Function Builder::define_once(const Signature& signature, const std::function<void(Arguments)>& body) {
+  llvm::Function* known = state_->module.getFunction(signature.name);
+  return known != nullptr ? Function{known} : define(signature, body);
+}
+
 Value Builder::call(Function function, const std::vector<Value>& arguments) {
   std::vector<llvm::Value*> raw;
   for (const llvm::Argument& parameter : function.function->args()) {
@@ -173,6 +178,20 @@ void Builder::when(Value condition, const Block& then, const Block& otherwise) {
   code.SetInsertPoint(after);
 }
 
+std::vector<Value> Builder::changed_when(
+    Value condition, std::vector<Value> values,
+    const std::function<std::vector<Value>(std::vector<Value>)>& change) {
+  std::vector<Variable> held;
+  held.reserve(values.size());
+  for (const Value& value : values) held.push_back(variable(value));
+  when(condition, [&] {
+    values = change(values);
+    for (std::size_t index = 0; index < held.size(); ++index) held[index].set(values[index]);
+  });
+  for (std::size_t index = 0; index < held.size(); ++index) values[index] = held[index].get();
+  return values;
+}
+
 void Builder::leave_if(Value condition, Value result) {
   when(condition, [&] { leave(result); });
 }
@@ -194,7 +213,10 @@ void Builder::repeat_while(const std::function<Value()>& condition, const Block&
 }
 
 void Builder::repeat(Value first, Value end, Value stride, const std::function<void(Value)>& body) {
-  if (end.value_ == nullptr && first.value_ == nullptr && first.whole_ >= end.whole_) return;
+  if (end.value_ == nullptr && first.value_ == nullptr) {
+    if (first.whole_ >= end.whole_) return;
+    if (stride.value_ == nullptr && first.whole_ + stride.whole_ >= end.whole_) return body(integer(first));
+  }
   const Variable index = variable(integer(first));
   repeat_while([&] { return index.get() < end; },
                [&] {

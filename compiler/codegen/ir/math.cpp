@@ -5,18 +5,15 @@
 #include <bit>
 #include <limits>
 #include <numbers>
-#include <numeric>
 
 namespace bmc::codegen {
 namespace {
 
-// Chebyshev fit of (e^r - 1 - r) / r^2 for |r| <= ln(2) / 2.
-constexpr std::array kExpSeries{0.5000000000000001,    0.16666666666666669,   0.04166666666662413,
-                                0.008333333333330062,  0.0013888888917213717, 0.00019841269863053618,
-                                2.4801521295954376e-5, 2.7557268459997064e-6, 2.7620088445409746e-7,
-                                2.510038549551032e-8};
+// The Padé approximant of e^r of degree 6 is (E + r O) / (E - r O), where these are E and O in r^2.
+constexpr std::array kExpEven{1.0, 5.0 / 44, 1.0 / 792, 1.0 / 665280};
+constexpr std::array kExpOdd{1.0 / 2, 1.0 / 66, 1.0 / 15840};
 
-// The same for |r| <= ln(2) / 32, and 2^(j / 16).
+// Chebyshev fit of (e^r - 1 - r) / r^2 for |r| <= ln(2) / 32, and 2^(j / 16).
 constexpr std::array kShortExpSeries{0.5, 0.1666666666530169, 0.04166666666496045, 0.008333449701253456,
                                      0.0013889034348599464};
 constexpr std::array kSixteenthPowers{
@@ -36,31 +33,18 @@ constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
 
 constexpr double kRounder = 0x1.8p52;  // adding it leaves the nearest integer in the low bits
 
-// Horner's rule in x^2 over pairs of terms, which halves the chain of dependent operations.
-Value polynomial(std::span<const double> coefficients, Value x, Value square) {
-  const auto pair = [&](std::size_t first) {
-    return first + 1 < coefficients.size() ? multiply_add(x, coefficients[first + 1], coefficients[first])
-                                           : Value(coefficients[first]);
-  };
-  std::size_t first = (coefficients.size() - 1) / 2 * 2;
-  Value sum = pair(first);
-  while (first > 0) sum = multiply_add(sum, square, pair(first -= 2));
+Value polynomial(std::span<const double> coefficients, Value x) {
+  Value sum = coefficients.back();
+  for (std::size_t power = coefficients.size() - 1; power-- > 0;)
+    sum = multiply_add(sum, x, coefficients[power]);
   return sum;
 }
 
-Value exp_within_limits(Value x) {
-  const double rounder = has_vector_tables(x) ? kRounder / kSixteenthPowers.size() : kRounder;
-  const Value shifted = multiply_add(x, std::numbers::log2e, rounder);
-  const Value exponent = shifted - rounder;
-  const Value r = multiply_add(exponent, -kLn2Low, multiply_add(exponent, -kLn2High, x));
+// For |r| <= ln(2) / 2. The divider would be idle otherwise.
+Value exp_of_small(Value r) {
   const Value square = r * r;
-  if (has_vector_tables(x)) {
-    const Value power = look_up(kSixteenthPowers, bits_of(shifted));
-    const Value excess = multiply_add(polynomial(kShortExpSeries, r, square), square, r);
-    return times_power_of_two(multiply_add(power, excess, power), exponent);
-  }
-  const Value mantissa = multiply_add(polynomial(kExpSeries, r, square), square, r) + 1;
-  return real_from_bits(bits_of(mantissa) + (bits_of(shifted) << 52));
+  const Value odd = polynomial(kExpOdd, square) * r;
+  return multiply_add(odd / (polynomial(kExpEven, square) - odd), 2, 1);
 }
 
 // One round of a transpose: swaps the blocks of `size` lanes that lie off the diagonal.
@@ -78,11 +62,23 @@ std::pair<Value, Value> exchange(Value a, Value b, int size) {
 }  // namespace
 
 Value exp(Value x) {
-  return exp_within_limits(has_vector_tables(x) ? x : max(min(x, kExpLimit), -kExpLimit));
+  const double rounder = has_vector_tables(x) ? kRounder / kSixteenthPowers.size() : kRounder;
+  const Value shifted = multiply_add(x, std::numbers::log2e, rounder);
+  const Value exponent = shifted - rounder;
+  const Value r = multiply_add(exponent, -kLn2Low, multiply_add(exponent, -kLn2High, x));
+  if (!has_vector_tables(x)) return real_from_bits(bits_of(exp_of_small(r)) + (bits_of(shifted) << 52));
+  const Value square = r * r;
+  const Value power = look_up(kSixteenthPowers, bits_of(shifted));
+  const Value excess = multiply_add(polynomial(kShortExpSeries, r), square, r);
+  return times_power_of_two(multiply_add(power, excess, power), exponent);
 }
 
 Value exp_of_minus(Value x) {
-  return select(x < kExpLimit, exp_within_limits(-min(x, kExpLimit)), 0);
+  return select(x < kExpLimit, exp(-min(x, kExpLimit)), 0);
+}
+
+Value nearest_whole(Value x) {
+  return (x + kRounder) - kRounder;
 }
 
 Value log1p(Value x) {
@@ -91,7 +87,7 @@ Value log1p(Value x) {
   const Value f = select(halve, multiply_add(x, 0.5, -0.5), x);
   const Value s = f / (f + 2);
   const Value square = multiply_add(s, s, 1e-40);  // the constant keeps its powers from going subnormal
-  const Value tail = polynomial(kAtanhSeries, square, square * square) * square;
+  const Value tail = polynomial(kAtanhSeries, square) * square;
   // 2s = f - s f, so the division's rounding touches only a small correction.
   const Value logarithm = multiply_add(s, tail - f, f);
   return select(halve, logarithm + std::numbers::ln2, logarithm);
@@ -110,7 +106,7 @@ Extended extended_exp(Value x) {
   const Value whole = multiply_add(x, std::numbers::log2e, kRounder) - kRounder;
   // Beyond 2^52 the remainder is all rounding, and need only be kept small.
   const Value rest = multiply_add(whole, -kLn2Low, multiply_add(whole, -kLn2High, x));
-  return {exp_within_limits(max(min(rest, 1), -1)), whole};
+  return {exp_of_small(max(min(rest, 1), -1)), whole};
 }
 
 Extended normalised(Extended x) {
@@ -129,7 +125,7 @@ Value log(Value x) {
 }
 
 Value power_of_two(Value n) {
-  return select(n >= -kExpLimit, real_from_bits(bits_of(n + (kRounder + kExponentBias)) << 52), 0);
+  return real_from_bits(bits_of(max(n + (kRounder + kExponentBias), kRounder)) << 52);
 }
 
 Value is_finite(Value x) {
@@ -148,25 +144,14 @@ Value sum_of(std::vector<Value> terms) {
   return terms.back();
 }
 
-Value sum_of_lanes(Value vector) {
-  while (vector.type().lanes > 1) {
-    const auto [low, high] = halves(vector);
-    vector = low + high;
-  }
+Value sum_of_lanes(Value vector, unsigned lanes) {
+  while (vector.type().lanes > lanes) vector = halves(vector).first + halves(vector).second;
   return vector;
 }
 
-Value side_by_side(std::span<const Value> parts) {
-  if (parts[0].type().lanes == 1) return from_lanes(parts);
-  if (parts.size() == 1) return parts[0];
-  return joined(side_by_side(parts.first(parts.size() / 2)), side_by_side(parts.last(parts.size() / 2)));
-}
-
-Value part_of(Value whole, std::size_t index, std::size_t count) {
-  if (count == 1) return whole;
-  std::vector<int> picks(whole.type().lanes / count);
-  std::iota(picks.begin(), picks.end(), index * picks.size());
-  return pick_lanes(whole, whole, picks);
+Value largest_of_lanes(Value vector, unsigned lanes) {
+  while (vector.type().lanes > lanes) vector = max(halves(vector).first, halves(vector).second);
+  return vector;
 }
 
 std::vector<Value> transpose(std::vector<Value> vectors) {
@@ -195,8 +180,10 @@ std::vector<Value> transpose(std::vector<Value> vectors) {
 }
 
 Value sums_of_lanes(std::vector<Value> vectors) {
-  for (std::size_t size = 1; size < vectors.size(); size *= 2) {
-    for (std::size_t index = 0; index < vectors.size(); index += 2 * size) {
+  if (vectors[0].type().lanes < vectors.size()) return sum_of(transpose(vectors));
+  for (Value& vector : vectors) vector = sum_of_lanes(vector, vectors.size());
+  for (std::size_t size = vectors.size() / 2; size > 0; size /= 2) {
+    for (std::size_t index = 0; index < size; ++index) {
       const auto [lower, upper] = exchange(vectors[index], vectors[index + size], static_cast<int>(size));
       vectors[index] = lower + upper;
     }

@@ -9,7 +9,7 @@ using ir::Value;
 
 inline constexpr double kExpLimit = 700;
 
-// e^x for |x| <= kExpLimit. Beyond that it gives NaN, or a number that is at least as far from 1.
+// e^x for |x| <= kExpLimit.
 Value exp(Value x);
 
 // e^-x for x >= 0; exactly 0 beyond kExpLimit.
@@ -22,6 +22,7 @@ Value log1p(Value x);
 Value log(Value x);
 
 Value is_finite(Value x);
+Value nearest_whole(Value x);  // or, from 2^51 on, a near one
 
 // mantissa * 2^exponent. The exponent is a whole number in a double, so nothing over- or underflows.
 struct Extended {
@@ -35,7 +36,7 @@ inline Extended operator*(const Extended& a, const Extended& b) {
   return {a.mantissa * b.mantissa, a.exponent + b.exponent};
 }
 
-// 2^n for a whole n <= 0; exactly 0 below -kExpLimit.
+// 2^n for a whole n <= 0; exactly 0 where that is not a normal number.
 Value power_of_two(Value n);
 
 // Of a normal number above 0: its mantissa in [1, 2), and its exponent as an Int, plus kExponentBias.
@@ -52,15 +53,13 @@ Precise add(Precise sum, Value term);
 
 // Adds in pairs.
 Value sum_of(std::vector<Value> terms);
-Value sum_of_lanes(Value vector);
 
-// Counts of vectors and lanes are powers of two. The sums need them equal.
+// Each folds a vector in halves until no more than `lanes` are left.
+Value sum_of_lanes(Value vector, unsigned lanes = 1);
+Value largest_of_lanes(Value vector, unsigned lanes = 1);
+
+// Counts of vectors and lanes are powers of two.
 std::vector<Value> transpose(std::vector<Value> vectors);
 Value sums_of_lanes(std::vector<Value> vectors);
-
-// A power of two of values as one vector, and back. What is computed on it runs interleaved, which hides the
-// latency of long chains such as exp and log.
-Value side_by_side(std::span<const Value> parts);
-Value part_of(Value whole, std::size_t index, std::size_t count);
 
 }  // namespace bmc::codegen

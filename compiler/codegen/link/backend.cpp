@@ -6,6 +6,8 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Pass.h>
+#include <llvm/PassInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
@@ -21,7 +23,25 @@ namespace {
 constexpr const char* kPasses =
     "function(sroa,instsimplify,simplifycfg,early-cse<memssa>,dse,adce),globaldce";
 
+// Copying more bytes of tables into an object takes no longer than hashing them for the cache.
+constexpr std::size_t kMostCachedData = 1U << 24U;
+
 constexpr llvm::CodeGenOptLevel kOptimisation = llvm::CodeGenOptLevel::Less;
+
+// The code generator orders instructions so that chains overlap within the registers, and keeps its own
+// cursors. These passes would undo the one, and take much time for the other.
+constexpr const char* kSkippedMachinePasses = " machine-scheduler loop-reduce canon-freeze ";
+
+class MachinePasses final : public llvm::legacy::PassManager {
+ public:
+  void add(llvm::Pass* pass) override {
+    std::unique_ptr<llvm::Pass> owned(pass);
+    const llvm::PassInfo* info = llvm::Pass::lookupPassInfo(pass->getPassID());
+    if (info == nullptr ||
+        !llvm::StringRef(kSkippedMachinePasses).contains(' ' + info->getPassArgument().str() + ' '))
+      PassManager::add(owned.release());
+  }
+};
 
 std::unique_ptr<llvm::TargetMachine> make_machine() {
   initialise_llvm();
@@ -47,6 +67,13 @@ void optimise(llvm::Module& module, llvm::TargetMachine& machine) {
   passes.run(module, modules);
 }
 
+std::size_t data_bytes(const llvm::Module& module) {
+  std::size_t bytes = 0;
+  for (const llvm::GlobalVariable& global : module.globals())
+    bytes += module.getDataLayout().getTypeStoreSize(global.getValueType());
+  return bytes;
+}
+
 std::string translate_afresh(llvm::Module& module, Output output) {
   const std::unique_ptr<llvm::TargetMachine> machine = make_machine();
 #if LLVM_VERSION_MAJOR >= 21
@@ -58,13 +85,14 @@ std::string translate_afresh(llvm::Module& module, Output output) {
   module.setPICLevel(llvm::PICLevel::BigPIC);
 
   llvm::SmallString<0> text;
+  text.reserve(data_bytes(module) + (1U << 20U));
   llvm::raw_svector_ostream stream(text);
   if (llvm::verifyModule(module, &stream)) throw std::logic_error("invalid LLVM IR: " + std::string(text));
   optimise(module, *machine);
   if (output == Output::Llvm) {
     module.print(stream, nullptr);
   } else {
-    llvm::legacy::PassManager passes;
+    MachinePasses passes;
     const auto type =
         output == Output::Object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
     if (machine->addPassesToEmitFile(passes, stream, nullptr, type))
@@ -84,10 +112,12 @@ void initialise_llvm() {
 
 std::string translate(ir::Builder& builder, Output output) {
   llvm::Module& module = builder.module();
-  if (output != Output::Object) return translate_afresh(module, output);
+  if (output != Output::Object || data_bytes(module) > kMostCachedData)
+    return translate_afresh(module, output);
   // The module itself is the key, so no change to a network, an option or the code generator can be missed.
-  std::string recipe = fmt::format("{} {} {} {} {}\n", BMC_VERSION, LLVM_VERSION_STRING,
-                                   llvm::sys::getProcessTriple(), kPasses, static_cast<int>(kOptimisation));
+  std::string recipe =
+      fmt::format("{} {} {} {} {} {}\n", BMC_VERSION, LLVM_VERSION_STRING, llvm::sys::getProcessTriple(),
+                  kPasses, kSkippedMachinePasses, static_cast<int>(kOptimisation));
   llvm::raw_string_ostream stream(recipe);
   llvm::WriteBitcodeToFile(module, stream);
   return cached_object(recipe, [&] { return translate_afresh(module, output); });

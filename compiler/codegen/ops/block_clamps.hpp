@@ -1,4 +1,4 @@
-// Loads and checks a block's inputs and outputs. A bad one leaves the function with its error code.
+// Loads and checks a block's inputs, outputs and drives. A bad one leaves the function with its error code.
 #pragma once
 
 #include "compiler/codegen/ops/kernel_data.hpp"
@@ -9,31 +9,42 @@ inline constexpr double kLargestSize = 1e300;  // of S, in docs/exact.md
 
 class BlockClamps {
  public:
-  BlockClamps(const Kernel& kernel, const KernelData& data, const Frame& frame, const Call& call,
-              const Rows& rows)
-      : builder_(frame.builder()), kernel_(kernel), data_(data), frame_(frame), call_(call), rows_(rows) {}
+  BlockClamps(const Kernel& kernel, const KernelData& data, const Slots& slots, const Call& call,
+              const Rows& rows, unsigned vector_lanes)
+      : builder_(slots.builder()),
+        kernel_(kernel),
+        data_(data),
+        slots_(slots),
+        call_(call),
+        rows_(rows),
+        vector_lanes_(vector_lanes) {}
 
-  // Returns each row's largest magnitude, or 1 if that is more.
+  // Returns the largest magnitude that multiplies a term in each row, or 1 if that is more.
   Value load_inputs();
 
   // Returns whether any is missing.
   Value load_outputs();
 
-  // `bound` is at least the sum of the terms' magnitudes. It settles nearly every block; only where it does
-  // not are real inputs multiplied out.
-  void check_size(const Frame& terms, Value bound, Value offset);
+  // Returns a bound on the sum of their magnitudes in a row.
+  Value load_drives(const Panel& panel);
+
+  // `bound` is at least the sum of the terms' magnitudes, to which `rest` adds. It settles nearly every
+  // block; only where it does not are real inputs multiplied out.
+  void check_size(const Slots& terms, Value bound, Value rest);
 
  private:
-  void load_columns(Value array, std::size_t columns, lower::Slot first, int error,
-                    const std::function<Value(Value column, Value values)>& valid);
+  // Returns the largest sum of magnitudes in a row.
+  Value copy_columns(Value array, std::size_t columns, lower::Slot first, Value scale);
+  void check_input_states();
   [[nodiscard]] Value is_state(Value values) const;
 
   ir::Builder& builder_;
   const Kernel& kernel_;
   const KernelData& data_;
-  const Frame& frame_;
+  const Slots& slots_;
   const Call& call_;
   const Rows& rows_;
+  unsigned vector_lanes_;
 };
 
 }  // namespace bmc::codegen

@@ -16,19 +16,19 @@ void start_fetching(ir::Value workspace, const Layout& layout, ir::Value params,
   store(workspace + (layout.fetch_cursors + 8), gradient);
 }
 
-FetchAhead::FetchAhead(const Kernel& kernel, ir::Value workspace, const Layout& layout) {
+FetchAhead::FetchAhead(const Kernel& kernel, ir::Value workspace, const Layout& layout, bool wanted) {
   const std::size_t block_bytes = kernel.network.values.size() * sizeof(double) * layout.lanes;
-  if (!kernel.per_row_params || layout.lanes == 1 || block_bytes > kMostBlockBytes) return;
-  const lower::Program& program = kernel.programs.front();
-  // Forward and reverse take about as many operations each.
-  const std::size_t operations = 1 + program.seed.operation_count() + (2 * program.reverse.operation_count());
-  stride_ = std::min(kMostLines * kLine, block_bytes / operations);
+  if (!wanted || !kernel.per_row_params || layout.lanes == 1 || block_bytes > kMostBlockBytes) return;
+  // A unit has a step in each direction, and two of its terms make about a batch of exponentials.
+  const std::size_t turns =
+      1 + (2 * (kernel.network.unit_count() - kernel.inputs.size())) + (kernel.terms.count / 2);
+  stride_ = std::min(kMostLines * kLine, block_bytes / turns);
   stored_ = workspace + layout.fetch_cursors;
   for (const int offset : {0, 8})
     cursors_.push_back(workspace.builder().variable(load(ir::kPointer, stored_ + offset)));
 }
 
-void FetchAhead::after_operation() const {
+void FetchAhead::fetch() const {
   if (stride_ == 0) return;
   stored_.builder().when(cursors_[0].get() != 0, [&] {
     for (const ir::Variable& cursor : cursors_) {

@@ -1,5 +1,6 @@
 // Rows with their own parameters stream more memory than a core can fetch on demand. So while a block is
-// swept, each operation asks for a few lines of the block's gradient and of the next block's parameters.
+// solved, each step or batch of exponentials asks for a few lines of the block's gradient and of the next
+// block's parameters.
 #pragma once
 
 #include "compiler/codegen/kernel.hpp"
@@ -12,9 +13,9 @@ void start_fetching(ir::Value workspace, const Layout& layout, ir::Value params,
 // For one function that runs operations.
 class FetchAhead {
  public:
-  FetchAhead(const Kernel& kernel, ir::Value workspace, const Layout& layout);
+  FetchAhead(const Kernel& kernel, ir::Value workspace, const Layout& layout, bool wanted);
 
-  void after_operation() const;
+  void fetch() const;
   void finish() const;
 
  private:

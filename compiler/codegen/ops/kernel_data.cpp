@@ -7,23 +7,24 @@ namespace bmc::codegen {
 using lower::kOneSlot;
 
 KernelData::KernelData(ir::Builder& builder, const Kernel& kernel)
-    : parameters(builder, kernel.terms), results(builder, kernel), wide(builder, kernel) {
-  if (!kernel.straight_line) {
-    for (const Stage stage : {Stage::Seed, Stage::Forward, Stage::Reverse})
-      step_tables.emplace_back(builder, kernel, stage);
-  }
+    : step_tables(builder, kernel),
+      parameters(builder, kernel.terms),
+      results(builder, kernel),
+      wide(builder, kernel) {
   const Network& network = kernel.network;
+  for (const lower::InputLayer& layer : kernel.terms.layers) layers.emplace_back(builder, network, layer);
   std::vector<std::uint32_t> entries;
   entries.reserve(kernel.inputs.size());
   for (const UnitId input : kernel.inputs) entries.push_back(network.roles[input] == Role::RealInput ? 1 : 0);
   real_inputs = builder.data("real_inputs", entries);
-  if (std::ranges::count(network.roles, Role::RealInput) == 0) return;
+  if (kernel.terms.inputs_only_drive || std::ranges::count(network.roles, Role::RealInput) == 0) return;
 
   const auto factor = [&](UnitId unit) {
     return network.roles[unit] == Role::RealInput ? kernel.terms.visible_slot[unit] : kOneSlot;
   };
   entries.clear();
-  for (const Edge& edge : network.edges) entries.insert(entries.end(), {factor(edge.a), factor(edge.b)});
+  for (const std::uint32_t edge : kernel.terms.edges)
+    entries.insert(entries.end(), {factor(network.edges[edge].a), factor(network.edges[edge].b)});
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
     if (kernel.terms.bias_of[unit] != kNone) entries.insert(entries.end(), {factor(unit), kOneSlot});
   }

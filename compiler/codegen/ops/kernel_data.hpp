@@ -1,8 +1,7 @@
 #pragma once
 
 #include "compiler/codegen/ops/parameters.hpp"
-#include "compiler/codegen/ops/results.hpp"
-#include "compiler/codegen/ops/sweeps.hpp"
+#include "compiler/codegen/ops/programs.hpp"
 #include "compiler/codegen/ops/wide_tables.hpp"
 
 namespace bmc::codegen {
@@ -11,13 +10,14 @@ namespace bmc::codegen {
 struct KernelData {
   KernelData(ir::Builder& builder, const Kernel& kernel);
 
-  std::vector<StepTables> step_tables;
+  StepTables step_tables;
+  std::vector<LayerData> layers;
   Parameters parameters;
   Results results;
   WideData wide;
   Value real_inputs;  // for each input, whether it is real
   std::optional<Value>
-      term_factors;  // two slots for each term: its real inputs, or kOneSlot. Only if there are real inputs
+      term_factors;  // two slots for each term: its real inputs, or kOneSlot. Only if terms have any
 };
 
 // The program for the rows of a call, as an Int; kNone if the kernel has none.

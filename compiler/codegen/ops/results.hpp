@@ -1,52 +1,61 @@
-// Copies a block's means, correlations and input gradient from its slots to the caller's arrays.
+// A block's means, correlations and derivatives, from its slots after the reverse pass.
 #pragma once
 
-#include "compiler/codegen/ops/frame.hpp"
-#include "compiler/codegen/ops/rows.hpp"
+#include "compiler/codegen/ops/layers.hpp"
 
 namespace bmc::codegen {
 
-// The derivative of a block's weighted log Z by a term is a moment times a factor: a clamped value or 1,
-// times the row weights over T.
-class TermDerivatives {
- public:
-  TermDerivatives(const Frame& frame, Value slots) : frame_(frame), slots_(slots) {}
-
-  [[nodiscard]] Value moment(Value term) const;
-  [[nodiscard]] Value factor(Value term) const;
-  // How many terms from this one on have its factor, up to a group.
-  [[nodiscard]] Value alike_factors(Value term) const;
-
- private:
-  const Frame& frame_;
-  Value slots_;
-};
-
+// Where the results of all programs lie.
 class Results {
  public:
   Results(ir::Builder& builder, const Kernel& kernel);
 
-  [[nodiscard]] TermDerivatives term_derivatives(const Frame& frame, Value program, Value temperature) const;
+  [[nodiscard]] Value mean_slot(Value program, Value unit) const;
+  // The two factors of a term's moment; those of later terms count on from 2.
+  [[nodiscard]] Value moment_slot(Value program, Value term, unsigned factor) const;
+  [[nodiscard]] Value has_factors(Value program) const;  // whether any second factor is not 1
 
   // With a `share`, it adds that much of each moment to what the arrays hold.
-  void write_moments(const Frame& frame, const Call& call, const Rows& rows, Value program,
-                     std::optional<Value> share) const;
+  void write_moments(const Slots& slots, const Call& call, const Rows& rows, Value program,
+                     const std::vector<LayerData>& layers, std::optional<Value> share) const;
 
-  // Returns whether a derivative overflowed.
-  [[nodiscard]] Value add_input_gradient(const Frame& frame, const Call& call, const Rows& rows,
-                                         Value program) const;
+  // Visits the terms of an input, outside the layers, each with the unit that multiplies it.
+  void for_input_terms(Value input, const std::function<void(Value term, Value unit)>& visit) const;
 
  private:
-  [[nodiscard]] Value moment_slot(Value program, Value term, int factor) const;
-  [[nodiscard]] Value mean_slot(Value program, Value unit) const;
-
   ir::Builder& builder_;
   const Kernel& kernel_;
-  Value mean_slots_;    // for each program and unit, and then a unit that is always 1
-  Value moment_slots_;  // two for each program and term
-  Value clamped_ends_;
-  Value input_links_;  // (term, the other unit)
+  Value mean_slots_;                 // for each program and unit, and then a unit that is always 1
+  Value moment_slots_;               // two for each program and term
+  std::optional<Value> term_edges_;  // unless each edge has the term of its own number
+  unsigned programs_with_factors_ = 0;
+  Value input_links_;
   Value first_input_links_;
+};
+
+// The derivatives of each row's weighted log Z in one program, less those in another unless that is kNone.
+class Derivatives {
+ public:
+  Derivatives(const Results& results, const Slots& slots, Value program, Value subtracted, Value temperature);
+
+  [[nodiscard]] const Slots& slots() const { return slots_; }
+
+  // By the weights of consecutive terms, and by the drives of consecutive units of a layer.
+  [[nodiscard]] std::vector<Value> by_terms(Value first, unsigned count) const;
+  [[nodiscard]] std::vector<Value> by_drives(const LayerData& layer, Value first, unsigned count) const;
+
+  // Through the terms outside the layers, which `terms` holds.
+  [[nodiscard]] Value by_input(const Slots& terms, Value input) const;
+
+ private:
+  [[nodiscard]] std::vector<Value> differences(
+      Value weight, const std::function<std::vector<Value>(Value program)>& moments) const;
+
+  const Results& results_;
+  const Slots& slots_;
+  Value program_;
+  Value subtracted_;
+  Value weight_;  // of each row, over T
 };
 
 }  // namespace bmc::codegen

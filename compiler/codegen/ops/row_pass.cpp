@@ -12,12 +12,12 @@ using namespace lower;
 
 class RowPass {
  public:
-  RowPass(ir::Builder& builder, const Kernel& kernel, const KernelData& data, Sweeps& sweeps,
-          WideSweeps* wide, const Layout& layout, unsigned vector_lanes, ir::Builder::Arguments arguments)
+  RowPass(ir::Builder& builder, const Kernel& kernel, const KernelData& data, Programs& programs,
+          WideSteps* wide, const Layout& layout, unsigned vector_lanes, ir::Builder::Arguments arguments)
       : builder_(builder),
         kernel_(kernel),
         data_(data),
-        sweeps_(sweeps),
+        programs_(programs),
         wide_(wide),
         layout_(layout),
         vector_lanes_(vector_lanes),
@@ -25,29 +25,34 @@ class RowPass {
         sign_(arguments[1]),
         weight_sum_(arguments[2]),
         is_first_pass_(arguments[3]),
+        paired_(arguments[4] & kernel.pairs_phases()),
         workspace_(call_[&bmc_call::workspace]),
         temperature_(call_[&bmc_call::temperature]),
         offset_(kernel.network.offset / temperature_),
-        per_row_(call_.has(&bmc_call::param_stride)),
+        per_row_(call_.has(&bmc_call::param_stride) & kernel.per_row_params),
         with_gradient_(call_.has(&bmc_call::gradient)),
-        frame_(frame({})),
+        with_input_gradient_(call_.has(&bmc_call::input_gradient) & call_.has(&bmc_call::inputs)),
+        slots_(slots({})),
         gradient_unwritten_(builder.variable(is_first_pass_)),
-        term_size_(builder.variable(frame_.constant(0))),
-        total_(builder.variable(frame_.constant(0))),
-        total_error_(builder.variable(frame_.constant(0))) {}
+        term_size_(builder.variable(slots_.constant(0))),
+        total_(builder.variable(slots_.constant(0))),
+        total_error_(builder.variable(slots_.constant(0))) {}
 
   void emit() {
-    frame_.set(kZeroSlot, 0);
-    frame_.set(kOneSlot, 1);
-    builder_.repeat(kFirstVisibleSlot, kernel_.terms.visible_end, 1,
-                    [&](Value slot) { frame_.set(slot, NAN); });
-    store(workspace_ + layout_.seeded_program, builder_.integer(-1));
+    slots_.set(kZeroSlot, 0);
+    slots_.set(kOneSlot, 1);
+    const bool inputs_given = kernel_.network.objective == Objective::Conditional;
+    builder_.repeat(kFirstVisibleSlot + (inputs_given ? kernel_.inputs.size() : 0), kernel_.terms.visible_end,
+                    1, [&](Value slot) { slots_.set(slot, NAN); });
+    programs_.forget_seeds(workspace_);
     start_fetching(workspace_, layout_, builder_.constant(ir::kPointer, 0),
                    builder_.constant(ir::kPointer, 0));
-    builder_.when(!per_row_, [&] { load_terms(frame_, {call_[&bmc_call::params]}); });
+    builder_.when(!per_row_, [&] { load_terms(slots_, {call_[&bmc_call::params]}); });
 
-    builder_.repeat(0, call_[&bmc_call::rows], layout_.lanes,
-                    [&](Value first) { emit_block(Rows(first, call_[&bmc_call::rows], layout_.lanes)); });
+    const Value rows = call_[&bmc_call::rows];
+    const Value panel_rows = select(per_row_, layout_.lanes, builder_.integer(layout_.panel_rows));
+    builder_.repeat(0, rows, panel_rows,
+                    [&](Value first) { emit_panel(first, min(rows - first, panel_rows)); });
 
     builder_.when(call_.has(&bmc_call::total), [&] {
       add_to(call_[&bmc_call::total], sum_of_lanes(total_.get()) + sum_of_lanes(total_error_.get()));
@@ -56,7 +61,7 @@ class RowPass {
   }
 
  private:
-  [[nodiscard]] Frame frame(Mode mode) const { return {workspace_, layout_, kernel_.network.coding, mode}; }
+  [[nodiscard]] Slots slots(Mode mode) const { return {workspace_, layout_, kernel_.network.coding, mode}; }
 
   // Emits the code once for shared parameters and once for each row's own.
   void either_way(const std::function<void(bool per_row)>& emit_for) {
@@ -67,97 +72,142 @@ class RowPass {
     }
   }
 
-  void load_terms(const Frame& frame, const std::vector<Value>& starts) {
-    term_size_.set(data_.parameters.load_terms(frame, starts, temperature_, vector_lanes_));
+  // A lone row keeps its own terms where shared ones would be.
+  [[nodiscard]] Mode mode(bool per_row, Domain domain = Domain::Plain) const {
+    return {domain, per_row && layout_.lanes > 1};
   }
 
-  // The start of each lane's parameters, or of the one set that all share.
-  [[nodiscard]] std::vector<Value> starts_in(Value array, const Rows& rows, bool per_row) const {
-    return per_row ? rows.starts(array, call_[&bmc_call::param_stride]) : std::vector{array};
+  void load_terms(const Slots& terms, const Starts& starts) {
+    term_size_.set(data_.parameters.load_terms(terms, starts, temperature_, vector_lanes_));
   }
 
-  void emit_block(const Rows& rows) {
-    const ir::Variable weights = builder_.variable(frame_.constant(1));
+  void emit_panel(Value first, Value count) {
+    const Panel panel(kernel_, layout_, call_, first, count, vector_lanes_);
+    if (!data_.layers.empty()) builder_.leave_if(panel.make_drives(data_.layers), BMC_ERROR_RANGE);
+    builder_.repeat(first, first + count, layout_.lanes,
+                    [&](Value row) { emit_block(panel, Rows(row, first + count, layout_.lanes)); });
+    if (data_.layers.empty()) return;
+    builder_.when(with_gradient_ | with_input_gradient_, [&] {
+      builder_.leave_if(panel.add_gradients(data_.layers, is_first_pass_), BMC_ERROR_RANGE);
+    });
+  }
+
+  void emit_block(const Panel& panel, const Rows& rows) {
+    const ir::Variable weights = builder_.variable(slots_.constant(1));
     builder_.when(call_.has(&bmc_call::row_weights),
-                  [&] { weights.set(gather(rows.starts(call_[&bmc_call::row_weights], 1), 0)); });
-    frame_.set(kRowWeightSlot, select(rows.is_real_row(), weights.get() * sign_ / weight_sum_, 0));
-    BlockClamps clamps(kernel_, data_, frame_, call_, rows);
+                  [&] { weights.set(load_columns(rows.starts(call_[&bmc_call::row_weights], 1), 0, 1)[0]); });
+    slots_.set(kRowWeightSlot, select(rows.is_real_row(), weights.get() * sign_ / weight_sum_, 0));
+    BlockClamps clamps(kernel_, data_, slots_, call_, rows, vector_lanes_);
     const Value largest_input = clamps.load_inputs();
     const Value program = choose_program(kernel_, call_, clamps.load_outputs());
     builder_.leave_if(program == kNone, BMC_ERROR_CALL);
 
+    const Value rest = clamps.load_drives(panel) + abs(offset_);
     either_way([&](bool per_row) {
       if (per_row) begin_own_parameters(rows);
-      clamps.check_size(frame({.per_row = per_row}), term_size_.get() * largest_input * largest_input,
-                        offset_);
+      clamps.check_size(slots(mode(per_row)), term_size_.get() * largest_input * largest_input, rest);
     });
-    const auto sweep = [&] {
-      either_way([&](bool per_row) { sweep_forward(per_row, program); });
-      add_log_z(rows, frame_.log_z() - offset_);
-      builder_.when(wants_moments(), [&] { sweep_back(rows, program, std::nullopt); });
-    };
-    if (wide_ != nullptr) {
-      builder_.when(is_wide(kernel_, program), [&] { sweep_slices(rows, program); }, sweep);
-    } else {
-      sweep();
-    }
+    if (wide_ == nullptr) return solve_phases(panel, rows, program);
+    builder_.when(
+        is_wide(kernel_, program), [&] { solve_slices(panel, rows, program); },
+        [&] { solve_phases(panel, rows, program); });
   }
 
   void begin_own_parameters(const Rows& rows) {
-    load_terms(frame({.per_row = true}), starts_in(call_[&bmc_call::params], rows, true));
+    const Value stride = call_[&bmc_call::param_stride];
+    load_terms(slots(mode(true)), rows.starts(call_[&bmc_call::params], stride));
     gradient_unwritten_.set(is_first_pass_);
-    const Value next =
-        element(call_[&bmc_call::params], (rows.first() + layout_.lanes) * call_[&bmc_call::param_stride]);
-    const Value gradient = element(call_[&bmc_call::gradient], rows.first() * call_[&bmc_call::param_stride]);
+    const Value next = element(call_[&bmc_call::params], (rows.first() + layout_.lanes) * stride);
+    const Value gradient = element(call_[&bmc_call::gradient], rows.first() * stride);
     start_fetching(workspace_, layout_, next, select(with_gradient_, gradient, next));
   }
 
-  [[nodiscard]] Value with_input_gradient() const {
-    return call_.has(&bmc_call::input_gradient) & call_.has(&bmc_call::inputs);
-  }
-
   [[nodiscard]] Value wants_moments() const {
-    return with_gradient_ | with_input_gradient() | call_.has(&bmc_call::means) |
+    return with_gradient_ | with_input_gradient_ | call_.has(&bmc_call::means) |
            call_.has(&bmc_call::correlations);
   }
 
-  void sweep_back(const Rows& rows, Value program, std::optional<Value> share) {
-    sweeps_.run(Stage::Reverse, {}, workspace_, program);
-    data_.results.write_moments(frame_, call_, rows, program, share);
-    const TermDerivatives derivatives = data_.results.term_derivatives(frame_, program, temperature_);
-    either_way([&](bool per_row) {
-      builder_.when(with_gradient_, [&] {
-        const std::vector<Value> starts = starts_in(call_[&bmc_call::gradient], rows, per_row);
-        builder_.leave_if(data_.parameters.add_gradient(frame_, starts, vector_lanes_,
-                                                        gradient_unwritten_.get(), derivatives),
-                          BMC_ERROR_RANGE);
-        gradient_unwritten_.set(false);
+  void run_forward(Domain domain, Value program) {
+    if (layout_.lanes == 1) return programs_.run_forward({domain}, workspace_, program);
+    either_way([&](bool per_row) { programs_.run_forward({domain, per_row}, workspace_, program); });
+  }
+
+  // Takes the rows' own program, after the free phase if the pass is paired. Each tries the plain domain, and
+  // takes the extended one if the guard fails for any row of the block.
+  void solve_phases(const Panel& panel, const Rows& rows, Value clamped) {
+    const ir::Variable value = builder_.variable(slots_.constant(select(paired_, 0, -offset_)));
+    builder_.repeat(select(paired_, 0, builder_.integer(1)), 2, 1, [&](Value phase) {
+      const Value program = clamped * phase;
+      run_forward(Domain::Plain, program);
+      builder_.when(slots_.guard_failed(), [&] { run_forward(Domain::Extended, program); });
+      const Value log_z = slots_.log_z();
+      value.set(value.get() + select(paired_ & (phase == 1), -log_z, log_z));
+      builder_.when(wants_moments(), [&] { programs_.run_reverse(workspace_, program); });
+    });
+    add_values(rows, value.get());
+    data_.results.write_moments(slots_, call_, rows, clamped, data_.layers, std::nullopt);
+    add_gradients(panel, rows, select(paired_, 0, clamped), select(paired_, clamped, kNone), true);
+  }
+
+  // The first share of a row replaces its drives by their derivatives.
+  void add_gradients(const Panel& panel, const Rows& rows, Value program, Value subtracted,
+                     Value is_first_share) {
+    const Derivatives derivatives(data_.results, slots_, program, subtracted, temperature_);
+    builder_.when(with_gradient_, [&] {
+      const Value gradient = call_[&bmc_call::gradient];
+      const auto add = [&](const Starts& starts) {
+        builder_.leave_if(
+            data_.parameters.add_gradient(starts, vector_lanes_, gradient_unwritten_.get(), derivatives),
+            BMC_ERROR_RANGE);
+      };
+      const auto own = [&] { return rows.starts(gradient, call_[&bmc_call::param_stride]); };
+      if (layout_.lanes == 1) {
+        add(own());
+      } else {
+        either_way([&](bool per_row) { add(per_row ? own() : Starts{gradient}); });
+      }
+      gradient_unwritten_.set(false);
+    });
+    for (const LayerData& layer : data_.layers) {
+      builder_.when(with_gradient_ | with_input_gradient_, [&] {
+        const Starts starts = rows.starts(panel.drives(layer), layer.width);
+        for_columns(builder_, layer.width, std::min(vector_lanes_, 4U), [&](Value first, unsigned count) {
+          add_to_columns(starts, first, derivatives.by_drives(layer, first, count),
+                         builder_.constant(ir::kBool, is_first_share));
+        });
       });
-      if (kernel_.inputs.empty()) return;
-      builder_.when(with_input_gradient(), [&] {
-        builder_.leave_if(data_.results.add_input_gradient(frame({.per_row = per_row}), call_, rows, program),
-                          BMC_ERROR_RANGE);
-      });
+    }
+    if (kernel_.inputs.empty() || kernel_.terms.inputs_only_drive) return;
+    builder_.when(with_input_gradient_, [&] { add_input_gradient(rows, derivatives); });
+  }
+
+  void add_input_gradient(const Rows& rows, const Derivatives& derivatives) {
+    const Starts starts = rows.starts(call_[&bmc_call::input_gradient], kernel_.inputs.size());
+    builder_.repeat(kernel_.inputs.size(), [&](Value input) {
+      const ir::Variable derivative = builder_.variable(slots_.constant(0));
+      either_way([&](bool per_row) { derivative.set(derivatives.by_input(slots(mode(per_row)), input)); });
+      const Value stored = add_to_columns(starts, input, {derivative.get()}, builder_.constant(ir::kBool, 0));
+      builder_.leave_if(!is_finite(stored), BMC_ERROR_RANGE);
     });
   }
 
   // Z is a sum over the states of the sliced units, and each moment their mean. With no such unit there is
   // one slice.
-  void sweep_slices(const Rows& rows, Value program) {
+  void solve_slices(const Panel& panel, const Rows& rows, Value program) {
     const auto forward = [&] {
-      either_way([&](bool per_row) { sweep_logs(per_row, program); });
+      run_forward(Domain::Extended, program);
       wide_->run(false, call_, program);
-      return frame_.log_z();
+      return slots_.log_z();
     };
-    const ir::Variable largest = builder_.variable(frame_.constant(-2 * kLargestSize));
-    const ir::Variable sum = builder_.variable(frame_.constant(0));  // of Z / e^largest
-    wide_->for_slices(frame_, program, [&] {
+    const ir::Variable largest = builder_.variable(slots_.constant(-2 * kLargestSize));
+    const ir::Variable sum = builder_.variable(slots_.constant(0));  // of Z / e^largest
+    wide_->for_slices(slots_, program, [&] {
       const Value log_z = forward();
       const Value ratio = exp_of_minus(abs(log_z - largest.get()));
       sum.set(select(log_z > largest.get(), multiply_add(sum.get(), ratio, 1), sum.get() + ratio));
       largest.set(max(log_z, largest.get()));
     });
-    add_log_z(rows, largest.get() + log(sum.get()) - offset_);
+    add_values(rows, largest.get() + log(sum.get()) - offset_);
     builder_.when(wants_moments(), [&] {
       for (const auto& [array, count] : {std::pair{call_[&bmc_call::means], kernel_.network.unit_count()},
                                          {call_[&bmc_call::correlations], kernel_.network.edges.size()}}) {
@@ -165,73 +215,54 @@ class RowPass {
         const std::size_t bytes = count * sizeof(double);
         builder_.when(array != 0, [&] { builder_.zero_bytes(row, bytes); });
       }
-      const Value weight = frame_.get(kRowWeightSlot);
-      wide_->for_slices(frame_, program, [&] {
-        const ir::Variable share = builder_.variable(frame_.constant(1));
+      const Value weight = slots_.get(kRowWeightSlot);
+      const ir::Variable is_first = builder_.variable(builder_.constant(ir::kBool, 1));
+      wide_->for_slices(slots_, program, [&] {
+        const ir::Variable share = builder_.variable(slots_.constant(1));
         builder_.when(wide_->is_sliced(program),
                       [&] { share.set(exp_of_minus(largest.get() - forward()) / sum.get()); });
-        frame_.set(kRowWeightSlot, weight * share.get());
+        slots_.set(kRowWeightSlot, weight * share.get());
         wide_->run(true, call_, program);
-        sweep_back(rows, program, share.get());
+        programs_.run_reverse(workspace_, program);
+        data_.results.write_moments(slots_, call_, rows, program, data_.layers, share.get());
+        add_gradients(panel, rows, program, builder_.integer(kNone), is_first.get());
+        is_first.set(false);
       });
     });
   }
 
-  void add_log_z(const Rows& rows, Value log_z) {
-    const Precise total = add({total_.get(), total_error_.get()}, log_z * frame_.get(kRowWeightSlot));
+  void add_values(const Rows& rows, Value values) {
+    const Precise total = add({total_.get(), total_error_.get()}, values * slots_.get(kRowWeightSlot));
     total_.set(total.high);
     total_error_.set(total.low);
     builder_.when(call_.has(&bmc_call::values), [&] {
-      frame_.set(kEnergySlot, log_z * sign_);
+      slots_.set(kEnergySlot, values * sign_);
       builder_.repeat(rows.count(), [&](Value lane) {
         add_to(element(call_[&bmc_call::values], rows.first() + lane),
-               load(ir::kReal, element(frame_.slot_address(kEnergySlot), lane)));
+               load(ir::kReal, element(slots_.address(kEnergySlot), lane)));
       });
     });
-  }
-
-  void seed(Mode mode, Value program) {
-    frame(mode).restart(false);
-    sweeps_.run(Stage::Seed, mode, workspace_, program);
-  }
-
-  void sweep_logs(bool per_row, Value program) {
-    seed({Domain::Log, per_row}, program);
-    sweeps_.run(Stage::Forward, {Domain::Log, per_row}, workspace_, program);
-  }
-
-  // Tries the ratio domain, and takes the log domain if the guard fails for any row of the block.
-  void sweep_forward(bool per_row, Value program) {
-    if (!sweeps_.shares_seeds({.per_row = per_row})) {
-      seed({.per_row = per_row}, program);
-    } else {
-      const Value seeded = workspace_ + layout_.seeded_program;
-      builder_.when(load(ir::kInt, seeded) != program, [&] { seed({.shared_seeds = true}, program); });
-      store(seeded, program);
-      frame_.restart(true);
-    }
-    builder_.when(!frame_.guard_failed(),
-                  [&] { sweeps_.run(Stage::Forward, {.per_row = per_row}, workspace_, program); });
-    builder_.when(frame_.guard_failed(), [&] { sweep_logs(per_row, program); });
   }
 
   ir::Builder& builder_;
   const Kernel& kernel_;
   const KernelData& data_;
-  Sweeps& sweeps_;
-  WideSweeps* wide_;  // null unless this pass runs wide tables
+  Programs& programs_;
+  WideSteps* wide_;  // null unless this pass runs wide tables
   Layout layout_;
   unsigned vector_lanes_;
   Call call_;
   Value sign_;
   Value weight_sum_;
   Value is_first_pass_;
+  Value paired_;
   Value workspace_;
   Value temperature_;
   Value offset_;
   Value per_row_;
   Value with_gradient_;
-  Frame frame_;
+  Value with_input_gradient_;
+  Slots slots_;
   ir::Variable gradient_unwritten_;
   ir::Variable term_size_;
   ir::Variable total_;
@@ -245,12 +276,12 @@ ir::Function define_row_pass(ir::Builder& builder, const Kernel& kernel, const K
   const Layout layout = kernel.layout(row_by_row ? 1 : kernel.block_rows(variant));
   const std::string prefix = std::string(variant.name) + (row_by_row ? ".row" : "");
   builder.set_features(std::string(variant.features));
-  Sweeps sweeps(builder, kernel, data.step_tables, layout, variant.lanes, prefix);
-  std::optional<WideSweeps> wide;
+  Programs programs(builder, kernel, data.step_tables, layout, variant.lanes, prefix);
+  std::optional<WideSteps> wide;
   if (row_by_row && kernel.has_wide_tables()) wide.emplace(builder, kernel, data.wide, variant);
   const ir::Function pass =
       builder.define({prefix + ".pass", ir::kInt32, kPassParameters}, [&](const auto& arguments) {
-        RowPass(builder, kernel, data, sweeps, wide ? &*wide : nullptr, layout, variant.lanes, arguments)
+        RowPass(builder, kernel, data, programs, wide ? &*wide : nullptr, layout, variant.lanes, arguments)
             .emit();
       });
   builder.set_features("");

@@ -1,10 +1,13 @@
-// Moves numbers between the caller's row-major arrays and vectors that have one row in each lane.
+// Moves numbers between row-major arrays and vectors that have one row in each lane.
 #pragma once
 
 #include "compiler/codegen/abi/call.hpp"
 #include "compiler/codegen/ir/math.hpp"
 
 namespace bmc::codegen {
+
+// Where each lane's row starts in an array, or the one start that all lanes share.
+using Starts = std::vector<Value>;
 
 // The rows of one block. Lanes past the last row repeat it, so they read valid data; what they add must be 0.
 class Rows {
@@ -14,21 +17,8 @@ class Rows {
 
   [[nodiscard]] Value first() const { return first_; }
   [[nodiscard]] Value count() const { return count_; }
-
-  [[nodiscard]] Value is_real_row() const {
-    std::vector<Value> indices;
-    for (unsigned index = 0; index < lanes_; ++index)
-      indices.push_back(first_.builder().constant(ir::kReal, index));
-    return from_lanes(indices) < convert(count_, ir::Type::Kind::Real);
-  }
-
-  // Where each lane's row starts.
-  [[nodiscard]] std::vector<Value> starts(Value array, Value stride) const {
-    std::vector<Value> addresses;
-    for (unsigned index = 0; index < lanes_; ++index)
-      addresses.push_back(element(array, (first_ + min(count_ - 1, index)) * stride));
-    return addresses;
-  }
+  [[nodiscard]] Value is_real_row() const;
+  [[nodiscard]] Starts starts(Value array, Value stride) const;
 
  private:
   Value first_;
@@ -36,16 +26,15 @@ class Rows {
   unsigned lanes_;
 };
 
-inline Value gather(const std::vector<Value>& starts, Value column) {
-  std::vector<Value> scalars;
-  scalars.reserve(starts.size());
-  for (const Value& start : starts) scalars.push_back(load(ir::kReal, element(start, column)));
-  return from_lanes(scalars);
-}
+// `count` columns from `column` on, which is a power of two, each as a vector over the rows.
+std::vector<Value> load_columns(const Starts& starts, Value column, unsigned count);
 
-inline void scatter_add(const std::vector<Value>& starts, Value column, Value amounts) {
-  for (unsigned index = 0; index < starts.size(); ++index)
-    add_to(element(starts[index], column), lane(amounts, index));
-}
+// Adds vectors over the rows to consecutive columns, or replaces those where `replace` holds. With one start
+// for several rows, it adds their sums. Returns a sum of all that it stored.
+Value add_to_columns(const Starts& starts, Value column, std::vector<Value> amounts, Value replace);
+
+// Visits `columns` columns, `together` at a time and then singly.
+void for_columns(ir::Builder& builder, std::size_t columns, unsigned together,
+                 const std::function<void(Value first, unsigned count)>& visit);
 
 }  // namespace bmc::codegen

@@ -1,6 +1,6 @@
 // Table steps, with one row in each lane. A table has a slot for each joint state: the unit in bit 0 and its
 // neighbours above. Summing leaves the result in the even slots and P(on | neighbours) in the odd ones. The
-// reverse sweep finds P(neighbours) in the even slots, and leaves the joint distribution.
+// reverse pass finds P(neighbours) in the even slots, makes the joint distribution, and folds it arm by arm.
 #include "compiler/codegen/ops/bit_sets.hpp"
 #include "compiler/codegen/ops/operations.hpp"
 
@@ -9,15 +9,15 @@ namespace {
 
 using lower::Opcode;
 
-struct Table {
+struct JointStates {
   Value first;
   Value width;
 
   [[nodiscard]] Value size() const { return 2 << width; }
 
-  // Visits the slots of off and on for each state of the first `neighbours` neighbours.
-  void for_states(Value neighbours, const std::function<void(Value, Value)>& visit) const {
-    first.builder().repeat(first, first + (2 << neighbours), 2, [&](Value off) { visit(off, off + 1); });
+  // Visits the slots of off and on for each state of the neighbours.
+  void for_states(const std::function<void(Value, Value)>& visit) const {
+    first.builder().repeat(first, first + size(), 2, [&](Value off) { visit(off, off + 1); });
   }
 };
 
@@ -30,124 +30,99 @@ void for_child_states(Value child, Value bits, const std::function<void(Value, V
   });
 }
 
-void build(Frame& frame, const Table& table, Value own) {
-  frame.set(table.first + 1, frame.coupling(own));
-  frame.builder().repeat(table.width, [&](Value arm) {
-    const Value weight = frame.coupling(own + 1 + arm);
-    table.for_states(arm, [&](Value /*off*/, Value on) {
-      const Value field = frame.get(on);
-      if (frame.in_ratios()) {
-        frame.set_coupling(on + (2 << arm), field * weight);
-      } else {
-        frame.set(on + (2 << arm), field + weight);
-        if (frame.bipolar()) frame.set(on, field - weight);
-      }
-    });
-  });
-  table.for_states(table.width, [&](Value off, Value on) {
-    if (frame.in_ratios()) {
-      frame.set(off, 1);
-    } else {
-      frame.set_coupling(off, frame.bipolar() ? -frame.get(on) : 0);
-      frame.set_coupling(on, frame.get(on));
-    }
+// Doubles the table for one more neighbour.
+void add_arm(Slots& slots, const JointStates& table, Value arm) {
+  const Ratio weight = slots.ratio(arm);
+  table.for_states([&](Value off, Value on) {
+    slots.copy_ratio(off + table.size(), {1});
+    slots.set_ratio(on + table.size(), slots.ratio(on) * weight);
   });
 }
 
-void absorb(Frame& frame, const Table& table, Value child, Value bits) {
+void absorb(Slots& slots, const JointStates& table, Value child, Value bits) {
   for_child_states(child, bits, [&](Value source, Value state) {
-    const Precise factor = frame.in_ratios() ? Precise{frame.get(source)} : frame.get_precise(source);
-    for_subsets(bits ^ (table.size() - 1), [&](Value rest) {
-      const Value slot = table.first + state + rest;
-      if (frame.in_ratios()) {
-        frame.gain(slot, factor.high);
-      } else {
-        const Precise entry = frame.get_precise(slot);
-        frame.set_precise(slot, add({entry.high, entry.low + factor.low}, factor.high));
-      }
-    });
+    const Ratio factor = slots.ratio(source);
+    for_subsets(bits ^ (table.size() - 1),
+                [&](Value rest) { slots.gain(table.first + state + rest, factor); });
   });
 }
 
 // Results are scaled so that the first is 1, which keeps them within the guard for as long as can be.
-void sum_ratios(Frame& frame, const Table& table, std::optional<Value> clamp) {
-  const auto masses = [&](Value off) {
-    const Value on_mass = clamp ? select(*clamp < 1, 0, frame.get(off + 1)) : frame.get(off + 1);
-    return std::pair{on_mass, on_mass + (clamp ? select(*clamp == 1, 0, frame.get(off)) : frame.get(off))};
+void sum(Slots& slots, const JointStates& table, std::optional<Value> clamp) {
+  const auto mass_and_chance = [&](Value off) -> std::pair<Ratio, Value> {
+    const RatioSum both = add(slots.ratio(off), slots.ratio(off + 1));
+    const Value chance = both.second / both.total.mantissa;
+    if (!clamp) return {both.total, chance};
+    return {select(is_nan(*clamp), both.total, select(*clamp == 1, slots.ratio(off + 1), slots.ratio(off))),
+            select(is_nan(*clamp), chance, max(*clamp, 0))};
   };
-  const Value first = masses(table.first).second;
-  frame.multiply_z(first);
-  const Value scale = 1 / first;
-  table.for_states(table.width, [&](Value off, Value on) {
-    const auto [on_mass, mass] = masses(off);
-    frame.set_coupling(off, mass * scale);
-    frame.set(on, on_mass / mass);
+  const Ratio first = mass_and_chance(table.first).first;
+  slots.multiply_z(first);
+  const Ratio scale = reciprocal(first);
+  table.for_states([&](Value off, Value on) {
+    const auto [mass, chance] = mass_and_chance(off);
+    slots.set_ratio(off, mass * scale);
+    slots.set(on, chance);
   });
 }
 
-void sum_logs(Frame& frame, const Table& table, std::optional<Value> clamp) {
-  table.for_states(table.width, [&](Value off, Value on) {
-    const Precise low = frame.get_precise(off);
-    const Precise high = frame.get_precise(on);
-    const Value log_odds = (high.high - low.high) + (high.low - low.low);
-    Value favours_on = log_odds > 0;
-    Value odds = exp_of_minus(abs(log_odds));
-    if (clamp) {
-      favours_on = select(is_nan(*clamp), favours_on, *clamp == 1);
-      odds = select(is_nan(*clamp), odds, 0);
-    }
-    frame.set_precise(
-        off,
-        add({select(favours_on, high.high, low.high), select(favours_on, high.low, low.low)}, log1p(odds)));
-    frame.set(on, select(favours_on, 1, odds) / (1 + odds));
-  });
-  frame.builder().when(table.width == 0, [&] { frame.add_to_log_z(frame.coupling(table.first)); });
-}
-
-void back(Frame& frame, const Table& table, Value own) {
-  ir::Builder& builder = frame.builder();
-  builder.when(table.width == 0, [&] { frame.set(table.first, 1); });
-  const auto first_moment = [&](Value off) {
-    return frame.bipolar() ? frame.get(off + 1) - frame.get(off) : frame.get(off + 1);
-  };
-  const ir::Variable mean = builder.variable(frame.constant(0));
-  table.for_states(table.width, [&](Value off, Value on) {
-    const Value both = frame.get(off);
-    frame.set(on, both * frame.get(on));
-    frame.set(off, both - frame.get(on));
-    mean.set(mean.get() + first_moment(off));
-  });
-  frame.set(own, mean.get());
-  builder.repeat(table.width, [&](Value arm) {
-    const ir::Variable with_on = builder.variable(frame.constant(0));
-    for_subsets((table.size() - 2) ^ (2 << arm), [&](Value rest) {
-      with_on.set(with_on.get() + first_moment(table.first + (2 << arm) + rest));
-    });
-    frame.set(own + 1 + arm, frame.bipolar() ? multiply_add(with_on.get(), 2, -mean.get()) : with_on.get());
+void make_joint(const Slots& slots, const JointStates& table) {
+  slots.builder().when(table.width == 0, [&] { slots.set(table.first, 1); });
+  table.for_states([&](Value off, Value on) {
+    const Value both = slots.get(off);
+    const Value with_on = both * slots.get(on);
+    slots.set(on, with_on);
+    slots.set(off, both - with_on);
   });
 }
 
-void spread(const Frame& frame, const Table& table, Value child, Value bits) {
+void spread(const Slots& slots, const JointStates& table, Value child, Value bits) {
   for_child_states(child, bits, [&](Value destination, Value state) {
-    const ir::Variable sum = frame.builder().variable(frame.constant(0));
+    const ir::Variable sum = slots.builder().variable(slots.constant(0));
     for_subsets(bits ^ (table.size() - 1),
-                [&](Value rest) { sum.set(sum.get() + frame.get(table.first + state + rest)); });
-    frame.set(destination, sum.get());
+                [&](Value rest) { sum.set(sum.get() + slots.get(table.first + state + rest)); });
+    slots.set(destination, sum.get());
   });
+}
+
+// What the unit's value adds to a moment, in one state of its neighbours.
+Value first_moment(const Slots& slots, Value off) {
+  return slots.bipolar() ? slots.get(off + 1) - slots.get(off) : slots.get(off + 1);
+}
+
+// Sums the last neighbour out, and leaves its correlation with the unit.
+void fold_arm(const Slots& slots, const JointStates& table, Value arm) {
+  const ir::Variable moment = slots.builder().variable(slots.constant(0));
+  table.for_states([&](Value off, Value on) {
+    const Value upper = first_moment(slots, off + table.size());
+    moment.set(moment.get() + (slots.bipolar() ? upper - first_moment(slots, off) : upper));
+    for (const Value& slot : {off, on}) slots.set(slot, slots.get(slot) + slots.get(slot + table.size()));
+  });
+  slots.set(arm, moment.get());
 }
 
 }  // namespace
 
-void emit_table_operation(Frame& frame, lower::Shape shape, Operands operands) {
-  const Table table{operands[0], operands[1]};
+void emit_table_operation(Slots& slots, lower::Shape shape, const Operands& operands) {
+  const JointStates table{operands[0], operands[1]};
   switch (shape.opcode) {
-    case Opcode::TableBuild: build(frame, table, operands[2]); break;
-    case Opcode::TableAbsorb: absorb(frame, table, operands[2], operands[3]); break;
-    case Opcode::TableBack: back(frame, table, operands[2]); break;
-    case Opcode::TableSpread: spread(frame, table, operands[2], operands[3]); break;
-    default:
-      (frame.in_ratios() ? sum_ratios : sum_logs)(
-          frame, table, shape.masked ? std::optional(frame.get(operands[2])) : std::nullopt);
+    case Opcode::TableField:
+      slots.copy_ratio(table.first, {1});
+      slots.copy_ratio(table.first + 1, slots.ratio(operands[1]));
+      break;
+    case Opcode::TableArm: add_arm(slots, table, operands[2]); break;
+    case Opcode::TableAbsorb: absorb(slots, table, operands[2], operands[3]); break;
+    default: sum(slots, table, shape.masked ? std::optional(slots.get(operands[2])) : std::nullopt);
+  }
+}
+
+void emit_table_operation_back(Slots& slots, lower::Shape shape, const Operands& operands) {
+  const JointStates table{operands[0], operands[1]};
+  switch (shape.opcode) {
+    case Opcode::TableField: slots.set(operands[1], first_moment(slots, table.first)); break;
+    case Opcode::TableArm: fold_arm(slots, table, operands[2]); break;
+    case Opcode::TableAbsorb: spread(slots, table, operands[2], operands[3]); break;
+    default: make_joint(slots, table);
   }
 }
 

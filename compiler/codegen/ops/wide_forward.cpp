@@ -41,38 +41,35 @@ Value spread_over_lanes(Value entries, unsigned in_lanes, unsigned lanes) {
 
 // The unit's own factors as far as they depend on the bits within a block. Every block starts from these.
 void tabulate_low_factors(const WideStep& step) {
-  const Products low{step.scratch(), step.lanes};
-  const auto field_at = [&](Value entry) { return low.at(0, entry); };
-  store(field_at(step.builder().integer(0)), step.frame.coupling(step.word(kOwnSlots)));
+  const Products low{step.scratch(), 1};
+  low.set(1, step.builder().integer(0), step.coupling(step.word(kOwnSlots)));
   step.builder().repeat(step.block_bits, [&](Value bit) {
-    const Value weight = step.frame.coupling(step.slot_of_bit(bit));
+    const Extended weight = step.coupling(step.slot_of_bit(bit));
     step.builder().repeat(1 << bit, [&](Value entry) {
-      const Value field = load(ir::kReal, field_at(entry));
-      store(field_at(entry + (1 << bit)), field + weight);
-      store(field_at(entry), field + (weight * step.off_value));
+      low.set(1, entry + (1 << bit), normalised(low.get(1, entry) * weight));
     });
   });
-  step.builder().repeat(0, step.block_size, step.lanes, [&](Value entry) {
-    const Value field = low.get(0, entry).mantissa;
-    low.set(0, entry, extended_exp(field * step.off_value));
-    low.set(1, entry, extended_exp(field));
+  step.builder().repeat(step.block_size, [&](Value entry) {
+    low.set(0, entry, {step.slots.constant(1), step.slots.constant(0)});
   });
 }
 
 // The rest of its factors, for off and for on. A clamp rules one of them out.
 std::array<Extended, 2> high_factors(const WideStep& step, Value first_entry) {
   ir::Builder& builder = step.builder();
-  const ir::Variable field = builder.variable(step.frame.constant(0));
+  const ir::Variable mantissa = builder.variable(step.slots.constant(1));
+  const ir::Variable exponent = builder.variable(step.slots.constant(0));
   builder.repeat(step.block_bits, step.width, 1, [&](Value bit) {
-    const Value weight = step.frame.coupling(step.slot_of_bit(bit));
-    field.set(field.get() + select(((first_entry >> bit) & 1) != 0, weight, weight * step.off_value));
+    const Extended weight = step.coupling(step.slot_of_bit(bit));
+    const Value on = ((first_entry >> bit) & 1) != 0;
+    mantissa.set(mantissa.get() * select(on, weight.mantissa, 1));
+    exponent.set(exponent.get() + select(on, weight.exponent, 0));
   });
-  const ir::Variable clamp = builder.variable(step.frame.constant(NAN));
-  builder.when(step.word(kClampSlot) != kNone, [&] { clamp.set(step.frame.get(step.word(kClampSlot))); });
-  std::array factors{extended_exp(field.get() * step.off_value), extended_exp(field.get())};
-  factors[0].exponent = select(clamp.get() == 1, kImpossible, factors[0].exponent);
-  factors[1].exponent = select(clamp.get() < 1, kImpossible, factors[1].exponent);
-  return factors;
+  const ir::Variable clamp = builder.variable(step.slots.constant(NAN));
+  builder.when(step.word(kClampSlot) != kNone, [&] { clamp.set(step.slots.get(step.word(kClampSlot))); });
+  const Extended on = normalised({mantissa.get(), exponent.get()});
+  return {Extended{step.slots.constant(1), select(clamp.get() == 1, kImpossible, step.slots.constant(0))},
+          Extended{on.mantissa, select(clamp.get() < 1, kImpossible, on.exponent)}};
 }
 
 void absorb_child(const WideStep& step, Value words, Value first_entry, const Products& from,
@@ -142,8 +139,8 @@ ir::Function define_wide_forward(ir::Builder& builder, const Kernel& kernel, con
         step.run_tasks(Call(arguments[0]), task, step.size >> step.block_bits);
         builder.when(step.width == 0, [&] {
           const Value result = step.at(step.word(kTablePlace));
-          step.frame.add_to_log_z(log(Extended{step.get(result, 0, 1), step.get(result, 1, 1)}));
-          step.frame.flush();
+          step.slots.add_to_log_z(log(Extended{step.get(result, 0, 1), step.get(result, 1, 1)}));
+          step.slots.flush();
         });
       });
 }

@@ -68,18 +68,18 @@ void sum_moments(const WideStep& step, Value block) {
 void collect_moments(const WideStep& step) {
   ir::Builder& builder = step.builder();
   const auto total = [&](Value which, Value needed_bits) {
-    const ir::Variable sum = builder.variable(step.frame.constant(0));
+    const ir::Variable sum = builder.variable(step.slots.constant(0));
     for_subsets(((step.size >> step.block_bits) - 1) ^ needed_bits, [&](Value block) {
       sum.set(sum.get() + step.get(sums_of_block(step, block | needed_bits), which, 1));
     });
     return sum.get();
   };
   const Value mean = total(kSumsOfBlock - 1, builder.integer(0));
-  step.frame.set(step.word(kOwnSlots), mean);
+  step.slots.set(step.word(kOwnSlots), mean);
   builder.repeat(step.width, [&](Value bit) {
     const Value within = bit < step.block_bits;
     const Value with_on = total(select(within, bit, kSumsOfBlock - 1), (1 << bit) >> step.block_bits);
-    step.frame.set(step.slot_of_bit(bit), with_on + ((mean - with_on) * step.off_value));
+    step.slots.set(step.slot_of_bit(bit), with_on + ((mean - with_on) * step.off_value));
   });
 }
 
@@ -123,7 +123,7 @@ ir::Function define_wide_reverse(ir::Builder& builder, const Kernel& kernel, con
         const Call call(arguments[0]);
         const WideStep step(kernel, arguments[1], lanes);
         builder.when(step.width == 0,
-                     [&] { store(step.at(step.word(kTablePlace)), step.frame.constant(1)); });
+                     [&] { store(step.at(step.word(kTablePlace)), step.slots.constant(1)); });
         step.run_tasks(call, define_task(".sum_moments", sum_moments), step.size >> step.block_bits);
         collect_moments(step);
         builder.repeat(step.word(kChildCount), [&](Value child) {

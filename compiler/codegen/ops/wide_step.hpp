@@ -21,7 +21,7 @@ class WideStep {
         workspace_(load(ir::kPointer, job)),
         record_(load(ir::kPointer, job + 8)),
         layout_(kernel.layout(1)),
-        frame(workspace_, layout_, kernel.network.coding, {Domain::Log}),
+        slots(workspace_, layout_, kernel.network.coding, {Domain::Extended}),
         off_value(kernel.network.off_value()),
         width(word(lower::kWidth)),
         size(1 << width),
@@ -37,9 +37,14 @@ class WideStep {
   }
   [[nodiscard]] Value scratch() const { return workspace_ + layout_.table_scratch; }
   [[nodiscard]] Value child_words(Value child) const {
-    return record_ + ((child * 2 + lower::kFirstChild) * 4);
+    return record_ + ((child * 2 + width + (lower::kOwnSlots + 1)) * 4);
   }
-  [[nodiscard]] Value slot_of_bit(Value bit) const { return word(lower::kOwnSlots) + width - bit; }
+  [[nodiscard]] Value slot_of_bit(Value bit) const {
+    return table_entry(record_, width - bit + lower::kOwnSlots);
+  }
+  [[nodiscard]] Extended coupling(Value slot) const {
+    return {slots.get(slot), load(ir::kReal, slots.exponent_address(slot))};
+  }
   [[nodiscard]] Value get(Value array, Value index, unsigned count) const {
     return load(ir::reals(count), element(array, index));
   }
@@ -89,7 +94,7 @@ class WideStep {
   Layout layout_;
 
  public:
-  Frame frame;
+  Slots slots;
   double off_value;
   Value width;
   Value size;

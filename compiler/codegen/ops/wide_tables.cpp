@@ -22,8 +22,7 @@ WideData::WideData(ir::Builder& builder, const Kernel& kernel) {
   starts = builder.data("step_table.wide.starts", firsts);
 }
 
-WideSweeps::WideSweeps(ir::Builder& builder, const Kernel& kernel, const WideData& data,
-                       const Variant& variant)
+WideSteps::WideSteps(ir::Builder& builder, const Kernel& kernel, const WideData& data, const Variant& variant)
     : builder_(builder), kernel_(kernel), data_(data) {
   const std::string prefix = std::string(variant.name) + ".wide";
   run_records_ =
@@ -45,28 +44,29 @@ WideSweeps::WideSweeps(ir::Builder& builder, const Kernel& kernel, const WideDat
                                builder.when((1 << table_entry(record, kWidth)) < variant.lanes,
                                             [&] { run_step(record, 1); },
                                             [&] { run_step(record, variant.lanes); });
-                               next.set(next.get() + kFirstChild + (table_entry(record, kChildCount) * 2));
+                               next.set(next.get() + (kOwnSlots + 1) + table_entry(record, kWidth) +
+                                        (table_entry(record, kChildCount) * 2));
                              });
       });
 }
 
-void WideSweeps::run(bool reverse, const Call& call, Value program) const {
+void WideSteps::run(bool reverse, const Call& call, Value program) const {
   builder_.call(run_records_, {call.address(), (program * 3) + (reverse ? 1 : 0)});
 }
 
-Value WideSweeps::sliced_units(Value program) const {
+Value WideSteps::sliced_units(Value program) const {
   return table_entry(data_.starts, (program * 3) + 3) - table_entry(data_.starts, (program * 3) + 2);
 }
 
-Value WideSweeps::sharing_ranks(Value program) const {
+Value WideSteps::sharing_ranks(Value program) const {
   return select(program == 0, builder_.integer(kernel_.shares_slices() ? kernel_.ranks : 1), 1);
 }
 
-Value WideSweeps::is_sliced(Value program) const {
+Value WideSteps::is_sliced(Value program) const {
   return (1 << sliced_units(program)) > sharing_ranks(program);
 }
 
-void WideSweeps::for_slices(const Frame& frame, Value program, const ir::Builder::Block& body) const {
+void WideSteps::for_slices(const Slots& slots, Value program, const ir::Builder::Block& body) const {
   const Value first = table_entry(data_.starts, (program * 3) + 2);
   const Value count = sliced_units(program);
   const Value ranks = sharing_ranks(program);
@@ -75,11 +75,11 @@ void WideSweeps::for_slices(const Frame& frame, Value program, const ir::Builder
                     const ir::Variable allowed = builder_.variable(builder_.constant(ir::kBool, 1));
                     builder_.repeat(count, [&](Value index) {
                       const Value value =
-                          select(((slice >> index) & 1) != 0, frame.constant(1), kernel_.network.off_value());
-                      frame.set(index + kernel_.terms.visible_end, value);
+                          select(((slice >> index) & 1) != 0, slots.constant(1), kernel_.network.off_value());
+                      slots.set(index + kernel_.terms.given_end, value);
                       const Value clamp = table_entry(data_.words, first + index);
                       builder_.when(clamp != kNone, [&] {
-                        allowed.set(allowed.get() & (is_nan(frame.get(clamp)) | (frame.get(clamp) == value)));
+                        allowed.set(allowed.get() & (is_nan(slots.get(clamp)) | (slots.get(clamp) == value)));
                       });
                     });
                     builder_.when(allowed.get(), body);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "compiler/codegen/abi/call.hpp"
-#include "compiler/codegen/ops/frame.hpp"
+#include "compiler/codegen/ops/slots.hpp"
 
 namespace bmc::codegen {
 
@@ -21,14 +21,14 @@ struct WideData {
                  // clamps
 };
 
-class WideSweeps {
+class WideSteps {
  public:
-  WideSweeps(ir::Builder& builder, const Kernel& kernel, const WideData& data, const Variant& variant);
+  WideSteps(ir::Builder& builder, const Kernel& kernel, const WideData& data, const Variant& variant);
 
   void run(bool reverse, const Call& call, Value program) const;
 
   // Sets the sliced units to each of their states that the row's clamps allow.
-  void for_slices(const Frame& frame, Value program, const ir::Builder::Block& body) const;
+  void for_slices(const Slots& slots, Value program, const ir::Builder::Block& body) const;
   [[nodiscard]] Value is_sliced(Value program) const;
 
  private:

@@ -7,7 +7,7 @@
 namespace bmc::lower {
 
 // Collects operations and groups them into runs of one shape.
-class SweepBuilder {
+class ListBuilder {
  public:
   // Between two flushes, operations run by ascending level. Those of one level must be independent.
   void add(std::int64_t level, Shape shape, std::span<const std::uint32_t> operands);
@@ -16,7 +16,7 @@ class SweepBuilder {
   }
   void flush();
 
-  Sweep finish() &&;
+  OperationList finish() &&;
 
  private:
   struct Pending {
@@ -28,7 +28,7 @@ class SweepBuilder {
 
   std::vector<Pending> pending_;
   std::vector<std::uint32_t> pending_operands_;
-  Sweep sweep_;
+  OperationList list_;
 };
 
 }  // namespace bmc::lower

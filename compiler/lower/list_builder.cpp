@@ -1,4 +1,4 @@
-#include "compiler/lower/sweep_builder.hpp"
+#include "compiler/lower/list_builder.hpp"
 
 #include <algorithm>
 
@@ -13,53 +13,50 @@ constexpr std::uint32_t kLongestRun = 1024;
 unsigned Shape::operand_count() const {
   const unsigned clamp = masked ? 1 : 0;
   switch (opcode) {
-    case Opcode::Broadcast:
-    case Opcode::Reset: return 1;
-    case Opcode::SeedField: return 2 + (2U * size);
+    case Opcode::TermSum: return 1 + size;
+    case Opcode::Field: return 2 + size;
+    case Opcode::Weight:
+    case Opcode::TableField: return 2;
     case Opcode::TableSum: return 2 + clamp;
-    case Opcode::TableBuild:
-    case Opcode::TableBack: return 3;
-    case Opcode::SeedEdge:
-    case Opcode::StarBack:
-    case Opcode::TableAbsorb:
-    case Opcode::TableSpread: return 4;
-    case Opcode::Star: return 7;
-    case Opcode::Pairwise:
-    case Opcode::PairwiseBack: return (1U << size) + clamp;
+    case Opcode::TableArm: return 3;
+    case Opcode::Start:
+    case Opcode::TableAbsorb: return 4;
+    case Opcode::Star: return 10;
+    case Opcode::Pairwise: return (2U << size) - 1 + clamp;
     default: return 1 + (2U * size);
   }
 }
 
-std::size_t Sweep::operation_count() const {
+std::size_t OperationList::operation_count() const {
   std::size_t count = 0;
   for (const Run& run : runs) count += run.count;
   return count;
 }
 
-void SweepBuilder::add(std::int64_t level, Shape shape, std::span<const std::uint32_t> operands) {
+void ListBuilder::add(std::int64_t level, Shape shape, std::span<const std::uint32_t> operands) {
   pending_.push_back({level, shape, pending_operands_.size()});
   pending_operands_.insert(pending_operands_.end(), operands.begin(), operands.end());
 }
 
-void SweepBuilder::flush() {
+void ListBuilder::flush() {
   std::ranges::sort(pending_);
   for (const Pending& operation : pending_) {
-    std::vector<Run>& runs = sweep_.runs;
+    std::vector<Run>& runs = list_.runs;
     if (runs.empty() || runs.back().shape != operation.shape || runs.back().count == kLongestRun) {
-      runs.push_back({operation.shape, 0, sweep_.operands.size()});
+      runs.push_back({operation.shape, 0, list_.operands.size()});
     }
     ++runs.back().count;
     const auto operands =
         std::span(pending_operands_).subspan(operation.first_operand, operation.shape.operand_count());
-    sweep_.operands.insert(sweep_.operands.end(), operands.begin(), operands.end());
+    list_.operands.insert(list_.operands.end(), operands.begin(), operands.end());
   }
   pending_.clear();
   pending_operands_.clear();
 }
 
-Sweep SweepBuilder::finish() && {
+OperationList ListBuilder::finish() && {
   flush();
-  return std::move(sweep_);
+  return std::move(list_);
 }
 
 }  // namespace bmc::lower
