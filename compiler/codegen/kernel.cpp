@@ -9,9 +9,6 @@
 namespace bmc::codegen {
 namespace {
 
-// Straight-line code costs LLVM time for every operation, and loops cost it none.
-constexpr std::size_t kMostStraightLineOperations = 220;
-
 // Two vectors of rows at once hide latency and halve the sums over lanes, until their slots outgrow the
 // caches.
 constexpr std::size_t kMostSlotsPaired = 1 << 17;
@@ -19,12 +16,6 @@ constexpr std::size_t kMostSlotsPaired = 1 << 17;
 // The input layers take this many rows at a time, or fewer if their inputs and drives would leave the cache.
 constexpr std::size_t kMostPanelRows = 128;
 constexpr std::size_t kPanelNumbers = 1 << 15;
-
-std::size_t count_operations(const std::vector<lower::Program>& programs) {
-  std::size_t count = 0;
-  for (const lower::Program& program : programs) count += program.operations.operation_count();
-  return count;
-}
 
 }  // namespace
 
@@ -50,7 +41,6 @@ Kernel::Kernel(const Network& machine, const plan::Strategy& strategy, KernelOpt
     program_indices.back() = programs.size();
     add_program(*strategy.any_clamps, true);
   }
-  straight_line = !has_wide_tables() && count_operations(programs) <= kMostStraightLineOperations;
   across_rows = !strategy.workload.single_row &&
                 std::ranges::any_of(programs, [](const lower::Program& program) { return !program.wide; });
   row_by_row = !across_rows || has_wide_tables() || network.unit_count() >= kLeastUnitsRowByRow;
@@ -65,7 +55,7 @@ std::array<bool, 4> Kernel::coverage() const {
 
 unsigned Kernel::block_rows(const Variant& variant) const {
   const bool small = programs[0].slot_count <= kMostSlotsPaired;
-  return variant.lanes * (variant.lanes > 2 && small && !straight_line ? 2 : 1);
+  return variant.lanes * (variant.lanes > 2 && small ? 2 : 1);
 }
 
 bool Kernel::has_wide_tables() const {

@@ -77,7 +77,6 @@ struct Kernel {
   std::size_t output_count;
   std::vector<lower::Program> programs;
   std::array<std::uint32_t, 4> program_indices{kNone, kNone, kNone, kNone};  // by Clamping
-  bool straight_line = false;  // small enough for its commonest calls to need no step tables
 
   // The passes that the kernel has: with a row in each vector lane, and with one row at a time.
   bool across_rows = true;

@@ -27,12 +27,6 @@ unsigned Shape::operand_count() const {
   }
 }
 
-std::size_t OperationList::operation_count() const {
-  std::size_t count = 0;
-  for (const Run& run : runs) count += run.count;
-  return count;
-}
-
 void ListBuilder::add(std::int64_t level, Shape shape, std::span<const std::uint32_t> operands) {
   pending_.push_back({level, shape, pending_operands_.size()});
   pending_operands_.insert(pending_operands_.end(), operands.begin(), operands.end());

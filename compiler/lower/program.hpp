@@ -72,8 +72,6 @@ struct Run {
 struct OperationList {
   std::vector<Run> runs;
   std::vector<std::uint32_t> operands;
-
-  [[nodiscard]] std::size_t operation_count() const;
 };
 
 // Wide table steps, as records of these words. Places are lines of the arena. A table's index has the step's

@@ -9,9 +9,9 @@ namespace bmc::test {
 namespace {
 
 void check_kernel(const codegen::Kernel& kernel, Random& random) {
-  CAPTURE(kernel.options.variants[0].name, kernel.straight_line);
+  CAPTURE(kernel.options.variants[0].name);
   const std::unique_ptr<Engine> engine = codegen::jit_compile(kernel);
-  // The middle scales straddle the guard of the ratio domain.
+  // The middle scales straddle the guard of the plain domain.
   for (const double scale : {0.0, 0.5, 1.0, 3.0, 10.0, 20.0, 40.0, 100.0, 1e4})
     check_random_call(*engine, kernel.network, random, scale);
 }
@@ -26,10 +26,9 @@ TEST_CASE("every variant agrees with enumeration on random networks") {
       const std::string source = random_network_source(random, 9);
       CAPTURE(seed, source);
       const Network network = parse(source);
-      codegen::Kernel kernel(network,
-                             plan::plan_exactly(network, plan::kAnyCall, {.tables_only = seed % 10 == 9}),
-                             {.variants = {variant}, .library = false});
-      kernel.straight_line = kernel.straight_line && seed % 2 == 0;
+      const codegen::Kernel kernel(
+          network, plan::plan_exactly(network, plan::kAnyCall, {.tables_only = seed % 10 == 9}),
+          {.variants = {variant}, .library = false});
       check_kernel(kernel, random);
       for (const lower::Run& run : kernel.programs[0].operations.runs) opcodes.insert(run.shape.opcode);
     }

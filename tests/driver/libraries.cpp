@@ -135,7 +135,7 @@ TEST_CASE("a failed compile leaves earlier files whole and adds none") {
   CHECK(scratch.files() == std::vector<std::string>{"libnet.a", "net.bm", "net.h"});
 }
 
-TEST_CASE("small networks get straight-line code, and the code of large ones does not grow") {
+TEST_CASE("kernels are vector code that calls no exp or log, and does not grow with the network") {
   const auto emitted = [](const std::string& file, const std::vector<std::string>& more = {}) {
     std::vector<std::string> arguments{"compile", source_path("examples/" + file), "--emit", "llvm", "--cpu",
                                        "native"};
@@ -143,8 +143,7 @@ TEST_CASE("small networks get straight-line code, and the code of large ones doe
     return bmc(arguments).out;
   };
   const std::string small = emitted("diagnosis.bm");
-  CHECK_THAT(small, contains(" x double>") && !contains("step_table") && !contains("@llvm.exp") &&
-                        !contains("@llvm.log"));
+  CHECK_THAT(small, contains(" x double>") && !contains("@llvm.exp") && !contains("@llvm.log"));
   const std::string large = emitted("ladder.bm", {"-D", "L=2000"});
   CHECK_THAT(large, contains("step_table"));
   CHECK(std::ranges::count(emitted("ladder.bm", {"-D", "L=20000"}), '\n') <

@@ -23,8 +23,8 @@ struct Job {
   std::vector<double> weights;
 };
 
-Job draw_job(const Network& network, Random& random, double scale) {
-  Job job{.rows = 1 + random.below(19),
+Job draw_job(const Network& network, Random& random, double scale, std::size_t most_rows) {
+  Job job{.rows = 1 + random.below(most_rows),
           .stride = random.chance(0.4) ? network.values.size() + random.below(3) : 0};
   job.temperature = random.uniform(0.5, 2);
   job.give_inputs = network.objective == Objective::Conditional || random.chance(0.7);
@@ -180,9 +180,10 @@ void check_quantity(const Engine& engine, const Network& network, const Job& job
 
 }  // namespace
 
-void check_random_call(const Engine& engine, const Network& network, Random& random, double scale) {
+void check_random_call(const Engine& engine, const Network& network, Random& random, double scale,
+                       std::size_t most_rows) {
   CAPTURE(scale);
-  Job job = draw_job(network, random, scale);
+  Job job = draw_job(network, random, scale, most_rows);
   check_quantity(engine, network, job, Quantity::Loss, random);
   for (double& weight : job.weights) weight *= random.chance(0.3) ? -1 : 1;
   check_quantity(engine, network, job, Quantity::LogZ, random);

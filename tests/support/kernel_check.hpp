@@ -7,6 +7,7 @@
 namespace bmc::test {
 
 // Draws one call, with the file's values times up to `scale`, and checks both entry points on it.
-void check_random_call(const Engine& engine, const Network& network, Random& random, double scale);
+void check_random_call(const Engine& engine, const Network& network, Random& random, double scale,
+                       std::size_t most_rows = 19);
 
 }  // namespace bmc::test

@@ -5,35 +5,23 @@
 
 namespace bmc::codegen {
 
-// Numbers that are known while compiling, or a part of a step table.
-class Operands {
- public:
-  Operands(ir::Builder& builder, std::span<const std::uint32_t> known) : builder_(&builder), known_(known) {}
-  Operands(Value first, Value end) : builder_(&first.builder()), table_({first, end}) {}
+// The part of a step table that belongs to one operation.
+struct Operands {
+  Value first;
+  Value end;
 
-  Value operator[](std::size_t index) const {
-    return table_ ? table_entry(table_->first, index) : builder_->integer(known_[index]);
-  }
+  Value operator[](std::size_t index) const { return table_entry(first, index); }
 
-  // Visits the operands from `first` on, `width` at a time.
-  void for_rest(std::size_t first, std::size_t width,
+  // Visits the operands after the first `skipped`, `width` at a time.
+  void for_rest(std::size_t skipped, std::size_t width,
                 const std::function<void(const Operands&)>& visit) const {
-    if (!table_) {
-      for (; first < known_.size(); first += width) visit({*builder_, known_.subspan(first, width)});
-      return;
-    }
-    const ir::Variable next = builder_->variable(table_->first + (4 * first));
-    builder_->repeat_while([&] { return next.get() != table_->second; },
-                           [&] {
-                             visit({next.get(), table_->second});
-                             next.set(next.get() + (4 * width));
-                           });
+    const ir::Variable next = first.builder().variable(first + (4 * skipped));
+    first.builder().repeat_while([&] { return next.get() != end; },
+                                 [&] {
+                                   visit({next.get(), end});
+                                   next.set(next.get() + (4 * width));
+                                 });
   }
-
- private:
-  ir::Builder* builder_;
-  std::span<const std::uint32_t> known_;
-  std::optional<std::pair<Value, Value>> table_;
 };
 
 // From terms and clamped values to the logarithms of couplings. These take sums of any size.

@@ -28,6 +28,10 @@ bool is_step(Shape shape) {
   return shape.opcode > Opcode::Start;
 }
 
+bool is_rule(Shape shape) {
+  return shape.opcode == Opcode::Pairwise || shape.opcode == Opcode::Star;
+}
+
 bool applies_forward(Shape shape, const Slots& slots) {
   if (slots.mode().shared_seeds) return is_seed(shape) || shape.opcode == Opcode::Start;
   return !is_seed(shape) || !slots.shares_seeds();
@@ -114,22 +118,19 @@ void Programs::run(Direction direction, Mode mode, Value workspace, Value progra
   const std::string name =
       fmt::format("{}.{}{}", prefix_, direction == Direction::Forward ? "forward" : "reverse", suffix(mode));
   const auto body = [&](ir::Builder::Arguments arguments) {
-    const Slots slots = slots_in(arguments[0], mode);
-    for (std::size_t index = 0; kernel_.straight_line && mode == Mode{} && index < kernel_.programs.size();
-         ++index) {
-      if (index == kernel_.program_for(Clamping::Any)) continue;
-      builder_.when(arguments[1] == index, [&] {
-        emit_straight_line(direction, slots, kernel_.programs[index]);
-        builder_.leave();
-      });
-    }
-    emit_from_tables(direction, slots, arguments[1]);
+    emit_runs(direction, slots_in(arguments[0], mode), arguments[1]);
   };
   builder_.call(builder_.define_once({name, ir::kVoid, {ir::kPointer, ir::kInt}}, body),
                 {workspace, program});
 }
 
-void Programs::emit_from_tables(Direction direction, const Slots& slots, Value program) {
+// A rule's numbers fill the registers, so it takes one vector at a time. Plain rules take a block's vectors
+// in turn within each operation, which hides their latency. Extended ones are long enough without that.
+unsigned Programs::lanes_in_call(Shape shape, const Slots& slots) const {
+  return is_rule(shape) && slots.extended() ? std::min(vector_lanes_, slots.lanes()) : slots.lanes();
+}
+
+void Programs::emit_runs(Direction direction, const Slots& slots, Value program) {
   const bool forward = direction == Direction::Forward;
   const Value first = table_entry(tables_.first_runs, program);
   const Value end = table_entry(tables_.first_runs, program + 1);
@@ -139,26 +140,14 @@ void Programs::emit_from_tables(Direction direction, const Slots& slots, Value p
     builder_.choose(table_entry(run, 0), tables_.kinds.size(), [&](std::size_t index) {
       const Shape kind = tables_.kinds[index];
       if (!(forward ? applies_forward(kind, slots) : is_step(kind))) return;
-      builder_.call(loop_over_run(direction, kind, slots.mode()),
-                    {slots.workspace(), tables_.operands + bytes(1), tables_.operands + bytes(2), bytes(3)});
+      builder_.repeat(0, slots.lanes(), lanes_in_call(kind, slots), [&](Value lane) {
+        builder_.call(loop_over_run(direction, kind, slots.mode()),
+                      {element(slots.workspace(), lane), tables_.operands + bytes(1),
+                       tables_.operands + bytes(2), bytes(3)});
+      });
       if (kind.opcode == Opcode::Start && !slots.extended()) builder_.leave_if(slots.guard_failed());
     });
   });
-}
-
-void Programs::emit_straight_line(Direction direction, Slots slots, const Program& program) {
-  std::vector<std::pair<Shape, std::size_t>> operations;
-  for (const Run& run : program.operations.runs) {
-    if (!(direction == Direction::Forward ? applies_forward(run.shape, slots) : is_step(run.shape))) continue;
-    for (std::size_t index = 0; index < run.count; ++index)
-      operations.emplace_back(run.shape, run.first_operand + (index * run.shape.operand_count()));
-  }
-  if (direction == Direction::Reverse) std::ranges::reverse(operations);
-  for (const auto& [shape, first] : operations) {
-    emit_operation(direction, {&slots, 1}, shape,
-                   {builder_, std::span(program.operations.operands).subspan(first, shape.operand_count())});
-  }
-  slots.flush();
 }
 
 void Programs::emit_operation(Direction direction, std::span<Slots> parts, Shape shape,
@@ -192,29 +181,23 @@ ir::Function Programs::loop_over_run(Direction direction, Shape shape, Mode mode
                   shape.masked ? ".masked" : "", forward ? "" : ".back", suffix(mode));
   const auto body = [&](ir::Builder::Arguments arguments) {
     const Slots whole = slots_in(arguments[0], mode);
-    // A rule's numbers fill the registers, so it takes one vector at a time. Only the commonest rules are
-    // worth the code of taking them in turn within each operation, which hides their latency.
-    const bool is_rule = shape.opcode == Opcode::Pairwise || shape.opcode == Opcode::Star;
-    const unsigned lanes = is_rule ? std::min(vector_lanes_, whole.lanes()) : whole.lanes();
-    const unsigned in_turn = whole.extended() ? lanes : whole.lanes();
-    builder_.repeat(0, whole.lanes(), in_turn, [&](Value first) {
-      std::vector<Slots> parts;
-      for (unsigned lane = 0; lane < in_turn; lane += lanes)
-        parts.push_back(lanes == whole.lanes() ? whole : whole.part(first + lane, lanes));
-      const FetchAhead ahead(kernel_, arguments[0], layout_, is_step(shape) && !whole.extended());
-      const ir::Variable next = builder_.variable(arguments[forward ? 1 : 2]);
-      builder_.repeat_while([&] { return next.get() != arguments[forward ? 2 : 1]; },
-                            [&] {
-                              const Value from = next.get();
-                              const Value to = from + (forward ? arguments[3] : -arguments[3]);
-                              ahead.fetch();
-                              emit_operation(direction, parts, shape,
-                                             forward ? Operands(from, to) : Operands(to, from));
-                              next.set(to);
-                            });
-      ahead.finish();
-      for (const Slots& part : parts) part.flush();
-    });
+    const unsigned lanes = is_rule(shape) ? std::min(vector_lanes_, whole.lanes()) : whole.lanes();
+    std::vector<Slots> parts;
+    for (unsigned lane = 0; lane < lanes_in_call(shape, whole); lane += lanes)
+      parts.push_back(whole.part(lane, lanes));
+    const FetchAhead ahead(kernel_, arguments[0], layout_, is_step(shape) && !whole.extended());
+    const ir::Variable next = builder_.variable(arguments[forward ? 1 : 2]);
+    builder_.repeat_while([&] { return next.get() != arguments[forward ? 2 : 1]; },
+                          [&] {
+                            const Value from = next.get();
+                            const Value to = from + (forward ? arguments[3] : -arguments[3]);
+                            ahead.fetch();
+                            emit_operation(direction, parts, shape,
+                                           forward ? Operands{from, to} : Operands{to, from});
+                            next.set(to);
+                          });
+    ahead.finish();
+    for (const Slots& part : parts) part.flush();
   };
   return builder_.define_once({name, ir::kVoid, {ir::kPointer, ir::kPointer, ir::kPointer, ir::kInt}}, body);
 }

@@ -1,8 +1,7 @@
 // The functions that run a kernel's programs.
 //
 // There is one loop for each kind of operation, fed from constant step tables, so the code does not grow with
-// the network. A small network also gets straight-line code, with every operand in place, for shared
-// parameters in the plain domain.
+// the network.
 #pragma once
 
 #include "compiler/codegen/ops/operations.hpp"
@@ -35,10 +34,10 @@ class Programs {
   enum class Direction : std::uint8_t { Forward, Reverse };
 
   [[nodiscard]] Slots slots_in(Value workspace, Mode mode) const;
+  [[nodiscard]] unsigned lanes_in_call(lower::Shape shape, const Slots& slots) const;
   void run(Direction direction, Mode mode, Value workspace, Value program);
   void restart_from_seeds(const Slots& slots, Value program);
-  void emit_from_tables(Direction direction, const Slots& slots, Value program);
-  void emit_straight_line(Direction direction, Slots slots, const lower::Program& program);
+  void emit_runs(Direction direction, const Slots& slots, Value program);
   void emit_operation(Direction direction, std::span<Slots> parts, lower::Shape shape,
                       const Operands& operands);
   ir::Function loop_over_run(Direction direction, lower::Shape shape, Mode mode);

@@ -25,7 +25,7 @@ Slots::Slots(Value workspace, const Layout& layout, Coding coding, Mode mode)
       stride_(mode.shared_seeds ? 1 : layout.lanes),
       lanes_(stride_) {}
 
-Slots Slots::part(Value first_lane, unsigned lanes) const {
+Slots Slots::part(unsigned first_lane, unsigned lanes) const {
   Slots part(element(workspace_, first_lane), layout_, coding_, mode_);
   part.lanes_ = lanes;
   return part;

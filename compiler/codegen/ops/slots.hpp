@@ -43,7 +43,7 @@ class Slots {
   }
 
   // Some consecutive lanes of the slots, but not of the terms or seeds.
-  [[nodiscard]] Slots part(Value first_lane, unsigned lanes) const;
+  [[nodiscard]] Slots part(unsigned first_lane, unsigned lanes) const;
 
   [[nodiscard]] Value address(Value slot) const;
   [[nodiscard]] Value exponent_address(Value slot) const;
