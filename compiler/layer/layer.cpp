@@ -14,7 +14,12 @@ Arrays Arrays::from(const std::array<Matrix, kCount>& in_order) {
 void Layer::run(Task task, double temperature, const Arrays& arrays, const Job& job) const {
   const DefaultArithmetic arithmetic;
   if (!std::isfinite(temperature) || temperature <= 0) throw_if_failed(BMC_ERROR_TEMPERATURE);
-  if (arrays.rows() == 0) return;
+  if (arrays.rows() == 0) {
+    // Shared parameters still have a gradient: a sum over no rows.
+    const std::vector<double> zeros(arrays.gradient.rows * arrays.gradient.columns);
+    if (arrays.gradient) arrays.gradient.write(0, arrays.gradient.rows, zeros.data());
+    return;
+  }
   const auto check = [&](const char* name, const Matrix& matrix, std::size_t columns, bool needed = false) {
     if (matrix ? matrix.columns == columns && arrays.rows() % matrix.rows == 0 : !needed) return;
     throw InputError(fmt::format("{} has shape ({}, {}), which does not fit {} rows of {} columns", name,

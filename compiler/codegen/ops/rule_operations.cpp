@@ -107,16 +107,16 @@ void emit_rule(Slots& slots, lower::Shape shape, std::span<const Value> places) 
   for (std::size_t set = 1; set < gains.size(); ++set) slots.gain(places[states + set - 1], gains[set]);
 }
 
-void emit_rule_back(Slots& slots, lower::Shape shape, std::span<const Value> operands) {
+void emit_rule_back(Slots& slots, lower::Shape shape, std::span<const Value> places) {
   // A star's first neighbour stands in for the bias, so it is a step of two whose targets are all pairs.
   const bool star = shape.opcode == Opcode::Star;
   const formula::ReverseRule rule =
       differentiate(formula::decimation_rule(slots.coding(), star ? 2 : shape.size), slots.coding());
-  std::vector<Value> places(operands.begin(), operands.end());
-  if (star) places = {places[0], places[1], places[2], places[3], places[6], places[8], places[9]};
+  std::vector<Value> read(places.begin(), places.end());
+  if (star) read = {places[0], places[1], places[2], places[3], places[6], places[8], places[9]};
   std::vector<Ratio> inputs;
-  inputs.reserve(places.size());
-  for (const Value& place : places) inputs.push_back({slots.get(place)});
+  inputs.reserve(read.size());
+  for (const Value& place : read) inputs.push_back({slots.get(place)});
   const std::vector<Ratio> moments = FormulaEmitter(slots, rule.formula, inputs)(rule.moments);
   if (star) slots.set(places[0], 0);
   for (std::size_t index = 0; index < moments.size(); ++index)
