@@ -7,6 +7,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
+from contractions import contractions
 from harness import Ratio, use_cores
 from interop import interop
 from kernels import calls, jax, scalar
@@ -23,6 +24,7 @@ BENCHMARKS = {
     for job in (
         interop,
         tables,
+        contractions,
         scalar,
         jax,
         layers,
