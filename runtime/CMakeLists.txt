@@ -10,7 +10,7 @@ if(BMC_SANITIZE)
   set_property(SOURCE solve/sample/sweep.cpp APPEND PROPERTY COMPILE_OPTIONS
                -fno-sanitize=alignment,null,pointer-overflow,object-size -fno-sanitize-address-use-after-scope)
 endif()
-bmc_always_optimise(graph/min_fill.cpp graph/rotations.cpp graph/separator.cpp graph/dissection.cpp
+bmc_always_optimise(graph/min_fill.cpp graph/frontier.cpp graph/rotations.cpp graph/separator.cpp graph/dissection.cpp
                     solve/sample/sweep.cpp solve/reference/lane_passes.cpp solve/reference/lane_engine.cpp)
 # At -O2, GCC neither vectorises nor unrolls their loops.
 set_source_files_properties(support/matrix.cpp solve/reference/lane_states.cpp PROPERTIES

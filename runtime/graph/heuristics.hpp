@@ -23,8 +23,8 @@ struct Order {
     work += step_work(step_width);
   }
 
-  // Memory doubles with each step of width, so the narrower of two orders wins a near tie.
-  [[nodiscard]] double cost() const { return std::log2(work) + (0.1 * width); }
+  // Memory doubles with each step of width, so a narrower order may do somewhat more work.
+  [[nodiscard]] double cost() const { return std::log2(work) + (0.5 * width); }
 };
 
 // Always removes the vertex that adds the fewest edges; seeds other than 0 break ties at random.

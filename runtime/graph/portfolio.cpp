@@ -15,7 +15,7 @@ constexpr double kFreeEffortPerState = 20;
 
 constexpr double kEffortPerLookup = 8;
 constexpr double kFrontierEffortPerLink = 50;
-constexpr double kFirstRoundEffortPerLink = 3000;
+constexpr double kFirstRoundEffortPerLink = 1000;
 constexpr double kLeastGain = 0.05;  // in cost, that earns the search more patience
 
 // Min-degree takes time with the square of the width, and min-fill seldom halves the width that it finds.
@@ -87,7 +87,7 @@ class Search {
   // An anneal of few sweeps only undoes a good order, and a sweep takes time with the square of the size.
   void anneal(int round, double effort) {
     const auto size = static_cast<double>(graph_.size());
-    if (best_.width > kWidestSearched || effort < size * (1e4 + (10 * size))) return;
+    if (best_.width > kWidestSearched || effort < size * (2000 + (2 * size))) return;
     consider(annealed(graph_, best_, effort, round));
     effort_ += effort;
   }

@@ -130,9 +130,11 @@ class RotatingTree {
   std::size_t sets_read_ = 0;
 };
 
-// In units of the mean work of a step.
+// In units of the mean work of a step. A short anneal starts cooler, since it has no time to rebuild a tree.
 constexpr double kHottest = 15;
-constexpr double kColdest = 0.5;
+constexpr double kCoolestStart = 2;
+constexpr double kColdest = 0.3;
+constexpr double kEffortForDegree = 3000;  // for each vertex
 // The steps of a clique can go in any order, so a vertex must rise far before anything changes.
 constexpr std::size_t kLongestRise = 20;
 
@@ -155,10 +157,12 @@ Order annealed(const Graph& graph, const Order& start, double effort, std::uint6
   RotatingTree tree(OrderedGraph(graph, graph.size(), start.vertices));
   RandomStream random(seed);
   Order best = start;
+  const auto size = static_cast<double>(tree.size());
+  const double hottest = std::clamp(effort / size / kEffortForDegree, kCoolestStart, kHottest);
   double work = start.work;
   while (tree.effort() < effort) {
-    const double heat = kHottest * std::pow(kColdest / kHottest, tree.effort() / effort);
-    sweep(tree, heat * work / static_cast<double>(tree.size()), random);
+    const double heat = hottest * std::pow(kColdest / hottest, tree.effort() / effort);
+    sweep(tree, heat * work / size, random);
 
     Order now;
     for (Vertex vertex = 0; vertex < tree.size(); ++vertex) now.count_step(tree.width(vertex));
