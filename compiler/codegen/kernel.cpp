@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "compiler/codegen/ops/wide_tables.hpp"
 #include "compiler/lower/lower.hpp"
 
 namespace bmc::codegen {
@@ -94,15 +93,10 @@ Layout Kernel::layout(unsigned lanes) const {
   layout.panel_rows = lanes == 1 ? 1 : std::max<std::size_t>(1, panel / lanes) * lanes;
   layout.drives = reserve(layout.panel_rows * drives);
   layout.matrix = reserve(terms.layers.empty() ? 0 : terms.layers[0].edges.size());
-  std::size_t scratch = 0;
-  std::size_t arena = 0;
-  for (const lower::Program& program : programs) {
-    if (!program.wide || lanes > 1) continue;
-    scratch = std::max(scratch, wide_scratch_numbers(program.wide->width));
-    arena = std::max(arena, program.wide->arena_bytes);
-  }
-  layout.table_scratch = reserve(scratch);
-  layout.arena = reserve(arena / sizeof(double));
+  std::size_t plane = 0;
+  for (const lower::Program& program : programs)
+    plane = std::max(plane, program.wide && lanes == 1 ? program.wide->plane_bytes : 0);
+  layout.arena = reserve(2 * plane / sizeof(double));  // for mantissas and exponents
   return layout;
 }
 

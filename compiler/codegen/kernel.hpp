@@ -41,8 +41,7 @@ struct Layout {
   std::size_t drives = 0;
   std::size_t matrix = 0;
 
-  std::size_t table_scratch = 0;  // for wide tables, like the arena
-  std::size_t arena = 0;
+  std::size_t arena = 0;  // for wide tables
   std::size_t size = 0;
 };
 

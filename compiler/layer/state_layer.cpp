@@ -35,7 +35,8 @@ class StateLayer final : public Layer {
                         options)) {
     const Plan& plan = slicing().plan;
     const double bytes = plan.work() * sizeof(double) * kSweepRows * tbb::this_task_arena::max_concurrency();
-    if (slicing().units.empty() && plan.width() <= kWidestLaneTable && bytes <= strategy_.planning.memory)
+    if (slicing().units.empty() && plan.width() <= kWidestLaneTable &&
+        bytes <= strategy_.planning.tables.memory)
       lanes_.emplace(untied_.network(), untied_.adjacency(), plan);
     row_work_ = plan.work() + static_cast<double>(network.edges.size() + network.unit_count() + 1);
   }
@@ -128,7 +129,7 @@ class StateLayer final : public Layer {
                       state,
                       terms,
                       rows.temperature,
-                      strategy_.planning.memory,
+                      strategy_.planning.tables.memory,
                       sliced,
                       [&](std::size_t) { job.throw_if_cancelled(); }};
     if (rows.seeds == nullptr) {

@@ -5,7 +5,6 @@
 
 #include "compiler/lower/list_builder.hpp"
 #include "compiler/lower/schedule.hpp"
-#include "compiler/lower/wide.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc::lower {
@@ -44,11 +43,7 @@ class Lowering {
     locate_results();
     program_.work = 1 + static_cast<double>(network_.edges.size() + network_.unit_count()) +
                     (wide_ ? wide_->work() : plan_.work());
-    if (wide_) {
-      program_.wide = lower_wide_tables(
-          *wide_, [&](std::uint32_t step) { return own_slots(step); },
-          masked_ ? terms_.visible_slot : std::vector<Slot>(network_.unit_count(), kNone));
-    }
+    if (wide_) lower_wide_tables(*wide_);
     program_.operations = std::move(operations_).finish();
     return std::move(program_);
   }
@@ -231,6 +226,16 @@ class Lowering {
     }
     if (shape.masked) operands.push_back(clamp);
     operations_.add(level, shape, operands);
+  }
+
+  void lower_wide_tables(const plan::WideTables& tables) {
+    const auto clamp_of = [&](UnitId unit) { return masked_ ? terms_.visible_slot[unit] : kNone; };
+    const auto slot_of = [&](plan::Index step, plan::Index other) {
+      return other == step ? field_slot(step) : weight_slot(step, other);
+    };
+    WideProgram& wide = program_.wide.emplace(lower_contractions(tables, slot_of, clamp_of),
+                                              tables.plane_bytes(), tables.across_ranks);
+    std::ranges::transform(tables.slicing.units, std::back_inserter(wide.sliced_clamps), clamp_of);
   }
 
   void lower_clamped_terms() {

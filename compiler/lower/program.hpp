@@ -10,6 +10,8 @@
 #include <optional>
 #include <vector>
 
+#include "compiler/lower/contractions.hpp"
+
 namespace bmc::lower {
 
 using Slot = std::uint32_t;
@@ -74,25 +76,10 @@ struct OperationList {
   std::vector<std::uint32_t> operands;
 };
 
-// Wide table steps, as records of these words. Places are lines of the arena. A table's index has the step's
-// first neighbour in its top bit, so the halves of a child's table are contiguous.
-enum TableWord : std::uint8_t {
-  kIsReverse,
-  kWidth,
-  kTablePlace,
-  kTapePlace,  // or kNone
-  kClampSlot,  // or kNone
-  kChildCount,
-  kOwnSlots,  // the field and the weights; then for each child its place, and the bits that it depends on
-};
-
 struct WideProgram {
-  std::vector<std::uint32_t> forward;  // runs after the forward pass
-  std::vector<std::uint32_t> reverse;  // runs before the reverse pass
-  std::size_t arena_bytes = 0;
-  std::uint32_t width = 0;
+  ContractionProgram contractions;
+  std::size_t plane_bytes = 0;
   bool across_ranks = false;
-  double tasks = 0;  // that a row with its gradient hands to parallel_for
 
   // The sliced units' values lie in slots from Terms::given_end on. For each, where a row may clamp it, or
   // kNone.

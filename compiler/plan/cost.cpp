@@ -10,7 +10,7 @@ namespace {
 
 // Seconds for a joint state, with its derivatives.
 constexpr double kInLanes = 4e-10;
-constexpr double kInWideTables = 3e-9;
+constexpr double kInWideTables = 1e-9;
 constexpr double kInterpreted = 3e-8;
 
 // Seconds for one chain's update of a spin, and for each of the spin's bonds.

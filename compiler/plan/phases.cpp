@@ -79,11 +79,12 @@ std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanO
     for (Step& step : plan.steps) step.kind = Step::Kind::Table;
   }
   FittedPlan fitted{std::move(plan)};
-  if (!fitted.uses(Step::Kind::Table) || (fitted.width() <= widest && fitted.table_bytes() <= options.memory))
+  if (!fitted.uses(Step::Kind::Table) ||
+      (fitted.width() <= widest && fitted.table_bytes() <= options.tables.memory))
     return fitted;
   // Slices come in powers of two, so other numbers of ranks need more of them to share them evenly.
   const std::size_t least_slices = std::has_single_bit(ranks) ? ranks : 2 * ranks;
-  fitted.wide = fit_wide_tables(adjacency, fitted, options.memory, options.most_work, least_slices);
+  fitted.wide = fit_wide_tables(adjacency, fitted, options.tables, options.most_work, least_slices);
   if (!fitted.wide) return std::nullopt;
   fitted.wide->across_ranks = ranks > 1 && fitted.wide->slices() > 1;
   return fitted;
@@ -119,7 +120,7 @@ Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping cl
 }  // namespace
 
 double FittedPlan::table_bytes() const {
-  if (wide) return static_cast<double>(wide->schedule.bytes);
+  if (wide) return static_cast<double>(wide->bytes());
   constexpr double kBytesForState = 2 * 8 * sizeof(double);  // a value and its error, in up to eight lanes
   double bytes = 0;
   for (const Step& step : steps)

@@ -13,8 +13,8 @@ namespace bmc::plan {
 
 struct PlanOptions {
   bool tables_only = false;  // take table steps even where decimation would do
-  double memory = 4e9;       // bytes for tables
-  double most_work = 1e12;   // joint states for one row, beyond which a phase gets no plan
+  ContractionLimits tables;
+  double most_work = 1e12;  // joint states for one row, beyond which a phase gets no plan
 
   // Tables up to this width take one row in each vector lane. Wider ones take a row at a time.
   std::uint32_t widest_across_rows = 10;

@@ -31,7 +31,7 @@ class Chooser {
         budget_(budget),
         strategy_(plan_exactly(network, workload,
                                {.tables_only = budget.choice == EngineChoice::Table,
-                                .memory = memory_for_tables(network, budget),
+                                .tables = {.memory = memory_for_tables(network, budget)},
                                 .most_work = budget.may_sample() ? kMostWorkUnasked : kMostWorkAsked,
                                 .ranks = is_interpreted() ? 1 : budget.ranks})) {}
 
@@ -68,7 +68,7 @@ class Chooser {
     Phase& phase = strategy_.phases.front();
     strategy_.interpreted = slice_until(Adjacency(network_), phase.plan.value(),
                                         strategy_.planning.most_work / slowdown(), [&](const Plan& sliced) {
-                                          return interpreter_fits(sliced, strategy_.planning.memory,
+                                          return interpreter_fits(sliced, strategy_.planning.tables.memory,
                                                                   workload_.asks == Asks::States);
                                         });
     if (!strategy_.interpreted) phase.plan.reset();
@@ -82,7 +82,7 @@ class Chooser {
       return fmt::format("{}, beyond the limit of {}", start, kWidestSearched);
     if (phase.work <= most) {
       return fmt::format("{}, and slicing it into {} of tables would take too long; raise {}", start,
-                         shown_bytes(strategy_.planning.memory), option("max_memory"));
+                         shown_bytes(strategy_.planning.tables.memory), option("max_memory"));
     }
     return fmt::format("{} and {:.2g} joint states, beyond the limit of {:.0e}{}", start, phase.work, most,
                        phase.work <= kMostWorkAsked / slowdown()

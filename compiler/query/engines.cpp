@@ -85,7 +85,7 @@ BuiltEngine build_engine(const Network& network, const plan::Strategy& strategy,
   if (kernel.has_wide_tables() && options.on_progress) {
     double tasks = 1;
     for (const lower::Program& program : kernel.programs)
-      tasks = std::max(tasks, program.wide ? program.wide->tasks : 0);
+      tasks = std::max(tasks, program.wide ? program.wide->contractions.tasks : 0);
     built.engine->on_tasks = [tell = options.on_progress, tasks,
                               done = std::make_shared<std::atomic<std::size_t>>()](std::size_t count) {
       tell(static_cast<double>(*done += count) / tasks);
@@ -97,8 +97,8 @@ BuiltEngine build_engine(const Network& network, const plan::Strategy& strategy,
 std::unique_ptr<Solver> build_solver(const Network& planned, const plan::Strategy& strategy,
                                      const EngineOptions& options) {
   if (!strategy.interpreted) return std::make_unique<gibbs::Sampler>(planned, options.method());
-  auto interpreter = std::make_unique<Interpreter>(planned, strategy.interpreted->plan,
-                                                   strategy.interpreted->units, strategy.planning.memory);
+  auto interpreter = std::make_unique<Interpreter>(
+      planned, strategy.interpreted->plan, strategy.interpreted->units, strategy.planning.tables.memory);
   interpreter->on_progress = options.on_progress;
   return interpreter;
 }

@@ -121,10 +121,11 @@ TrainedModel train(const Network& network, const Dataset& data, const Dataset* v
   std::optional<Likelihoods> judged;
   if (options.choice == EngineChoice::Gibbs) {
     const EngineOptions automatic{.max_memory = options.max_memory, .job = options.job};
-    const plan::Strategy strategy = plan_exactly(network, workload,
-                                                 {.memory = memory_for_tables(network, automatic.budget()),
-                                                  .most_work = kMostWorkToJudge,
-                                                  .ranks = options.job.ranks->size()});
+    const plan::Strategy strategy =
+        plan_exactly(network, workload,
+                     {.tables = {.memory = memory_for_tables(network, automatic.budget())},
+                      .most_work = kMostWorkToJudge,
+                      .ranks = options.job.ranks->size()});
     judged.emplace(build_engine(network, strategy, automatic), network, data, data.weights, options.seed);
   }
   const Likelihoods& judge = judged ? *judged : taught;

@@ -34,7 +34,7 @@ TEST_CASE("input layers agree with enumeration in every variant") {
 
 TEST_CASE("input layers serve wide tables and their slices") {
   const Network network = parse("input real x[11]; output y[4]; hidden h[3]; x -- {y, h}; {y, h} -- {y, h}");
-  const plan::PlanOptions planning{.memory = 1500, .widest_across_rows = 0};
+  const plan::PlanOptions planning{.tables = {.widest = 4}, .widest_across_rows = 0};
   const codegen::Kernel kernel(network, plan::plan_exactly(network, plan::kAnyCall, planning),
                                codegen::jit_options());
   REQUIRE(!kernel.programs[0].wide.value().sliced_clamps.empty());

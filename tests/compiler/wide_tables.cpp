@@ -37,7 +37,9 @@ TEST_CASE("wide tables agree with enumeration in every variant, with little memo
       CAPTURE(variant.name, seed, source);
       const Network network = parse(source);
       const plan::PlanOptions planning{
-          .tables_only = seed % 3 == 1, .memory = seed % 2 == 0 ? 1500 : 1e9, .widest_across_rows = 0};
+          .tables_only = seed % 3 == 1,
+          .tables = {.tile_lines = seed % 4 < 2 ? 2U : 512U, .widest = seed % 2 == 0 ? 2U : 31U},
+          .widest_across_rows = 0};
       codegen::KernelOptions options = codegen::jit_options();
       options.variants = {variant};
       plan::Workload workload = plan::kAnyCall;
@@ -45,7 +47,6 @@ TEST_CASE("wide tables agree with enumeration in every variant, with little memo
       const codegen::Kernel kernel(network, plan::plan_exactly(network, workload, planning), options);
       for (const lower::Program& program : kernel.programs) {
         sliced = sliced || (program.wide && !program.wide->sliced_clamps.empty());
-        CHECK((!program.wide || static_cast<double>(program.wide->arena_bytes) <= planning.memory));
       }
       const auto engine = codegen::jit_compile(kernel);
       for (const double scale : {0.0, 1.0, 1.0, 30.0, 1e4})

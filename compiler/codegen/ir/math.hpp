@@ -36,7 +36,7 @@ inline Extended operator*(const Extended& a, const Extended& b) {
   return {a.mantissa * b.mantissa, a.exponent + b.exponent};
 }
 
-// 2^n for a whole n <= 0; exactly 0 where that is not a normal number.
+// 2^n for a whole n <= 1024; exactly 0 where that is not a normal number.
 Value power_of_two(Value n);
 
 // Of a normal number above 0: its mantissa in [1, 2), and its exponent as an Int, plus kExponentBias.

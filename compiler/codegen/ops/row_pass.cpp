@@ -194,15 +194,17 @@ class RowPass {
   // Z is a sum over the states of the sliced units, and each moment their mean. With no such unit there is
   // one slice.
   void solve_slices(const Panel& panel, const Rows& rows, Value program) {
-    const auto forward = [&] {
+    // The share of a slice is known only after all of them, unless it is alone.
+    const Value sliced = wide_->is_sliced(program);
+    const auto contract = [&](Value and_back) {
       run_forward(Domain::Extended, program);
-      wide_->run(false, call_, program);
+      wide_->run(call_, program, and_back);
       return slots_.log_z();
     };
     const ir::Variable largest = builder_.variable(slots_.constant(-2 * kLargestSize));
     const ir::Variable sum = builder_.variable(slots_.constant(0));  // of Z / e^largest
     wide_->for_slices(slots_, program, [&] {
-      const Value log_z = forward();
+      const Value log_z = contract(wants_moments() & !sliced);
       const Value ratio = exp_of_minus(abs(log_z - largest.get()));
       sum.set(select(log_z > largest.get(), multiply_add(sum.get(), ratio, 1), sum.get() + ratio));
       largest.set(max(log_z, largest.get()));
@@ -219,10 +221,8 @@ class RowPass {
       const ir::Variable is_first = builder_.variable(builder_.constant(ir::kBool, 1));
       wide_->for_slices(slots_, program, [&] {
         const ir::Variable share = builder_.variable(slots_.constant(1));
-        builder_.when(wide_->is_sliced(program),
-                      [&] { share.set(exp_of_minus(largest.get() - forward()) / sum.get()); });
+        builder_.when(sliced, [&] { share.set(exp_of_minus(largest.get() - contract(true)) / sum.get()); });
         slots_.set(kRowWeightSlot, weight * share.get());
-        wide_->run(true, call_, program);
         programs_.run_reverse(workspace_, program);
         data_.results.write_moments(slots_, call_, rows, program, data_.layers, share.get());
         add_gradients(panel, rows, program, builder_.integer(kNone), is_first.get());

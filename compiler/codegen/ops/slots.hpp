@@ -1,8 +1,8 @@
 // The workspace as one generated function sees it.
 #pragma once
 
+#include "compiler/codegen/ir/ratio.hpp"
 #include "compiler/codegen/kernel.hpp"
-#include "compiler/codegen/ops/ratio.hpp"
 
 namespace bmc::codegen {
 

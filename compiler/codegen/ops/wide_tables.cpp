@@ -1,61 +1,152 @@
-#include "compiler/codegen/ops/wide_step.hpp"
+#include "compiler/codegen/ops/wide_tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "compiler/codegen/abi/float_environment.hpp"
+#include "compiler/codegen/contract/passes.hpp"
+#include "compiler/codegen/ops/factors.hpp"
 
 namespace bmc::codegen {
+namespace {
 
-using namespace lower;
+using lower::ActionWords;
 
-std::size_t wide_scratch_numbers(std::uint32_t width) {
-  return std::max(4 * kBlockEntries, ((std::size_t{1} << width) >> plan::kBlockBits) * kSumsOfBlock);
+// Where a program's parts start in WideData. Each list ends where the next starts.
+struct WideWords {
+  std::uint32_t words = 0;
+  std::uint32_t plane_lines = 0;
+  std::uint32_t total = 0;
+  std::uint32_t there = 0;
+  std::uint32_t sliced_clamps = 0;
+  std::uint32_t end = 0;
+};
+
+Fields<WideWords> words_of(const WideData& data, Value program) {
+  return Fields<WideWords>(data.programs + (program * sizeof(WideWords)));
 }
+
+// On the caller's threads, if there are any and the action has more than one task.
+void run_tasks(const Call& call, const JobView& job, ir::Function task) {
+  ir::Builder& builder = job.address().builder();
+  const Value count = job.action()[&ActionWords::tasks];
+  const Value threaded = call.has(&bmc_call::parallel_for) & (count > 1);
+  job.at(&ContractionJob::threaded).set(convert(threaded, ir::Type::Kind::Int));
+  const auto on_threads = [&] {
+    const ir::Function on_any_thread = builder.define(
+        {"task.on_any_thread", ir::kVoid, {ir::kPointer, ir::kInt}}, [&](const auto& arguments) {
+          in_default_environment(builder, [&](Value /*found*/) { builder.call(task, arguments); });
+        });
+    // That function is the caller's own code, and any threads that it starts inherit its environment.
+    in_environment(builder, call.callers_environment().get(), [&] {
+      builder.call_address(
+          ir::kVoid, call[&bmc_call::parallel_for],
+          {call[&bmc_call::parallel_context], count, builder.address_of(on_any_thread), job.address()});
+    });
+  };
+  builder.when(threaded, on_threads, [&] {
+    builder.repeat(count, [&](Value index) { builder.call(task, {job.address(), index}); });
+  });
+}
+
+JobView start_job(const Slots& slots, const Layout& layout, const WideData& data, Value program) {
+  ir::Builder& builder = slots.builder();
+  const JobView job(builder.stack_bytes(sizeof(ContractionJob)));
+  job.at(&ContractionJob::words).set(data.words + (words_of(data, program)[&WideWords::words] * 4));
+  job.at(&ContractionJob::arena).set(slots.workspace() + layout.arena);
+  job.at(&ContractionJob::plane_bytes).set(words_of(data, program)[&WideWords::plane_lines] * kLineBytes);
+  job.at(&ContractionJob::clamps).set(slots.address(0));
+  job.at(&ContractionJob::scale_exponent).set(0);
+  for (const auto of_tasks : {&ContractionJob::totals, &ContractionJob::leasts})
+    job.at(of_tasks).set(builder.stack_bytes(plan::kMostTasks * sizeof(double)));
+  return job;
+}
+
+// bool contract(const bmc_call*, program, and_back) returns whether plain weights left their range. The slots
+// are then as they were.
+ir::Function define_contract(ir::Builder& builder, const Kernel& kernel, const WideData& data,
+                             const Semiring& semiring, unsigned vector_lanes) {
+  const PassFunctions passes = define_passes(builder, semiring, vector_lanes, true);
+  const Layout layout = kernel.layout(1);
+  const auto body = [&](ir::Builder::Arguments arguments) {
+    const Call call(arguments[0]);
+    Slots slots(call[&bmc_call::workspace], layout, kernel.network.coding, {Domain::Extended});
+    const JobView job = start_job(slots, layout, data, arguments[1]);
+    const Fields<WideWords> program = words_of(data, arguments[1]);
+    const Value first = select(arguments[2], program[&WideWords::there], program[&WideWords::total]);
+    const Value end = select(arguments[2], program[&WideWords::sliced_clamps], program[&WideWords::there]);
+    builder.repeat(first, end, 1, [&](Value index) {
+      job.at(&ContractionJob::action).set(job.words(table_entry(data.lists, index)));
+      const Value back = job.action()[&ActionWords::back] != 0;
+      const Value is_last = job.action()[&ActionWords::is_last] != 0;
+      const Value result = job.action()[&ActionWords::result];
+      builder.when(back & is_last, [&] {
+        builder.zero_bytes(job.entries_at(result), kLineBytes);
+        store(job.entries_at(result), slots.constant(1));
+      });
+      prepare_inputs(job, slots, semiring);
+      run_tasks(call, job, passes.task);
+      builder.when(
+          back, [&] { collect_inputs(job, slots); },
+          [&] {
+            const Value exponent = job[&ContractionJob::scale_exponent];
+            builder.leave_if(builder.call(passes.finish, {job.address()}) != 0, true);
+            builder.when(is_last, [&] {
+              const Entry sum = Planes(job, semiring).get(job.entries_at(result), 1);
+              slots.add_to_log_z(log(normalised({sum[0], semiring.is_plain ? exponent : sum[1]})));
+            });
+          });
+    });
+    slots.flush();
+    builder.leave(false);
+  };
+  return builder.define({fmt::format("contractions{}.{}", vector_lanes, semiring.name),
+                         ir::kBool,
+                         {ir::kPointer, ir::kInt, ir::kBool}},
+                        body);
+}
+
+}  // namespace
 
 WideData::WideData(ir::Builder& builder, const Kernel& kernel) {
   if (!kernel.has_wide_tables()) return;
-  std::vector<std::uint32_t> all;
-  std::vector<std::uint32_t> firsts{0};
-  for (const Program& program : kernel.programs) {
-    for (const auto part : {&WideProgram::forward, &WideProgram::reverse, &WideProgram::sliced_clamps}) {
-      if (program.wide) std::ranges::copy((*program.wide).*part, std::back_inserter(all));
-      firsts.push_back(all.size());
+  std::vector<std::uint32_t> all_words;
+  std::vector<std::uint32_t> all_lists;
+  std::vector<std::uint32_t> all_programs;
+  const auto append = [](std::vector<std::uint32_t>& all, const auto& more) {
+    all.insert(all.end(), more.begin(), more.end());
+    return static_cast<std::uint32_t>(all.size() - more.size());
+  };
+  for (const lower::Program& program : kernel.programs) {
+    WideWords own;
+    if (program.wide) {
+      const lower::ContractionProgram& contractions = program.wide->contractions;
+      own = {.words = append(all_words, contractions.words),
+             .plane_lines = static_cast<std::uint32_t>(program.wide->plane_bytes / kLineBytes),
+             .total = append(all_lists, contractions.total),
+             .there = append(all_lists, contractions.there_and_back),
+             .sliced_clamps = append(all_lists, program.wide->sliced_clamps),
+             .end = static_cast<std::uint32_t>(all_lists.size())};
     }
+    append(all_programs, std::bit_cast<std::array<std::uint32_t, sizeof own / 4>>(own));
   }
-  words = builder.data("step_table.wide.words", all);
-  starts = builder.data("step_table.wide.starts", firsts);
+  words = builder.data("step_table.wide.words", all_words);
+  lists = builder.data("step_table.wide.lists", all_lists);
+  programs = builder.data("step_table.wide.programs", all_programs);
 }
 
 WideSteps::WideSteps(ir::Builder& builder, const Kernel& kernel, const WideData& data, const Variant& variant)
-    : builder_(builder), kernel_(kernel), data_(data) {
-  const std::string prefix = std::string(variant.name) + ".wide";
-  run_records_ =
-      builder.define({prefix + ".records", ir::kVoid, {ir::kPointer, ir::kInt}}, [&](const auto& arguments) {
-        const Value job = builder.stack_bytes(WideStep::kJobBytes);
-        store(job, Call(arguments[0])[&bmc_call::workspace]);
-        const ir::Variable next = builder.variable(table_entry(data.starts, arguments[1]));
-        const auto run_step = [&](Value record, unsigned lanes) {
-          const std::string name = prefix + std::to_string(lanes);
-          builder.when(
-              table_entry(record, kIsReverse) != 0,
-              [&] { builder.call(define_wide_reverse(builder, kernel, name, lanes), {arguments[0], job}); },
-              [&] { builder.call(define_wide_forward(builder, kernel, name, lanes), {arguments[0], job}); });
-        };
-        builder.repeat_while([&] { return next.get() < table_entry(data.starts, arguments[1] + 1); },
-                             [&] {
-                               const Value record = data.words + (next.get() * 4);
-                               store(job + 8, record);
-                               builder.when((1 << table_entry(record, kWidth)) < variant.lanes,
-                                            [&] { run_step(record, 1); },
-                                            [&] { run_step(record, variant.lanes); });
-                               next.set(next.get() + (kOwnSlots + 1) + table_entry(record, kWidth) +
-                                        (table_entry(record, kChildCount) * 2));
-                             });
-      });
-}
+    : builder_(builder),
+      kernel_(kernel),
+      data_(data),
+      plain_(define_contract(builder, kernel, data, *sum_product(false), variant.lanes)),
+      extended_(define_contract(builder, kernel, data, *sum_product(true), variant.lanes)) {}
 
-void WideSteps::run(bool reverse, const Call& call, Value program) const {
-  builder_.call(run_records_, {call.address(), (program * 3) + (reverse ? 1 : 0)});
-}
-
-Value WideSteps::sliced_units(Value program) const {
-  return table_entry(data_.starts, (program * 3) + 3) - table_entry(data_.starts, (program * 3) + 2);
+void WideSteps::run(const Call& call, Value program, Value and_back) const {
+  builder_.when(builder_.call(plain_, {call.address(), program, and_back}),
+                [&] { builder_.call(extended_, {call.address(), program, and_back}); });
 }
 
 Value WideSteps::sharing_ranks(Value program) const {
@@ -63,12 +154,13 @@ Value WideSteps::sharing_ranks(Value program) const {
 }
 
 Value WideSteps::is_sliced(Value program) const {
-  return (1 << sliced_units(program)) > sharing_ranks(program);
+  const Fields<WideWords> own = words_of(data_, program);
+  return (1 << (own[&WideWords::end] - own[&WideWords::sliced_clamps])) > sharing_ranks(program);
 }
 
 void WideSteps::for_slices(const Slots& slots, Value program, const ir::Builder::Block& body) const {
-  const Value first = table_entry(data_.starts, (program * 3) + 2);
-  const Value count = sliced_units(program);
+  const Value first = words_of(data_, program)[&WideWords::sliced_clamps];
+  const Value count = words_of(data_, program)[&WideWords::end] - first;
   const Value ranks = sharing_ranks(program);
   builder_.repeat(select(ranks > 1, builder_.integer(kernel_.options.rank), 0), 1 << count, ranks,
                   [&](Value slice) {
@@ -77,7 +169,7 @@ void WideSteps::for_slices(const Slots& slots, Value program, const ir::Builder:
                       const Value value =
                           select(((slice >> index) & 1) != 0, slots.constant(1), kernel_.network.off_value());
                       slots.set(index + kernel_.terms.given_end, value);
-                      const Value clamp = table_entry(data_.words, first + index);
+                      const Value clamp = table_entry(data_.lists, first + index);
                       builder_.when(clamp != kNone, [&] {
                         allowed.set(allowed.get() & (is_nan(slots.get(clamp)) | (slots.get(clamp) == value)));
                       });

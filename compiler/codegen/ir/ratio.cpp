@@ -1,4 +1,4 @@
-#include "compiler/codegen/ops/ratio.hpp"
+#include "compiler/codegen/ir/ratio.hpp"
 
 namespace bmc::codegen {
 
