@@ -24,7 +24,7 @@ void map(const Options& options, const Console& console) {
   const sema::Model model = load_model(options);
   const Network& network = model.network;
   const std::vector<double> clamps = load_clamps(options, model);
-  const StateQueries queries(network, clamps, options.engine);
+  const StateQueries queries(network, clamps, options.engine, asks_for(options.best));
   const LeastEnergy least = queries.least_energy(clamps, options.best);
   const GroundState& found = least.found;
   const bool is_cut = format_of_network(options) == formats::Format::MaxCut;

@@ -31,7 +31,8 @@ class StateLayer final : public Layer {
   StateLayer(const Network& given, const EngineOptions& options)
       : Layer(given),
         untied_(network),
-        strategy_(admit(untied_.network(), {.asks = plan::Workload::Asks::States, .only_first_phase = true},
+        strategy_(admit(untied_.network(),
+                        {.asks = plan::Workload::Asks::InterpretedStates, .only_first_phase = true},
                         options)) {
     const Plan& plan = slicing().plan;
     const double bytes = plan.work() * sizeof(double) * kSweepRows * tbb::this_task_arena::max_concurrency();
@@ -133,10 +134,10 @@ class StateLayer final : public Layer {
                       sliced,
                       [&](std::size_t) { job.throw_if_cancelled(); }};
     if (rows.seeds == nullptr) {
-      std::ranges::copy(ground_state(query), state.begin());
+      std::ranges::copy(ground_state({}, query), state.begin());
       return;
     }
-    const std::vector<std::uint8_t> on = draw_states(query, 1, rows.seeds[row]);
+    const std::vector<std::uint8_t> on = draw_states({}, query, 1, rows.seeds[row]);
     for (UnitId unit = 0; unit < state.size(); ++unit) {
       if (std::isnan(state[unit])) state[unit] = on[unit] != 0 ? 1 : untied.off_value();
     }

@@ -62,9 +62,11 @@ class ContractionLowering {
     return all;
   }
 
-  std::uint32_t add_walk(std::span<const Index> indices, const std::vector<Strides>& tensors) {
+  // The fast part takes no more than the first `most_fast` indices.
+  std::uint32_t add_walk(std::span<const Index> indices, const std::vector<Strides>& tensors,
+                         std::size_t most_fast) {
     const double longest = std::max(kLongestFastWalk, std::sqrt(tree_.entries(indices)));
-    std::size_t fast = indices.size();
+    std::size_t fast = most_fast;
     while (fast > 1 && tree_.entries(indices.first(fast)) > longest) --fast;
     Words words;
     for (const auto part : {indices.subspan(fast), indices.first(fast)})
@@ -72,6 +74,12 @@ class ContractionLowering {
     for (const auto part : {indices.subspan(fast), indices.first(fast)})
       std::ranges::copy(offsets(part, tensors), std::back_inserter(words));
     return add_once(words);
+  }
+
+  // Over a tensor's part of a tile, beside one other.
+  std::uint32_t add_walk(const plan::Pass& pass, std::uint32_t tensor, const Strides& other) {
+    const std::vector<Index> inner = fusion_.inner(pass, tensor);
+    return add_walk(inner, {fusion_.in_tile(pass, tensor), other}, inner.size());
   }
 
   // For a Gather or a Scatter.
@@ -86,7 +94,7 @@ class ContractionLowering {
     }
     return {.kind = static_cast<std::uint32_t>(kind),
             .result = place,
-            .walk = add_walk(fusion_.inner(pass, pass.inputs[input]), {stored}),
+            .walk = add_walk(pass, pass.inputs[input], stored),
             .a = input,
             .lane_order = static_cast<std::uint32_t>(order),
             .lanes = add_once(lanes)};
@@ -96,19 +104,23 @@ class ContractionLowering {
   InstructionWords contracting(Instruction kind, const plan::Pass& pass, std::uint32_t member,
                                std::uint32_t result, const std::array<std::uint32_t, 3>& places) {
     const plan::Tensor& tensor = tree_.tensors[member];
-    std::vector<Strides> strides;
+    std::vector<Strides> strides{fusion_.in_tile(pass, member)};
     for (const std::uint32_t operand : tensor.operands)
       strides.push_back(operand == kNone ? Strides{} : fusion_.in_tile(pass, operand));
+    std::vector<Index> inner = fusion_.inner(pass, member);
+    // A Contract holds B in registers through the fast walk.
+    const auto slow = std::ranges::stable_partition(
+        inner, [&](Index index) { return kind != Instruction::Contract || strides[2][index] == 0; });
     InstructionWords words{static_cast<std::uint32_t>(kind),
                            result,
-                           add_walk(fusion_.inner(pass, member), strides),
+                           add_walk(inner, strides, inner.size() - slow.size()),
                            places[0],
                            places[1],
                            places[2]};
     if (tensor.summed == kNone) return words;
     words.terms = tree_.sizes[tensor.summed];
-    words.a_stride = strides[0][tensor.summed];
-    words.b_stride = strides[1][tensor.summed];
+    words.a_stride = strides[1][tensor.summed];
+    words.b_stride = strides[2][tensor.summed];
     words.clamp = clamp_of_(tables_.slicing.plan.steps[tensor.summed].unit);
     return words;
   }
@@ -150,7 +162,11 @@ class ContractionLowering {
         code.instructions.push_back(moving(Instruction::Gather, pass, input, *code.values[operand]));
       }
       if (back && (member == pass.result() || !fusion_.needed_back[member])) continue;
-      if (member != pass.result()) code.values[member] = take(code, pass, member);
+      if (member != pass.result()) {
+        const bool overwrites_c =
+            !back && operands[2] != kNone && fusion_.inner(pass, operands[2]) == fusion_.inner(pass, member);
+        code.values[member] = overwrites_c ? code.values[operands[2]] : take(code, pass, member);
+      }
       code.instructions.push_back(contracting(Instruction::Contract, pass, member,
                                               Code::at(code.values, member), code.values_at(operands)));
       for (const std::uint32_t operand : operands) code.values.erase(back ? kNone : operand);
@@ -182,7 +198,7 @@ class ContractionLowering {
       if (!is_plain_factor) continue;
       code.instructions.push_back({.kind = static_cast<std::uint32_t>(Instruction::Spread),
                                    .result = given,
-                                   .walk = add_walk(fusion_.inner(pass, member), {strides}),
+                                   .walk = add_walk(pass, member, strides),
                                    .back_a = place});
     }
     if (tensor.summed != kNone) {
@@ -220,9 +236,10 @@ class ContractionLowering {
 
   std::uint32_t add_factor(const plan::Tensor& factor) {
     const Index step = factor.indices[0];
-    Words words{static_cast<std::uint32_t>(factor.indices.size() - 1)};
-    for (const Index index : factor.indices)
-      words.push_back(index != step || factor.has_field ? slot_of_(step, index) : kNone);
+    Words words{static_cast<std::uint32_t>(factor.indices.size() - 1),
+                factor.has_field ? slot_of_(step, step) : kNone};
+    for (std::size_t arm = factor.indices.size(); --arm > 0;)
+      words.push_back(slot_of_(step, factor.indices[arm]));
     return add_once(words);
   }
 
@@ -240,7 +257,7 @@ class ContractionLowering {
             static_cast<std::uint32_t>(stored.lines),
             tasks.copied[input] ? tasks.count : 1,
             is_dense && fetched == stored.lines ? 1U : 0U,
-            add_walk(pass.outer, {stored}),
+            add_walk(pass.outer, {stored}, pass.outer.size()),
             tensor.is_factor() ? add_factor(tensor) : kNone};
   }
 

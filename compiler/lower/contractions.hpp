@@ -31,7 +31,8 @@ struct InputWords {
   std::uint32_t copies;
   std::uint32_t overwritten;  // whether each probability is given exactly once
   std::uint32_t tile_walk;
-  std::uint32_t factor;  // or kNone. It is the number of arms, the field's slot or kNone, and each arm's slot
+  std::uint32_t factor;  // or kNone. It is the number of arms, the field's slot or kNone, and the arms'
+                         // slots, last first
 };
 
 enum class Instruction : std::uint8_t {
@@ -51,7 +52,7 @@ enum class LaneOrder : std::uint8_t { Consecutive, Equal, Listed };
 struct InstructionWords {
   std::uint32_t kind = 0;
   std::uint32_t result = kNone;
-  std::uint32_t walk = 0;  // over the result: of A, B and C, or of the one other tensor
+  std::uint32_t walk = 0;  // of the result and one other tensor, or of the result, A, B and C with B slow
   std::uint32_t a = kNone;
   std::uint32_t b = kNone;
   std::uint32_t c = kNone;

@@ -21,7 +21,7 @@ struct ContractionLimits {
   double memory = 4e9;  // bytes
   unsigned parts = 2;   // numbers in an entry
   WayBack way_back = WayBack::Probabilities;
-  std::uint32_t tile_lines = 512;  // of one part each
+  std::uint32_t tile_lines = 1024;  // for entries of one or two parts
   std::uint32_t widest = 31;
 };
 

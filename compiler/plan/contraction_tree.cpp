@@ -73,7 +73,7 @@ class TreeBuilder {
       taker.operands[2] = other;
       return sum;
     }
-    return add({std::move(indices), {a, b, kNone}});
+    return add({std::move(indices), {b, a, kNone}});
   }
 
   void add_factors(Index step) {

@@ -12,7 +12,7 @@ namespace bmc::plan {
 using Index = std::uint32_t;
 
 // A factor holds some couplings of the step of its first index. Any other tensor is C times the sum of A B
-// over one index, where C and that index may be absent.
+// over one index, where C and that index may be absent. B is the smaller.
 struct Tensor {
   std::vector<Index> indices;                                  // ascending
   std::array<std::uint32_t, 3> operands{kNone, kNone, kNone};  // A, B and C

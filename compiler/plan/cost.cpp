@@ -10,8 +10,14 @@ namespace {
 
 // Seconds for a joint state, with its derivatives.
 constexpr double kInLanes = 4e-10;
-constexpr double kInWideTables = 1e-9;
+constexpr double kInWideTables = 1.5e-9;
 constexpr double kInterpreted = 3e-8;
+constexpr double kForContractedPart = 2e-10;  // of an entry
+
+// Seconds for states and moments by contractions: once, and for each step.
+constexpr double kToCompile = 0.03;
+constexpr double kToPlanContraction = 3e-5;
+constexpr double kToRunContraction = 3e-6;
 
 // Seconds for one chain's update of a spin, and for each of the spin's bonds.
 constexpr double kForSpin = 1.1e-9;
@@ -32,6 +38,26 @@ double compiled_seconds(const Network& network, const FittedPlan& plan) {
 
 double interpreted_seconds(const Slicing& slicing) {
   return std::ldexp(kInterpreted * slicing.plan.work(), static_cast<int>(slicing.units.size()));
+}
+
+double contracted_seconds(const WideTables& tables) {
+  return kForContractedPart * tables.parts * tables.work();
+}
+
+bool is_worth_contracting(const Plan& plan, double rows) {
+  const auto steps = static_cast<double>(plan.steps.size());
+  return rows * ((kInterpreted * plan.work()) - (kToRunContraction * steps)) >
+         kToCompile + (kToPlanContraction * steps);
+}
+
+ContractionLimits limits_for_states(const Plan& plan, Workload::Asks asks, ContractionLimits limits) {
+  // An extended weight has two parts, and so has a maximum with its count, unless that could overflow a
+  // double. Moments add two means and two variances.
+  constexpr std::size_t kMostUnitsOfPlainCount = 1000;
+  limits.parts =
+      asks == Workload::Asks::Moments ? 6 : 2 + (plan.steps.size() > kMostUnitsOfPlainCount ? 1 : 0);
+  limits.way_back = asks == Workload::Asks::Moments ? WayBack::None : WayBack::States;
+  return limits;
 }
 
 double sampled_seconds(const Phase& phase, double rows, const Workload& workload, const Budget& budget) {

@@ -9,6 +9,11 @@ namespace bmc::plan {
 // Seconds for one row.
 double compiled_seconds(const Network& network, const FittedPlan& plan);
 double interpreted_seconds(const Slicing& slicing);
+double contracted_seconds(const WideTables& tables);  // for states and moments
+
+// Whether states or moments of so many rows come sooner from compiled contractions than from the interpreter.
+bool is_worth_contracting(const Plan& plan, double rows);
+ContractionLimits limits_for_states(const Plan& plan, Workload::Asks asks, ContractionLimits limits);
 
 // Seconds for all the workload's passes over so many rows of a phase.
 double sampled_seconds(const Phase& phase, double rows, const Workload& workload, const Budget& budget);

@@ -193,7 +193,7 @@ Strides Fusion::in_tile(const Pass& pass, std::uint32_t tensor) const {
 Strides Fusion::stored(std::uint32_t tensor) const {
   Strides strides;
   if (tree.tensors[tensor].is_factor()) {
-    append(strides, tree, tree.tensors[tensor].indices, 1);
+    append(strides, tree, inner({}, tensor), 1);
   } else {
     strides = in_tile(passes[pass_of[tensor]], tensor);
     append(strides, tree, passes[pass_of[tensor]].outer, strides.lines * kLineLanes);

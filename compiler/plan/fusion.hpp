@@ -37,7 +37,7 @@ class Fusion {
   [[nodiscard]] std::vector<Index> inner(const Pass& pass, std::uint32_t tensor) const;
   [[nodiscard]] Strides in_tile(const Pass& pass, std::uint32_t tensor) const;
 
-  // A factor is stored with its first index fastest, and a result tile after tile.
+  // A factor is stored with its last index fastest, and a result tile after tile.
   [[nodiscard]] Strides stored(std::uint32_t tensor) const;
 
   ContractionTree tree;

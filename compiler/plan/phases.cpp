@@ -79,7 +79,7 @@ std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanO
     for (Step& step : plan.steps) step.kind = Step::Kind::Table;
   }
   FittedPlan fitted{std::move(plan)};
-  if (!fitted.uses(Step::Kind::Table) ||
+  if (!options.for_kernel || !fitted.uses(Step::Kind::Table) ||
       (fitted.width() <= widest && fitted.table_bytes() <= options.tables.memory))
     return fitted;
   // Slices come in powers of two, so other numbers of ranks need more of them to share them evenly.

@@ -13,6 +13,7 @@ namespace bmc::plan {
 
 struct PlanOptions {
   bool tables_only = false;  // take table steps even where decimation would do
+  bool for_kernel = true;    // otherwise the caller fits the tables into memory itself
   ContractionLimits tables;
   double most_work = 1e12;  // joint states for one row, beyond which a phase gets no plan
 

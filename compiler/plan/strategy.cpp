@@ -31,13 +31,14 @@ class Chooser {
         budget_(budget),
         strategy_(plan_exactly(network, workload,
                                {.tables_only = budget.choice == EngineChoice::Table,
+                                .for_kernel = !asks_for_states(),
                                 .tables = {.memory = memory_for_tables(network, budget)},
                                 .most_work = budget.may_sample() ? kMostWorkUnasked : kMostWorkAsked,
-                                .ranks = is_interpreted() ? 1 : budget.ranks})) {}
+                                .ranks = budget.ranks})) {}
 
   Strategy run() && {
     std::vector<Phase>& phases = strategy_.phases;
-    if (is_interpreted() && phases.front().plan) fit_interpreter();
+    if (asks_for_states() && phases.front().plan && !fit_contractions()) fit_interpreter();
     for (std::size_t index = 0; index < phases.size(); ++index) {
       if (budget_.choice == EngineChoice::Gibbs) {
         sample(index, option("engine", "gibbs") + " samples every unit");
@@ -58,19 +59,32 @@ class Chooser {
   }
 
  private:
-  [[nodiscard]] bool is_interpreted() const { return workload_.asks != Asks::Derivatives; }
-  [[nodiscard]] double slowdown() const { return is_interpreted() ? kInterpreterSlowdown : 1; }
+  [[nodiscard]] bool asks_for_states() const { return workload_.asks != Asks::Derivatives; }
+  [[nodiscard]] double slowdown() const {
+    return workload_.asks == Asks::InterpretedStates ? kInterpreterSlowdown : 1;
+  }
   [[nodiscard]] double passes_beside_sampling() const {
     return workload_.quick_passes + workload_.careful_passes;
   }
 
+  bool fit_contractions() {
+    Plan plan = strategy_.phases.front().plan.value();
+    if (workload_.asks == Asks::InterpretedStates || !is_worth_contracting(plan, rows_of(0))) return false;
+    for (Step& step : plan.steps) step.kind = Step::Kind::Table;
+    std::optional<WideTables> tables = fit_wide_tables(
+        Adjacency(network_), plan, limits_for_states(plan, workload_.asks, strategy_.planning.tables),
+        strategy_.planning.most_work, budget_.ranks);
+    if (tables) strategy_.contracted = std::make_shared<const WideTables>(std::move(*tables));
+    return tables.has_value();
+  }
+
   void fit_interpreter() {
     Phase& phase = strategy_.phases.front();
-    strategy_.interpreted = slice_until(Adjacency(network_), phase.plan.value(),
-                                        strategy_.planning.most_work / slowdown(), [&](const Plan& sliced) {
-                                          return interpreter_fits(sliced, strategy_.planning.tables.memory,
-                                                                  workload_.asks == Asks::States);
-                                        });
+    strategy_.interpreted = slice_until(
+        Adjacency(network_), phase.plan.value(), strategy_.planning.most_work / kInterpreterSlowdown,
+        [&](const Plan& sliced) {
+          return interpreter_fits(sliced, strategy_.planning.tables.memory, workload_.asks != Asks::Moments);
+        });
     if (!strategy_.interpreted) phase.plan.reset();
   }
 
@@ -95,6 +109,7 @@ class Chooser {
     if (index == 0) {
       strategy_.any_clamps.reset();
       strategy_.interpreted.reset();
+      strategy_.contracted.reset();
     }
     for (std::size_t same = index; same < phases.size() && (same == index || repeats_previous(phases, same));
          ++same) {
@@ -116,9 +131,9 @@ class Chooser {
   }
 
   [[nodiscard]] double exact_cost(std::size_t index, double passes) const {
-    const double row = strategy_.interpreted
-                           ? interpreted_seconds(*strategy_.interpreted)
-                           : compiled_seconds(network_, strategy_.phases[index].plan.value());
+    double row = compiled_seconds(network_, strategy_.phases[index].plan.value());
+    if (strategy_.interpreted) row = interpreted_seconds(*strategy_.interpreted);
+    if (strategy_.contracted) row = contracted_seconds(*strategy_.contracted);
     return row * rows_of(index) * (is_summed_once(index) ? 1 : passes);
   }
 

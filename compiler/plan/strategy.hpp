@@ -19,8 +19,12 @@ struct Strategy {
   std::vector<Phase> phases;             // those with no plan are sampled, for their `reason`
   bool needs_any_clamps = false;         // for missing outputs, or for means that the phases do not give
   std::optional<FittedPlan> any_clamps;  // in which each row clamps its own choice of units
-  std::optional<Slicing> interpreted;    // the first phase, for states and moments
-  double seconds = 0;                    // expected of the whole job, on one core
+
+  // For states and moments the first phase has one of these: the second if it is large enough to compile.
+  std::optional<Slicing> interpreted;
+  std::shared_ptr<const WideTables> contracted;
+
+  double seconds = 0;  // expected of the whole job, on one core
 
   [[nodiscard]] const Network& planned(const Network& whole) const {
     return pruning ? pruning->network : whole;

@@ -70,11 +70,10 @@ std::optional<WideTables> fit_wide_tables(const Adjacency& adjacency, const Plan
       return false;
     // A pass's scratch space holds some dozens of tiles.
     const double lines =
-        std::min<double>(2.0 * (getenv("XT")?atoi(getenv("XT")):limits.tile_lines), limits.memory / 2e4) / std::max(2U, limits.parts);
+        std::min<double>(2.0 * limits.tile_lines, limits.memory / 2e4) / std::max(2U, limits.parts);
     fusion.emplace(contraction_tree(adjacency, sliced), static_cast<std::uint32_t>(std::max(lines, 2.0)));
     return (schedule = schedule_passes(*fusion, limits)).has_value();
   });
-  if (getenv("XD") && slicing) { double c=0; for (auto& p: fusion->passes) { c+=p.cycles; if (p.cycles>atof(getenv("XD"))) fprintf(stderr,"members %zu inputs %zu outer %zu out %zu cycles %.3g\n",p.members.size(),p.inputs.size(),p.outer.size(),fusion->tree.tensors[p.result()].indices.size(),p.cycles);} fprintf(stderr,"passes %zu cycles %.3g work %.3g actions %zu MB %.1f\n",fusion->passes.size(),c,slicing->plan.work(),schedule->there_and_back.size(),schedule->lines*128e-6);} // TEMP
   if (!slicing) return std::nullopt;
   return WideTables{std::move(*slicing), std::move(fusion).value(), std::move(schedule).value(),
                     limits.parts};

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/solve/reference/query.hpp"
+#include "runtime/solve/reference/interpreter.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
@@ -24,6 +24,20 @@ std::shared_ptr<const Prepared> plan_states(Network& network, plan::Workload::As
                           options);
   if (const auto& pruning = prepared->strategy.pruning) network.edges = pruning->network.edges;
   return prepared;
+}
+
+std::unique_ptr<Solver> build_solver(const Network& planned, const Prepared& prepared,
+                                     const EngineOptions& options) {
+  const plan::Strategy& strategy = prepared.strategy;
+  if (!strategy.interpreted && !strategy.contracted)
+    return std::make_unique<gibbs::Sampler>(planned, options.method());
+  const plan::Slicing& slicing =
+      strategy.contracted ? strategy.contracted->slicing : strategy.interpreted.value();
+  auto exact =
+      std::make_unique<Interpreter>(planned, slicing.plan, slicing.units, strategy.planning.tables.memory);
+  exact->on_progress = options.on_progress;
+  if (prepared.contractor) exact->slices = prepared.contractor;
+  return exact;
 }
 
 }  // namespace
@@ -47,7 +61,7 @@ StateQueries::StateQueries(const Network& network, std::span<const double> clamp
     : network_(conditioned_on(network, clamps)),
       options_(after_conditioning(network, options)),
       prepared_(plan_states(network_, asks, rows, options_)),
-      solver_(build_solver(network_, prepared_->strategy, options_)) {}
+      solver_(build_solver(network_, *prepared_, options_)) {}
 
 void StateQueries::require_range(std::span<const double> clamps, double temperature) const {
   if (!in_range(network_, clamps, network_.values.data(), temperature)) throw_if_failed(BMC_ERROR_RANGE);

@@ -21,6 +21,10 @@ struct LeastEnergy {
   std::vector<StateWithEnergy> lowest;  // ascending; the first is the state found
 };
 
+inline plan::Workload::Asks asks_for(std::size_t best) {
+  return best > 0 ? plan::Workload::Asks::InterpretedStates : plan::Workload::Asks::States;
+}
+
 // The questions about whole states.
 // The clamps given to each may differ from the constructor's in value, but not in which are free.
 class StateQueries {
@@ -34,7 +38,7 @@ class StateQueries {
 
   // Unless the draws are exact, a note tells their effective sample size.
   void sample(std::span<const double> clamps, std::size_t count, const Solver::Consume& consume) const;
-  // Also lists the `best` lowest states, which needs an exact solver.
+  // Also lists the `best` lowest states, which needs an exact solver, and queries made with `asks_for(best)`.
   [[nodiscard]] LeastEnergy least_energy(std::span<const double> clamps, std::size_t best = 0) const;
   [[nodiscard]] MomentsWithErrors moments(std::span<const double> clamps) const;
 

@@ -7,7 +7,6 @@
 #include "compiler/plan/cost.hpp"
 #include "runtime/data/dataset.hpp"
 #include "runtime/solve/phased_engine.hpp"
-#include "runtime/solve/reference/interpreter.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/memory.hpp"
 #include "runtime/support/option_names.hpp"
@@ -92,15 +91,6 @@ BuiltEngine build_engine(const Network& network, const plan::Strategy& strategy,
     };
   }
   return built;
-}
-
-std::unique_ptr<Solver> build_solver(const Network& planned, const plan::Strategy& strategy,
-                                     const EngineOptions& options) {
-  if (!strategy.interpreted) return std::make_unique<gibbs::Sampler>(planned, options.method());
-  auto interpreter = std::make_unique<Interpreter>(
-      planned, strategy.interpreted->plan, strategy.interpreted->units, strategy.planning.tables.memory);
-  interpreter->on_progress = options.on_progress;
-  return interpreter;
 }
 
 }  // namespace bmc

@@ -55,8 +55,4 @@ inline BuiltEngine build_engine(const Network& network, const plan::Workload& wo
   return build_engine(network, admit(network, workload, options), options);
 }
 
-// For states and moments. The network that was planned for and the strategy must outlive it.
-std::unique_ptr<Solver> build_solver(const Network& planned, const plan::Strategy& strategy,
-                                     const EngineOptions& options);
-
 }  // namespace bmc

@@ -44,8 +44,11 @@ std::string key_of(const Network& network, const Workload& workload, const Engin
 }
 
 Prepared carry_out(const Network& network, plan::Strategy strategy, const EngineOptions& options) {
-  if (strategy.workload.asks != Workload::Asks::Derivatives) return {.strategy = std::move(strategy)};
-  return {.built = build_engine(network, strategy, options)};
+  if (strategy.workload.asks == Workload::Asks::Derivatives)
+    return {.built = build_engine(network, strategy, options)};
+  std::shared_ptr<const SliceSolver> contractor =
+      strategy.contracted ? make_contractor(strategy.contracted) : nullptr;
+  return {.strategy = std::move(strategy), .contractor = std::move(contractor)};
 }
 
 }  // namespace

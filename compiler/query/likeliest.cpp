@@ -79,7 +79,7 @@ const std::optional<Plan>& LikeliestOutputs::plan_among(const std::vector<UnitId
   budget.choice = EngineChoice::Exact;
   std::optional<plan::Slicing> found =
       choose_strategy(with_inputs(network_, clamped),
-                      {.asks = plan::Workload::Asks::States, .only_first_phase = true}, budget)
+                      {.asks = plan::Workload::Asks::InterpretedStates, .only_first_phase = true}, budget)
           .interpreted;
   std::optional<Plan>& plan = plans_[outputs];
   if (found && found->units.empty() &&

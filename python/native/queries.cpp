@@ -178,7 +178,7 @@ nb::object map(const Model& given, KeptPlans& kept, const Settings& settings) {
   EngineKind engine = EngineKind::Gibbs;
   call.run([&] {
     const std::vector<double> clamps = load_clamps(call.request, model);
-    const StateQueries queries(model.network, clamps, call.request.engine);
+    const StateQueries queries(model.network, clamps, call.request.engine, asks_for(call.request.best));
     least = queries.least_energy(clamps, call.request.best);
     engine = queries.engine();
   });

@@ -237,7 +237,7 @@ class FieldSearch {
     if (coupled_) {
       for (std::size_t axis = 0; axis < hidden_.size(); ++axis) state_[hidden_[axis]] = slopes_[axis];
       for (const UnitId unit : outputs_) state_[unit] = NAN;
-      state_ = ground_state({network_, adjacency_, plan_, state_, network_.values.data(), 1});
+      state_ = ground_state({}, {network_, adjacency_, plan_, state_, network_.values.data(), 1});
       return;
     }
     for (std::size_t output = 0; output < outputs_.size(); ++output) {

@@ -34,13 +34,12 @@ void Engine::evaluate(Quantity quantity, bmc_call call, const Job& cancellable,
   throw_if_failed(code);
 }
 
-Workspace::Workspace(const Engine& engine) : bytes_(::operator new(engine.workspace_size())) {
+Workspace::Workspace(std::size_t bytes) : bytes_(::operator new(bytes)) {
 #ifdef MADV_HUGEPAGE
   // Page faults would otherwise take longer than a first pass over wide tables.
   constexpr std::size_t kHugePage = std::size_t{1} << 21U;
   void* first = get();
-  std::size_t size = engine.workspace_size();
-  if (std::align(kHugePage, kHugePage, first, size) != nullptr) madvise(first, size, MADV_HUGEPAGE);
+  if (std::align(kHugePage, kHugePage, first, bytes) != nullptr) madvise(first, bytes, MADV_HUGEPAGE);
 #endif
 }
 

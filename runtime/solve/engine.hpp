@@ -73,7 +73,8 @@ class Engine {
 // Uninitialised, so that pages an engine never touches cost nothing.
 class Workspace {
  public:
-  explicit Workspace(const Engine& engine);
+  explicit Workspace(std::size_t bytes);
+  explicit Workspace(const Engine& engine) : Workspace(engine.workspace_size()) {}
   [[nodiscard]] void* get() const { return bytes_.get(); }
 
  private:

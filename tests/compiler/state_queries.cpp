@@ -137,7 +137,8 @@ TEST_CASE("the lowest states are those of enumeration, ties included") {
     std::ranges::sort(exact.energies);
 
     const std::size_t best = seed % 14 == 0 ? 1'000'000'000 : 1 + random.below(30);
-    const LeastEnergy least = StateQueries(network, clamps, exact_within(seed)).least_energy(clamps, best);
+    const LeastEnergy least =
+        StateQueries(network, clamps, exact_within(seed), asks_for(best)).least_energy(clamps, best);
     REQUIRE(least.lowest.size() == std::min(best, exact.states.size()));
     REQUIRE(least.lowest[0].state == least.found.state);
     REQUIRE(std::ranges::is_sorted(least.lowest, {}, &StateWithEnergy::energy));

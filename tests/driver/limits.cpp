@@ -84,7 +84,7 @@ TEST_CASE("moments stay exact in the little memory that they need") {
 TEST_CASE("a query past the interpreter's limit of work does not blame memory") {
   const Scratch scratch;
   write_file("net.bm", "output v[30]; hidden h[40]; v -- h");
-  const Outcome outcome = bmc({"map", "net.bm"});
+  const Outcome outcome = bmc({"map", "net.bm", "--best", "2"});
   CHECK_THAT(outcome.err, contains("beyond the limit of 5e+10") && !contains("--max-memory"));
 }
 

@@ -46,10 +46,10 @@ TEST_CASE("a job is exact if that is quick, or no slower than sampling") {
   const Workload training{
       .rows = 2000, .most_exact_passes = 1000, .quick_passes = 1000, .careful_passes = 12};
   CHECK(engine("output s[26]; s -- s", {}) == EngineKind::Table);
-  CHECK(engine("output s[20]; s -- s", training) == EngineKind::Table);
-  for (const int units : {26, 32, 38})
+  CHECK(engine("output s[26]; s -- s", training) == EngineKind::Table);
+  for (const int units : {28, 32, 38})
     CHECK(engine(fmt::format("output s[{}]; s -- s", units), training) == EngineKind::Gibbs);
-  CHECK(engine("output s[26]; s -- s", training, EngineChoice::Exact) == EngineKind::Table);
+  CHECK(engine("output s[28]; s -- s", training, EngineChoice::Exact) == EngineKind::Table);
 
   // Each of these rows would need an anneal of its own.
   Workload many_rows = training;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 namespace bmc::codegen {
 namespace {
 
@@ -51,19 +53,29 @@ class Loops {
     const Value has_c = words_[&Words::c] != kNone;
     for_term_counts([&](const Terms& terms) {
       const auto emit = [&](std::optional<bool> known_c) {
-        for_lines({terms.a, terms.b, tensor(&Words::c)}, [&](Value line, std::span<const Value> at) {
+        std::vector<Entry> held;  // the lines of B, where they fit in the registers
+        const auto hold = [&](std::span<const Value> at) {
+          for (unsigned lane = 0; known_c && lane < kLineLanes; lane += lanes_) {
+            for (const int term : {0, 1})
+              held.push_back(term_of(at[1], terms.strides[1] * term, builder_.integer(lane)));
+          }
+        };
+        const auto write_line = [&](Value line, std::span<const Value> at) {
+          std::span<const Entry> next_held = held;
           for_vectors(false, [&](Value lane) {
             const auto times_c = [&](const Entry& sum) {
-              return guarded(semiring_.multiply(sum, planes_.get(element(at[2], lane), lanes_)));
+              return semiring_.multiply(guarded(sum), planes_.get(element(at[2], lane), lanes_));
             };
-            Entry entry = guarded(sum_of_terms(terms, products(terms, at, lane)));
+            Entry entry = sum_of_terms(terms, products(terms, at, lane, next_held));
             if (known_c.value_or(false)) entry = times_c(entry);
             if (!known_c) entry = builder_.changed_when(has_c, entry, times_c);
-            planes_.set(element(line, lane), semiring_.settled(entry));
+            planes_.set(element(line, lane), semiring_.settled(guarded(entry)));
+            next_held = next_held.subspan(known_c ? 2 : 0);
           });
-        });
+        };
+        for_lines({terms.a, terms.b, tensor(&Words::c)}, write_line, hold);
       };
-      if (!terms.is_pair || semiring_.parts > 1) return emit(std::nullopt);
+      if (!terms.is_pair || !is_unrolled()) return emit(std::nullopt);
       builder_.when(has_c, [&] { emit(true); }, [&] { emit(false); });
     });
   }
@@ -143,16 +155,18 @@ class Loops {
     return element(entries, table_entry(walk, slow + 2) + table_entry(walk, table_entry(walk, 0) + fast + 2));
   }
 
-  // Visits each line of the result, with where the other tensors meet it.
-  void for_lines(const std::vector<Value>& others,
-                 const std::function<void(Value line, std::span<const Value> at)>& visit) {
+  // Visits each line of the result, with where the other tensors meet it. `start` sees where each fast walk
+  // starts.
+  using Meeting = std::function<void(std::span<const Value> at)>;
+  void for_lines(std::vector<Value> tensors,
+                 const std::function<void(Value line, std::span<const Value> at)>& visit,
+                 const Meeting& start = {}) {
+    tensors.insert(tensors.begin(), tensor(&Words::result));
     const Value walk = tile_.job.words(words_[&Words::walk]);
-    const std::size_t tuple = 4 * others.size();
+    const std::size_t tuple = 4 * tensors.size();
     const Value first_fast = walk + 8 + (table_entry(walk, 0) * tuple);
     const Value end = first_fast + (table_entry(walk, 1) * tuple);
-    const ir::Variable line = builder_.variable(tensor(&Words::result));
-    const auto for_tuples = [&](Value first, Value last, std::span<const Value> from,
-                                const std::function<void(std::span<const Value>)>& body) {
+    const auto for_tuples = [&](Value first, Value last, std::span<const Value> from, const Meeting& body) {
       const ir::Variable next = builder_.variable(first);
       builder_.repeat_while([&] { return next.get() != last; },
                             [&] {
@@ -163,19 +177,23 @@ class Loops {
                               next.set(next.get() + tuple);
                             });
     };
-    for_tuples(walk + 8, first_fast, others, [&](std::span<const Value> slow) {
-      for_tuples(first_fast, end, slow, [&](std::span<const Value> at) {
-        visit(line.get(), at);
-        line.set(line.get() + kLineBytes);
-      });
+    for_tuples(walk + 8, first_fast, tensors, [&](std::span<const Value> slow) {
+      if (start) start(slow.subspan(1));
+      for_tuples(first_fast, end, slow, [&](std::span<const Value> at) { visit(at[0], at.subspan(1)); });
     });
   }
 
-  // Entries of one part take so little work that a loop would slow them.
+  // Entries of one part take so little work that a loop over a line would slow them.
+  [[nodiscard]] bool is_unrolled() const { return semiring_.parts == 1 && lanes_ >= 4; }
+
+  // The least weight of a line joins the running one at its end, which keeps that chain short.
   void for_vectors(bool only_first, const std::function<void(Value lane)>& visit) {
-    if (only_first) return visit(builder_.integer(0));
-    if (semiring_.parts > 1) return builder_.repeat(0, kLineLanes, lanes_, visit);
-    for (unsigned lane = 0; lane < kLineLanes; lane += lanes_) visit(builder_.integer(lane));
+    if (!only_first && !is_unrolled()) return builder_.repeat(0, kLineLanes, lanes_, visit);
+    const Value before = least_.get();
+    least_.set(HUGE_VAL);
+    for (unsigned lane = 0; lane < (only_first ? 1 : kLineLanes); lane += lanes_)
+      visit(builder_.integer(lane));
+    guarded(before);
   }
 
   void for_lane_orders(const std::function<void(LaneOrder order, Value offsets)>& emit) {
@@ -208,10 +226,16 @@ class Loops {
     for (std::size_t term = first; term < 2; ++term) visit(builder_.integer(term), term);
   }
 
-  [[nodiscard]] Product products(const Terms& terms, std::span<const Value> at, Value lane) const {
-    const auto product = [this, terms, a = at[0], b = at[1], lane](Value term, std::size_t /*known*/) {
-      const Entry of_a = planes_.get(element(a + (term * terms.strides[0]), lane), lanes_);
-      return semiring_.multiply(of_a, planes_.get(element(b + (term * terms.strides[1]), lane), lanes_));
+  [[nodiscard]] Entry term_of(Value first, Value offset, Value lane) const {
+    return planes_.get(element(first + offset, lane), lanes_);
+  }
+
+  // The terms of B may be `held` already.
+  [[nodiscard]] Product products(const Terms& terms, std::span<const Value> at, Value lane,
+                                 std::span<const Entry> held = {}) const {
+    const auto product = [this, terms, a = at[0], b = at[1], lane, held](Value term, std::size_t known) {
+      const Entry of_a = term_of(a, term * terms.strides[0], lane);
+      return semiring_.multiply(of_a, held.empty() ? term_of(b, term * terms.strides[1], lane) : held[known]);
     };
     if (!terms.is_pair) return product;
     const std::array both{product(builder_.integer(0), 0), product(builder_.integer(1), 1)};

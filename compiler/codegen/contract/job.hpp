@@ -12,6 +12,12 @@ inline constexpr std::size_t kLineBytes = plan::kLineLanes * sizeof(double);
 // A plain weight below this may have lost digits. One that overflows shows in a total.
 inline constexpr double kLeastPlainWeight = 0x1p-1000;
 
+struct TaskReport {
+  double least = 0;  // of all weights that it made
+  double least_result = 0;
+  double total_result = 0;
+};
+
 struct ContractionJob {
   const std::uint32_t* words = nullptr;
   const std::uint32_t* action = nullptr;
@@ -20,20 +26,15 @@ struct ContractionJob {
   const double* clamps = nullptr;
   std::size_t threaded = 0;  // with 0, all tasks use the first one's scratch space
 
-  // Of plain weights. Each task has its own total and its own least.
-  double scale_exponent = 0;  // the power of 2 that has been taken out of the results so far
-  double* totals = nullptr;
-  double* leasts = nullptr;
+  // Of plain weights.
+  double scale_exponent = 0;      // the power of 2 that has been taken out of the results so far
+  TaskReport* reports = nullptr;  // for each task
 };
 
 class JobView : public Fields<ContractionJob> {
  public:
   using Fields::Fields;
 
-  template <typename Record>
-  [[nodiscard]] Fields<Record> record(Value start) const {
-    return Fields<Record>(words(start));
-  }
   [[nodiscard]] Value words(Value start) const { return (*this)[&ContractionJob::words] + (start * 4); }
   [[nodiscard]] Fields<lower::ActionWords> action() const {
     return Fields<lower::ActionWords>((*this)[&ContractionJob::action]);
@@ -41,6 +42,10 @@ class JobView : public Fields<ContractionJob> {
   [[nodiscard]] Fields<lower::InputWords> input(Value index) const {
     return Fields<lower::InputWords>(action().address() + sizeof(lower::ActionWords) +
                                      (index * sizeof(lower::InputWords)));
+  }
+
+  [[nodiscard]] Fields<TaskReport> report(Value task) const {
+    return Fields<TaskReport>((*this)[&ContractionJob::reports] + (task * sizeof(TaskReport)));
   }
 
   [[nodiscard]] Value scale_at(Value place) const {

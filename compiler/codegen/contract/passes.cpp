@@ -2,16 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "compiler/codegen/contract/instructions.hpp"
 
 namespace bmc::codegen {
 namespace {
 
 using lower::ActionWords;
-
-// A result is scaled to a total of 2 to this power. That leaves most of the range for the entries below it,
-// and the rest for the next pass to grow in.
-constexpr std::int64_t kScaledExponent = 250;
 
 Value result_of(const JobView& job, Value tile) {
   return job.entries_at(job.action()[&ActionWords::result] +
@@ -36,35 +34,44 @@ void emit_tile(ir::Builder::Arguments arguments, const Semiring& semiring, unsig
   builder.leave(least.get());
 }
 
-void emit_task(const JobView& job, Value task, const Semiring& semiring, ir::Function run_tile) {
+void emit_task(const JobView& job, Value task, const Semiring& semiring, ir::Function run_tile,
+               unsigned vector_lanes) {
   ir::Builder& builder = task.builder();
   const Fields<ActionWords> action = job.action();
   const Value count = action[&ActionWords::tiles_in_task];
   const ir::Variable least = builder.variable(builder.constant(ir::kReal, 1));
-  const ir::Variable total = builder.variable(builder.constant(ir::reals(plan::kLineLanes), 0));
+  const ir::Variable least_result = builder.variable(builder.constant(ir::reals(2 * vector_lanes), HUGE_VAL));
+  const ir::Variable total = builder.variable(builder.constant(ir::reals(2 * vector_lanes), 0));
   builder.repeat(task * count, (task + 1) * count, 1, [&](Value tile) {
     const Value own = builder.call(run_tile, {job.address(), tile, task});
     if (!semiring.is_plain) return;
     least.set(min(own, least.get()));
     const Value result = result_of(job, tile);
-    builder.repeat(select(action[&ActionWords::back] == 0, action[&ActionWords::result_lines], 0),
-                   [&](Value line) {
-                     total.set(total.get() + load(ir::reals(plan::kLineLanes), result + (line * kLineBytes)));
-                   });
+    const Value lines = select(action[&ActionWords::back] == 0, action[&ActionWords::result_lines], 0);
+    builder.repeat(0, lines * plan::kLineLanes, 2 * vector_lanes, [&](Value entry) {
+      const Value weights = load(ir::reals(2 * vector_lanes), element(result, entry));
+      total.set(total.get() + weights);
+      least_result.set(min(weights, least_result.get()));
+    });
   });
-  store(element(job[&ContractionJob::totals], task), sum_of_lanes(total.get()));
-  store(element(job[&ContractionJob::leasts], task), least.get());
+  job.report(task).at(&TaskReport::least).set(least.get());
+  job.report(task).at(&TaskReport::least_result).set(-largest_of_lanes(-least_result.get()));
+  job.report(task).at(&TaskReport::total_result).set(sum_of_lanes(total.get()));
 }
 
+// The scale is the power of 2 that puts the result in the middle of the range.
 void emit_finish(const JobView& job) {
   ir::Builder& builder = job.address().builder();
   const ir::Variable total = builder.variable(builder.constant(ir::kReal, 0));
+  const ir::Variable least = builder.variable(builder.constant(ir::kReal, HUGE_VAL));
   builder.repeat(job.action()[&ActionWords::tasks], [&](Value task) {
-    builder.leave_if(load(ir::kReal, element(job[&ContractionJob::leasts], task)) < kLeastPlainWeight, 1);
-    total.set(total.get() + load(ir::kReal, element(job[&ContractionJob::totals], task)));
+    builder.leave_if(job.report(task)[&TaskReport::least] < kLeastPlainWeight, 1);
+    total.set(total.get() + job.report(task)[&TaskReport::total_result]);
+    least.set(min(least.get(), job.report(task)[&TaskReport::least_result]));
   });
-  builder.leave_if(!is_finite(total.get()), 1);
-  const Value shift = min((kScaledExponent + kExponentBias) - biased_exponent_of(total.get()), kExponentBias);
+  builder.leave_if(!(total.get() < 1 / kLeastPlainWeight), 1);
+  const Value shift =
+      kExponentBias - ((biased_exponent_of(total.get()) + biased_exponent_of(least.get())) >> 1);
   store(job.scale_at(job.action()[&ActionWords::result]), real_from_bits((shift + kExponentBias) << 52));
   const ir::Variable taken_out = job.at(&ContractionJob::scale_exponent);
   taken_out.set(taken_out.get() - convert(shift, ir::Type::Kind::Real));
@@ -80,9 +87,10 @@ PassFunctions define_passes(ir::Builder& builder, const Semiring& semiring, unsi
   const ir::Function tile =
       builder.define({name("tile"), ir::kReal, {ir::kPointer, ir::kInt, ir::kInt}},
                      [&](const auto& arguments) { emit_tile(arguments, semiring, vector_lanes, with_back); });
-  const ir::Function task = builder.define(
-      {name("task"), ir::kVoid, {ir::kPointer, ir::kInt}},
-      [&](const auto& arguments) { emit_task(JobView(arguments[0]), arguments[1], semiring, tile); });
+  const ir::Function task =
+      builder.define({name("task"), ir::kVoid, {ir::kPointer, ir::kInt}}, [&](const auto& arguments) {
+        emit_task(JobView(arguments[0]), arguments[1], semiring, tile, vector_lanes);
+      });
   return {tile, task,
           builder.define({name("finish"), ir::kInt32, {ir::kPointer}}, [&](const auto& arguments) {
             if (semiring.is_plain) emit_finish(JobView(arguments[0]));

@@ -51,17 +51,35 @@ class SumProduct final : public Semiring {
 
 class MaxPlus final : public Semiring {
  public:
-  explicit MaxPlus(bool counting) : Semiring(counting ? "max.counting" : "max", counting ? 2 : 1, false) {}
+  explicit MaxPlus(unsigned count_parts)
+      : Semiring("max" + std::to_string(count_parts), 1 + count_parts, false), counts_(count_parts > 1, 0) {}
 
   [[nodiscard]] Entry multiply(const Entry& a, const Entry& b) const override {
-    return parts == 1 ? Entry{a[0] + b[0]} : Entry{a[0] + b[0], a[1] * b[1]};
+    if (parts == 1) return {a[0] + b[0]};
+    return joined(a[0] + b[0], counts_.multiply(count(a), count(b)));
   }
 
   [[nodiscard]] Entry add(const Entry& a, const Entry& b) const override {
-    Entry best{max(a[0], b[0])};
-    if (parts > 1) best.push_back(select(a[0] >= b[0], a[1], 0) + select(a[0] <= b[0], b[1], 0));
-    return best;
+    if (parts == 1) return {max(a[0], b[0])};
+    Entry best = counts_.add(count(a), count(b));
+    for (std::size_t part = 1; part < parts; ++part)
+      best[part - 1] = select(a[0] > b[0], a[part], select(a[0] < b[0], b[part], best[part - 1]));
+    return joined(max(a[0], b[0]), best);
   }
+
+  [[nodiscard]] Entry settled(Entry entry) const override {
+    return joined(entry[0], counts_.settled(count(entry)));
+  }
+
+ private:
+  static Entry count(const Entry& entry) { return {entry.begin() + 1, entry.end()}; }
+
+  static Entry joined(Value logarithm, Entry count) {
+    count.insert(count.begin(), logarithm);
+    return count;
+  }
+
+  SumProduct counts_;
 };
 
 }  // namespace
@@ -74,8 +92,8 @@ Ratio weight_of(const Entry& entry) {
   return entry.size() == 1 ? Ratio{entry[0]} : Ratio{entry[0], entry[1]};
 }
 
-std::unique_ptr<Semiring> max_plus(bool counting) {
-  return std::make_unique<MaxPlus>(counting);
+std::unique_ptr<Semiring> max_plus(unsigned count_parts) {
+  return std::make_unique<MaxPlus>(count_parts);
 }
 
 }  // namespace bmc::codegen

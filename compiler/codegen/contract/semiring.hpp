@@ -35,7 +35,8 @@ std::unique_ptr<Semiring> sum_product(bool extended, unsigned tracked = 0);
 // The weight in an entry of such a sum that tracks nothing.
 Ratio weight_of(const Entry& entry);
 
-// The largest logarithm of a weight, and with `counting` also how many states reach it.
-std::unique_ptr<Semiring> max_plus(bool counting);
+// The largest logarithm of a weight, and how many states reach it in as many more parts as given: none, a
+// double, or a mantissa and an exponent.
+std::unique_ptr<Semiring> max_plus(unsigned count_parts);
 
 }  // namespace bmc::codegen

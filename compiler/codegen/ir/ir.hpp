@@ -92,6 +92,7 @@ Value abs(Value a);
 Value sqrt(Value a);
 Value is_nan(Value a);
 Value multiply_add(Value a, Value b, Value c);  // a * b + c, fused where the CPU can
+Value fusable_sum(Value a, Value b);            // the same, if b was made as a product
 
 // Single instructions, which only some types and instruction sets have.
 bool has_vector_tables(Value reals);

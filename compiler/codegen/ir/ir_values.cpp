@@ -140,6 +140,12 @@ Value bits_of(Value real) { return reinterpret(real, Type::Kind::Int); }
 Value real_from_bits(Value bits) { return reinterpret(bits, Type::Kind::Real); }
 // clang-format on
 
+Value fusable_sum(Value a, Value b) {
+  const auto* product = llvm::dyn_cast_or_null<llvm::BinaryOperator>(Access::raw(b));
+  if (product == nullptr || product->getOpcode() != Instruction::FMul) return a + b;
+  return multiply_add({b.builder(), product->getOperand(0)}, {b.builder(), product->getOperand(1)}, a);
+}
+
 Value operator-(Value a) {
   const Operands x{a};
   return x.wrap(x.type->isFPOrFPVectorTy() ? x.code().CreateFNeg(x.raw[0]) : x.code().CreateNeg(x.raw[0]));

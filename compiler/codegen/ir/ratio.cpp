@@ -25,14 +25,14 @@ Ratio select(Value condition, const Ratio& a, const Ratio& b) {
 }
 
 RatioSum add(const Ratio& a, const Ratio& b) {
-  if (!a.exponent && !b.exponent) return {{a.mantissa + b.mantissa}, a.mantissa, b.mantissa};
+  if (!a.exponent && !b.exponent) return {{fusable_sum(a.mantissa, b.mantissa)}, a.mantissa, b.mantissa};
   const Value exponent = max(a.exponent.value_or(0), b.exponent.value_or(0));
   const auto aligned = [&](const Ratio& term) {
     return term.mantissa * power_of_two(term.exponent ? *term.exponent - exponent : -exponent);
   };
   const Value first = aligned(a);
   const Value second = aligned(b);
-  return {{first + second, exponent}, first, second};
+  return {{fusable_sum(first, second), exponent}, first, second};
 }
 
 }  // namespace bmc::codegen

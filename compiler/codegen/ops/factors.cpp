@@ -13,52 +13,50 @@ Entry entry_of(const Ratio& ratio, const Semiring& semiring) {
   return {ratio.mantissa * select(exponent < -1000, 0, power_of_two(min(exponent, kExponentBias + 1)))};
 }
 
-// The unit is in bit 0, and each arm doubles the table.
+// The first half has the unit off. In the second, each arm doubles what is there.
 void build_factor(const JobView& job, const Slots& slots, const Semiring& semiring,
                   const Fields<InputWords>& input) {
   ir::Builder& builder = slots.builder();
   const Planes planes(job, semiring);
   const Value words = job.words(input[&InputWords::factor]);
-  const Value entries = job.entries_at(input[&InputWords::values]);
+  const Value off = job.entries_at(input[&InputWords::values]);
+  const Value on = element(off, 1 << table_entry(words, 0));
+  const auto coupling = [&](Value word) { return entry_of(slots.ratio(table_entry(words, word)), semiring); };
   const Entry one = entry_of({slots.constant(1), slots.constant(0)}, semiring);
   store(job.scale_at(input[&InputWords::values]), slots.constant(1));
-  planes.set(entries, one);
-  planes.set(element(entries, 1),
-             builder.changed_when(table_entry(words, 1) != kNone, one, [&](const Entry& /*one*/) {
-               return entry_of(slots.ratio(table_entry(words, 1)), semiring);
-             }));
+  builder.repeat(1 << table_entry(words, 0), [&](Value state) { planes.set(element(off, state), one); });
+  planes.set(on, builder.changed_when(table_entry(words, 1) != kNone, one,
+                                      [&](const Entry& /*one*/) { return coupling(1); }));
   builder.repeat(table_entry(words, 0), [&](Value arm) {
-    const Entry weight = entry_of(slots.ratio(table_entry(words, arm + 2)), semiring);
-    Entry pair;
-    for (std::size_t part = 0; part < one.size(); ++part)
-      pair.push_back(from_lanes(std::array{one[part], weight[part]}));
-    builder.repeat(0, 2 << arm, 2, [&](Value off) {
-      planes.set(element(entries, off + (2 << arm)),
-                 semiring.settled(semiring.multiply(planes.get(element(entries, off), 2), pair)));
+    const Entry weight = coupling(arm + 2);
+    builder.repeat(1 << arm, [&](Value state) {
+      planes.set(element(on, state + (1 << arm)),
+                 semiring.settled(semiring.multiply(planes.get(element(on, state), 1), weight)));
     });
   });
 }
 
+// Weighs each state of the arms by the unit's value, and then sums the arms out one by one.
 void fold_factor(const JobView& job, const Slots& slots, const Fields<InputWords>& input) {
   ir::Builder& builder = slots.builder();
   const Value words = job.words(input[&InputWords::factor]);
-  const Value entries = job.entries_at(input[&InputWords::probabilities]);
-  const auto pair_at = [&](Value off) { return load(ir::reals(2), element(entries, off)); };
-  const auto mean_in = [&](Value pair) {
-    return slots.bipolar() ? lane(pair, 1) - lane(pair, 0) : lane(pair, 1);
-  };
-  builder.repeat(table_entry(words, 0), [&](Value folded) {
-    const Value arm = table_entry(words, 0) - 1 - folded;
-    const ir::Variable weighted = builder.variable(builder.constant(ir::reals(2), 0));
-    builder.repeat(0, 2 << arm, 2, [&](Value off) {
-      const Value upper = pair_at(off + (2 << arm));
-      weighted.set(weighted.get() + (slots.bipolar() ? upper - pair_at(off) : upper));
-      add_to(element(entries, off), upper);
+  const Value arms = table_entry(words, 0);
+  const Value off = job.entries_at(input[&InputWords::probabilities]);
+  const Value on = element(off, 1 << arms);
+  const auto at = [](Value half, Value state) { return load(ir::kReal, element(half, state)); };
+  if (slots.bipolar())
+    builder.repeat(1 << arms, [&](Value state) { add_to(element(on, state), -at(off, state)); });
+  builder.repeat(arms, [&](Value folded) {
+    const Value arm = arms - 1 - folded;
+    const ir::Variable moment = builder.variable(slots.constant(0));
+    builder.repeat(1 << arm, [&](Value state) {
+      const Value upper = at(on, state + (1 << arm));
+      moment.set(moment.get() + (slots.bipolar() ? upper - at(on, state) : upper));
+      add_to(element(on, state), upper);
     });
-    slots.set(table_entry(words, arm + 2), mean_in(weighted.get()));
+    slots.set(table_entry(words, arm + 2), moment.get());
   });
-  builder.when(table_entry(words, 1) != kNone,
-               [&] { slots.set(table_entry(words, 1), mean_in(pair_at(0))); });
+  builder.when(table_entry(words, 1) != kNone, [&] { slots.set(table_entry(words, 1), at(on, 0)); });
 }
 
 void for_inputs(const JobView& job, const std::function<void(const Fields<InputWords>&)>& visit) {

@@ -59,8 +59,7 @@ JobView start_job(const Slots& slots, const Layout& layout, const WideData& data
   job.at(&ContractionJob::plane_bytes).set(words_of(data, program)[&WideWords::plane_lines] * kLineBytes);
   job.at(&ContractionJob::clamps).set(slots.address(0));
   job.at(&ContractionJob::scale_exponent).set(0);
-  for (const auto of_tasks : {&ContractionJob::totals, &ContractionJob::leasts})
-    job.at(of_tasks).set(builder.stack_bytes(plan::kMostTasks * sizeof(double)));
+  job.at(&ContractionJob::reports).set(builder.stack_bytes(plan::kMostTasks * sizeof(TaskReport)));
   return job;
 }
 

@@ -67,12 +67,7 @@ class Eliminator {
   };
 
   [[nodiscard]] Progress start() const {
-    double clamped_sum = 0;
-    for (UnitId unit = 0; unit < query_.network.unit_count(); ++unit) {
-      if (query_.is_clamped(unit) && query_.network.roles[unit] != Role::RealInput)
-        clamped_sum += query_.clamps[unit];
-    }
-    return {.total = Arithmetic::term(query_.clamped_terms(), clamped_sum)};
+    return {.total = Arithmetic::term(query_.clamped_terms(), query_.clamped_sum())};
   }
 
   Entry replay(Progress progress, std::uint32_t end, const Visit& visit) const {
@@ -144,12 +139,5 @@ class Eliminator {
   const Query& query_;
   const Plan& plan_;
 };
-
-template <typename Arithmetic>
-typename Arithmetic::Entry total_of_slices(const Query& query, const OnChoice<Arithmetic>& on_choice = {}) {
-  const auto total_of = [](const Query& slice) { return Eliminator<Arithmetic>(slice).total(); };
-  return sum_slices<Arithmetic>(
-      query.slice_count(), [&](std::size_t slice) { return query.in_slice(slice, total_of); }, on_choice);
-}
 
 }  // namespace bmc

@@ -22,6 +22,7 @@ Query Interpreter::query(Clamps clamps, double temperature, const Job& job) cons
     if (on_progress && work > kWorkWorthShowing)
       on_progress(std::fmod(*done += static_cast<double>(states), work) / work);
   };
+  question.job = job;
   return question;
 }
 
@@ -37,7 +38,8 @@ double Interpreter::draw(Clamps clamps, std::size_t count, const Effort& effort,
   std::vector<double> state(clamps.begin(), clamps.end());
   for (std::size_t first = 0; first < count; first += batch) {
     const std::size_t size = std::min(batch, count - first);
-    const std::vector<std::uint8_t> on = draw_states(question, size, derive_seed(effort.seed, first));
+    const std::vector<std::uint8_t> on =
+        draw_states(*slices, question, size, derive_seed(effort.seed, first));
     const std::array values{network_.off_value(), 1.0};
     for (std::size_t draw = 0; draw < size; ++draw) {
       for (UnitId unit = 0; unit < state.size(); ++unit) {
@@ -52,8 +54,8 @@ double Interpreter::draw(Clamps clamps, std::size_t count, const Effort& effort,
 GroundState Interpreter::least_energy(Clamps clamps, const Effort& effort) const {
   const std::optional<double> spacing = energy_grid(network_, clamps);
   if (spacing && in_range(network_, clamps, network_.values.data(), *spacing))
-    return counted_ground_state(query(clamps, *spacing, effort.job));
-  return {ground_state(query(clamps, 1, effort.job))};
+    return counted_ground_state(*slices, query(clamps, *spacing, effort.job));
+  return {ground_state(*slices, query(clamps, 1, effort.job))};
 }
 
 std::vector<StateWithEnergy> Interpreter::lowest_states(Clamps clamps, std::size_t count,
@@ -62,7 +64,7 @@ std::vector<StateWithEnergy> Interpreter::lowest_states(Clamps clamps, std::size
 }
 
 MomentsWithErrors Interpreter::moments(Clamps clamps, const Effort& effort) const {
-  return {exact_moments(query(clamps, network_.temperature, effort.job))};
+  return {exact_moments(*slices, query(clamps, network_.temperature, effort.job))};
 }
 
 }  // namespace bmc

@@ -1,8 +1,9 @@
 // The exact solver for questions about whole states.
 #pragma once
 
-#include "runtime/solve/reference/query.hpp"
-#include "runtime/solve/solver.hpp"
+#include <memory>
+
+#include "runtime/solve/reference/slice_solver.hpp"
 
 namespace bmc {
 
@@ -19,6 +20,7 @@ class Interpreter final : public Solver {
   [[nodiscard]] MomentsWithErrors moments(Clamps clamps, const Effort& effort) const override;
 
   std::function<void(double fraction)> on_progress;
+  std::shared_ptr<const SliceSolver> slices = std::make_shared<SliceSolver>();  // for all but lowest_states
 
  private:
   [[nodiscard]] Query query(Clamps clamps, double temperature, const Job& job) const;

@@ -6,14 +6,8 @@
 namespace bmc {
 namespace {
 
-// A sum of states, with the spread over them of two quantities that add up term by term.
 struct Mixtures {
-  struct Entry {
-    Compensated log_weight;
-    Compensated mean_exponent;  // when cold, the differences between these are far below their size
-    double exponent_variance = 0;
-    Spread units;
-  };
+  using Entry = Mixture;
   using Choice = double;
 
   static Entry term(Compensated exponent, double sum_of_units) {
@@ -58,9 +52,14 @@ double hottest_that_matters(const Query& query) {
 
 }  // namespace
 
-Moments exact_moments(Query query) {
+Mixture SliceSolver::mixture(const Query& query) const {
+  return Eliminator<Mixtures>(query).total();
+}
+
+Moments exact_moments(const SliceSolver& solver, Query query) {
   const double temperature = query.temperature = std::min(query.temperature, hottest_that_matters(query));
-  const Mixtures::Entry all = total_of_slices<Mixtures>(query);
+  const Mixture all =
+      total_of_slices<Mixtures>(query, [&](const Query& slice) { return solver.mixture(slice); });
   const Spread energy{0 - (temperature * all.mean_exponent.value()),
                       temperature * (temperature * all.exponent_variance)};
   if (!std::isfinite(energy.mean) || !std::isfinite(energy.variance))

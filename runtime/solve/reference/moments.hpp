@@ -1,11 +1,10 @@
 #pragma once
 
-#include "runtime/solve/reference/query.hpp"
-#include "runtime/solve/solver.hpp"
+#include "runtime/solve/reference/slice_solver.hpp"
 
 namespace bmc {
 
 // In one forward pass that carries means and variances, so no two large moments are ever subtracted.
-Moments exact_moments(Query query);
+Moments exact_moments(const SliceSolver& solver, Query query);
 
 }  // namespace bmc

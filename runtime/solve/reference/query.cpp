@@ -28,6 +28,14 @@ Compensated Query::clamped_terms() const {
   return sum;
 }
 
+double Query::clamped_sum() const {
+  double sum = 0;
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    if (is_clamped(unit) && network.roles[unit] != Role::RealInput) sum += clamps[unit];
+  }
+  return sum;
+}
+
 bool in_range(const Network& network, std::span<const double> clamps, const double* params,
               double temperature) {
   const auto factor = [&](UnitId unit) { return network.roles[unit] == Role::RealInput ? clamps[unit] : 1; };

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/graph/plan.hpp"
+#include "runtime/parallel/job.hpp"
 #include "runtime/support/compensated.hpp"
 
 namespace bmc {
@@ -21,6 +22,7 @@ struct Query {
   std::span<const UnitId>
       sliced;  // free units that the plan leaves out, to be summed over one state at a time
   std::function<void(std::size_t joint_states)> on_step;
+  Job job;
 
   [[nodiscard]] std::size_t slice_count() const { return std::size_t{1} << sliced.size(); }
 
@@ -30,7 +32,7 @@ struct Query {
     std::vector<double> values(clamps.begin(), clamps.end());
     for (std::size_t bit = 0; bit < sliced.size(); ++bit)
       values[sliced[bit]] = (slice >> bit & 1U) != 0 ? 1 : network.off_value();
-    return ask(Query{network, adjacency, plan, values, params, temperature, memory, {}, on_step});
+    return ask(Query{network, adjacency, plan, values, params, temperature, memory, {}, on_step, job});
   }
 
   // Whether the plan leaves the unit out.
@@ -39,6 +41,8 @@ struct Query {
 
   // The part of -H/T that no unit of the plan touches.
   [[nodiscard]] Compensated clamped_terms() const;
+  // The sum of the units outside the plan, but for real inputs.
+  [[nodiscard]] double clamped_sum() const;
 };
 
 // Whether the terms of H/T are small enough for every result to be finite.

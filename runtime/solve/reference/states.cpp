@@ -13,13 +13,9 @@ namespace {
 // differ by whole numbers but for rounding.
 template <bool kOnGrid>
 struct Maxima {
-  struct Entry {
-    Compensated exponent;
-    double count = 1;  // times 2^(kCountStep * count_steps), since 2000 free spins overflow a double
-    int count_steps = 0;
-  };
+  using Entry = Maximum;
   using Choice = std::uint8_t;
-  static constexpr int kCountStep = 400;
+  static constexpr int kCountStep = Maximum::kCountStep;
 
   static Entry term(Compensated exponent, double /*sum_of_units*/) { return {exponent}; }
 
@@ -44,7 +40,47 @@ struct Maxima {
   }
 };
 
-std::vector<std::uint8_t> draw_within_slice(const Query& query, std::size_t count, std::uint64_t seed) {
+template <typename Arithmetic>
+Maximum maximum_in_slice(const Query& query, std::vector<double>* wanted) {
+  if (wanted == nullptr) return Eliminator<Arithmetic>(query).total();
+  const Plan& plan = query.plan;
+  std::vector<double>& best_state = *wanted;
+  best_state.assign(query.clamps.begin(), query.clamps.end());
+  return Eliminator<Arithmetic>(query).total_and_back(
+      [&](std::uint32_t step, const std::vector<std::uint8_t>& takes_on) {
+        std::uint64_t state = 0;
+        for (std::size_t arm = 0; arm < plan.steps[step].width; ++arm) {
+          if (best_state[plan.steps[plan.neighbours(step)[arm]].unit] == 1) state |= std::uint64_t{1} << arm;
+        }
+        best_state[plan.steps[step].unit] = takes_on[state] != 0 ? 1 : query.network.off_value();
+      });
+}
+
+template <bool kOnGrid>
+Maximum trace_back(const SliceSolver& solver, const Query& query, std::vector<double>& best_state) {
+  std::size_t best_slice = 0;
+  std::optional<Maximum> over_slices;
+  if (!query.sliced.empty()) {
+    over_slices = total_of_slices<Maxima<kOnGrid>>(
+        query, [&](const Query& slice) { return solver.maximum(slice, kOnGrid, nullptr); },
+        [&](std::size_t slice, std::uint8_t better) { best_slice = better != 0 ? slice : best_slice; });
+  }
+  return over_slices.value_or(query.in_slice(
+      best_slice, [&](const Query& within) { return solver.maximum(within, kOnGrid, &best_state); }));
+}
+
+}  // namespace
+
+Compensated SliceSolver::log_z(const Query& query) const {
+  return Eliminator<LogSums>(query).total();
+}
+
+Maximum SliceSolver::maximum(const Query& query, bool on_grid, std::vector<double>* state) const {
+  return on_grid ? maximum_in_slice<Maxima<true>>(query, state)
+                 : maximum_in_slice<Maxima<false>>(query, state);
+}
+
+std::vector<std::uint8_t> SliceSolver::draw(const Query& query, std::size_t count, std::uint64_t seed) const {
   const Plan& plan = query.plan;
   std::vector<std::uint8_t> on(query.network.unit_count() * count);
   std::vector<std::uint64_t> states(count);
@@ -64,41 +100,13 @@ std::vector<std::uint8_t> draw_within_slice(const Query& query, std::size_t coun
   return on;
 }
 
-template <typename Arithmetic>
-typename Arithmetic::Entry trace_back_within_slice(const Query& query, std::vector<double>& best_state) {
-  const Plan& plan = query.plan;
-  best_state.assign(query.clamps.begin(), query.clamps.end());
-  return Eliminator<Arithmetic>(query).total_and_back(
-      [&](std::uint32_t step, const std::vector<std::uint8_t>& takes_on) {
-        std::uint64_t state = 0;
-        for (std::size_t arm = 0; arm < plan.steps[step].width; ++arm) {
-          if (best_state[plan.steps[plan.neighbours(step)[arm]].unit] == 1) state |= std::uint64_t{1} << arm;
-        }
-        best_state[plan.steps[step].unit] = takes_on[state] != 0 ? 1 : query.network.off_value();
-      });
-}
-
-template <typename Arithmetic>
-typename Arithmetic::Entry trace_back(const Query& query, std::vector<double>& best_state) {
-  std::size_t best_slice = 0;
-  std::optional<typename Arithmetic::Entry> over_slices;
-  if (!query.sliced.empty()) {
-    over_slices = total_of_slices<Arithmetic>(query, [&](std::size_t slice, std::uint8_t better) {
-      best_slice = better != 0 ? slice : best_slice;
-    });
-  }
-  return over_slices.value_or(query.in_slice(best_slice, [&](const Query& within) {
-    return trace_back_within_slice<Arithmetic>(within, best_state);
-  }));
-}
-
-}  // namespace
-
-std::vector<std::uint8_t> draw_states(const Query& query, std::size_t count, std::uint64_t seed) {
-  if (query.sliced.empty()) return draw_within_slice(query, count, seed);
+std::vector<std::uint8_t> draw_states(const SliceSolver& solver, const Query& query, std::size_t count,
+                                      std::uint64_t seed) {
+  if (query.sliced.empty()) return solver.draw(query, count, seed);
   RandomStream random(seed);
   std::vector<std::size_t> slice_of(count);
-  total_of_slices<LogSums>(query, [&](std::size_t slice, double chance) {
+  const auto log_z_of = [&](const Query& slice) { return solver.log_z(slice); };
+  total_of_slices<LogSums>(query, log_z_of, [&](std::size_t slice, double chance) {
     for (std::size_t& chosen : slice_of) chosen = random.uniform() < chance ? slice : chosen;
   });
   std::map<std::size_t, std::vector<std::size_t>> draws_of;
@@ -109,7 +117,7 @@ std::vector<std::uint8_t> draw_states(const Query& query, std::size_t count, std
     const std::size_t slice = entry.first;
     const std::vector<std::size_t>& draws = entry.second;
     const auto part = query.in_slice(slice, [&](const Query& within) {
-      return draw_within_slice(within, draws.size(), derive_seed(seed, slice));
+      return solver.draw(within, draws.size(), derive_seed(seed, slice));
     });
     for (std::size_t index = 0; index < draws.size(); ++index) {
       for (const Step& step : query.plan.steps)
@@ -121,17 +129,16 @@ std::vector<std::uint8_t> draw_states(const Query& query, std::size_t count, std
   return on;
 }
 
-std::vector<double> ground_state(const Query& query) {
+std::vector<double> ground_state(const SliceSolver& solver, const Query& query) {
   std::vector<double> state;
-  trace_back<Maxima<false>>(query, state);
+  trace_back<false>(solver, query, state);
   return state;
 }
 
-GroundState counted_ground_state(const Query& query) {
-  using Counts = Maxima<true>;
+GroundState counted_ground_state(const SliceSolver& solver, const Query& query) {
   GroundState result;
-  const Counts::Entry best = trace_back<Counts>(query, result.state);
-  result.log_count = std::log(best.count) + (std::numbers::ln2 * Counts::kCountStep * best.count_steps);
+  const Maximum best = trace_back<true>(solver, query, result.state);
+  result.log_count = std::log(best.count) + (std::numbers::ln2 * Maximum::kCountStep * best.count_steps);
   if (best.count_steps == 0 && best.count < 0x1p53) result.count = static_cast<std::uint64_t>(best.count);
   return result;
 }

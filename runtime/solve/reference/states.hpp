@@ -3,17 +3,17 @@
 
 #include <cstdint>
 
-#include "runtime/solve/reference/query.hpp"
-#include "runtime/solve/solver.hpp"
+#include "runtime/solve/reference/slice_solver.hpp"
 
 namespace bmc {
 
 // Exact, independent draws. Entry [unit * count + draw] is 1 where a free unit is on.
-std::vector<std::uint8_t> draw_states(const Query& query, std::size_t count, std::uint64_t seed);
+std::vector<std::uint8_t> draw_states(const SliceSolver& solver, const Query& query, std::size_t count,
+                                      std::uint64_t seed);
 
-std::vector<double> ground_state(const Query& query);
+std::vector<double> ground_state(const SliceSolver& solver, const Query& query);
 
 // The query's temperature must be the spacing of its `energy_grid`.
-GroundState counted_ground_state(const Query& query);
+GroundState counted_ground_state(const SliceSolver& solver, const Query& query);
 
 }  // namespace bmc

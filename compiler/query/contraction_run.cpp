@@ -1,0 +1,198 @@
+#include "compiler/query/contraction_run.hpp"
+
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "runtime/parallel/float_environment.hpp"
+#include "runtime/support/random.hpp"
+
+namespace bmc {
+namespace {
+
+using plan::Index;
+using plan::kLineLanes;
+
+class Run {
+ public:
+  Run(const ContractionTask& task, const Query& query)
+      : task_(task),
+        query_(query),
+        fusion_(task.tables.fusion),
+        plane_(task.tables.plane_bytes() / sizeof(double)),
+        memory_((task.module.parts * task.tables.plane_bytes()) + codegen::kLineBytes),
+        job_{.words = task.program.words.data(),
+             .plane_bytes = task.tables.plane_bytes(),
+             .reports = reports_.data()},
+        result_{.on = std::vector<std::uint8_t>(query.network.unit_count() * task.states)} {
+    void* first = memory_.get();
+    std::size_t room = codegen::kLineBytes;
+    job_.arena = static_cast<double*>(std::align(codegen::kLineBytes, 1, first, room));
+    job_.threaded = tbb::this_task_arena::max_concurrency() > 1 ? 1 : 0;
+  }
+
+  std::optional<Contracted> run() && {
+    const bool back = task_.states > 0;
+    const auto& actions = back ? task_.tables.schedule.there_and_back : task_.tables.schedule.total;
+    double cycles = 0;
+    for (const plan::PassAction& action : actions)
+      cycles += action.back ? 0 : fusion_.passes[action.pass].cycles;
+    for (std::size_t index = 0; index < actions.size(); ++index) {
+      const plan::PassAction& action = actions[index];
+      const plan::Pass& pass = fusion_.passes[action.pass];
+      job_.action = job_.words + (back ? task_.program.there_and_back : task_.program.total)[index];
+      for (std::size_t input = 0; input < pass.inputs.size(); ++input) {
+        const plan::Tensor& tensor = fusion_.tree.tensors[pass.inputs[input]];
+        if (tensor.is_factor() && action.inputs[input].values != kNone)
+          make_factor(tensor, action.inputs[input].values);
+      }
+      if (action.back) {
+        follow_back(action.pass);
+        continue;
+      }
+      if (!go_forward(action)) return std::nullopt;
+      if (query_.on_step) query_.on_step(static_cast<std::size_t>(query_.plan.work() * pass.cycles / cycles));
+    }
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] double* line(std::size_t place) const { return job_.arena + (place * kLineLanes); }
+  [[nodiscard]] UnitId unit_of(Index index) const { return query_.plan.steps[index].unit; }
+
+  void make_factor(const plan::Tensor& factor, std::size_t place) const {
+    const auto term = [&](double value) { return task_.whole_terms ? std::round(value) : value; };
+    const UnitId unit = unit_of(factor.indices[0]);
+    const double off = query_.network.off_value();
+    std::vector<double> fields{factor.has_field ? term(query_.scaled(query_.network.biases[unit])) : 0};
+    std::vector<double> weights(factor.indices.size());
+    for (const Adjacency::Link& link : query_.adjacency[unit]) {
+      const double weight = query_.scaled(query_.network.edges[link.edge].weight);
+      const auto arm = std::ranges::find(factor.indices, query_.plan.step_of[link.unit]);
+      if (arm != factor.indices.end()) weights[arm - factor.indices.begin()] = term(weight);
+      if (query_.is_clamped(link.unit) && factor.has_field)
+        fields[0] += term(weight * query_.clamps[link.unit]);
+    }
+    for (std::size_t arm = weights.size(); --arm > 0;) {
+      for (std::size_t state = 0, states = fields.size(); state < states; ++state) {
+        fields.push_back(fields[state] + weights[arm]);
+        fields[state] += weights[arm] * off;
+      }
+    }
+    *line(place) = 1;
+    double* entry = line(place + 1);
+    for (const double value : {off, 1.0}) {
+      for (const double field : fields)
+        task_.rules.write(value * field, factor.has_field ? value : 0, entry++, plane_);
+    }
+  }
+
+  void for_tasks(std::uint32_t pass, const std::function<void(std::size_t)>& work) const {
+    const std::size_t count = task_.tables.schedule.tasks[pass].count;
+    const auto unless_cancelled = [&](std::size_t index) {
+      const DefaultArithmetic arithmetic;
+      query_.job.throw_if_cancelled();
+      work(index);
+    };
+    if (count > 1 && job_.threaded != 0) return tbb::parallel_for(std::size_t{0}, count, unless_cancelled);
+    for (std::size_t index = 0; index < count; ++index) unless_cancelled(index);
+  }
+
+  bool go_forward(const plan::PassAction& action) {
+    for_tasks(action.pass, [&](std::size_t index) { task_.module.task(&job_, index); });
+    if (action.pass + 1 == fusion_.passes.size()) {
+      result_.scale_exponent = job_.scale_exponent;
+      for (std::size_t part = 0; part < task_.module.parts; ++part)
+        result_.total.push_back(line(action.result + 1)[part * plane_]);
+    }
+    return task_.module.finish(&job_) == 0;
+  }
+
+  // Where a state meets a tensor, as far as its units are chosen yet. The others are 0.
+  [[nodiscard]] std::size_t offset(const plan::Strides& strides, std::size_t state) const {
+    std::size_t sum = 0;
+    for (const auto& [index, stride] : strides.of_indices)
+      sum += stride * result_.on[(unit_of(index) * task_.states) + state];
+    return sum;
+  }
+
+  // One sum of a pass, as it lies in the scratch space.
+  struct Choice {
+    Index summed;
+    std::array<std::size_t, 2> places;
+    std::array<plan::Strides, 2> strides;
+    std::vector<double> uniforms;  // for each state, so that threads change nothing
+  };
+
+  [[nodiscard]] std::vector<Choice> choices_in(const plan::Pass& pass) const {
+    std::vector<Choice> choices;
+    for (auto member = pass.members.rbegin(); member != pass.members.rend(); ++member) {
+      const plan::Tensor& tensor = fusion_.tree.tensors[*member];
+      if (tensor.summed == kNone) continue;
+      const auto& [a, b, c] = tensor.operands;
+      Choice& choice = choices.emplace_back(Choice{tensor.summed,
+                                                   {task_.program.remade_at[a], task_.program.remade_at[b]},
+                                                   {fusion_.in_tile(pass, a), fusion_.in_tile(pass, b)},
+                                                   std::vector<double>(task_.states)});
+      RandomStream random(derive_seed(task_.seed, tensor.summed));
+      for (double& uniform : choice.uniforms) uniform = random.uniform();
+    }
+    return choices;
+  }
+
+  void choose(const Choice& choice, const double* scratch, std::size_t state) {
+    std::array<const double*, 2> off{};
+    std::array<const double*, 2> on{};
+    for (const std::size_t side : {0, 1}) {
+      off.at(side) = scratch + (choice.places.at(side) * kLineLanes) + offset(choice.strides.at(side), state);
+      on.at(side) = off.at(side) + choice.strides.at(side)[choice.summed];
+    }
+    result_.on[(unit_of(choice.summed) * task_.states) + state] =
+        choice.uniforms[state] < task_.rules.chance(off, on, plane_) ? 1 : 0;
+  }
+
+  // The indices of the pass's result are chosen already, so each state lies in one tile. Only those are made
+  // again.
+  void follow_back(std::uint32_t index) {
+    const plan::Pass& pass = fusion_.passes[index];
+    const plan::Tasks& tasks = task_.tables.schedule.tasks[index];
+    plan::Strides tile_strides;
+    for (const Index outer : pass.outer)
+      tile_strides.of_indices.emplace_back(outer, std::size_t{1} << tile_strides.of_indices.size());
+    std::vector<std::pair<std::size_t, std::size_t>> by_tile(task_.states);
+    for (std::size_t state = 0; state < task_.states; ++state)
+      by_tile[state] = {offset(tile_strides, state), state};
+    std::ranges::sort(by_tile);
+    const std::vector<Choice> choices = choices_in(pass);
+    const std::size_t tiles_in_task = (std::size_t{1} << pass.outer.size()) / tasks.count;
+    for_tasks(index, [&](std::size_t task) {
+      std::size_t made = kNone;
+      for (const auto& [tile, state] : std::ranges::equal_range(
+               by_tile, task, {}, [&](const auto& entry) { return entry.first / tiles_in_task; })) {
+        if (std::exchange(made, tile) != tile) task_.module.tile(&job_, tile, task);
+        for (const Choice& choice : choices)
+          choose(choice, line(task * job_.threaded * tasks.scratch_lines), state);
+      }
+    });
+  }
+
+  const ContractionTask& task_;
+  const Query& query_;
+  const plan::Fusion& fusion_;
+  std::size_t plane_;
+  Workspace memory_;
+  std::array<codegen::TaskReport, plan::kMostTasks> reports_;
+  codegen::ContractionJob job_;
+  Contracted result_;
+};
+
+}  // namespace
+
+std::optional<Contracted> run_contractions(const ContractionTask& task, const Query& query) {
+  return Run(task, query).run();
+}
+
+}  // namespace bmc

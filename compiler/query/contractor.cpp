@@ -1,0 +1,150 @@
+#include "compiler/query/contractor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <mutex>
+#include <numbers>
+#include <numeric>
+
+#include "compiler/query/contraction_run.hpp"
+
+namespace bmc {
+namespace {
+
+using Factors = std::array<const double*, 2>;
+
+void write_extended(double exponent, double* entry, std::size_t plane) {
+  entry[plane] = std::round(exponent * std::numbers::log2e);
+  // From 2^52 on the remainder is all rounding, and need only be kept small.
+  entry[0] = std::exp(std::clamp(
+      static_cast<double>(exponent - (entry[plane] * std::numbers::ln2_v<long double>)), -1.0, 1.0));
+}
+
+// The parts are those of `sum_product`, which tracks the exponent and the sum of the units or neither.
+EntryRules sum_rules(bool extended, bool with_moments) {
+  const auto write = [=](double exponent, double unit, double* entry, std::size_t plane) {
+    if (extended) {
+      write_extended(exponent, entry, plane);
+    } else {
+      *entry = std::exp(exponent);
+    }
+    if (!with_moments) return;
+    entry += extended ? plane : 0;
+    for (const double part : {exponent, 0.0, unit, 0.0}) *(entry += plane) = part;
+  };
+  const auto chance = [=](Factors off, Factors on, std::size_t plane) {
+    const double lead = extended ? (off[0][plane] + off[1][plane]) - (on[0][plane] + on[1][plane]) : 0;
+    const double second = *on[0] * *on[1];
+    return second / (second + std::ldexp(*off[0] * *off[1], static_cast<int>(std::clamp(lead, -2e3, 2e3))));
+  };
+  return {write, chance};
+}
+
+EntryRules maximum_rules(unsigned count_parts) {
+  const auto write = [=](double exponent, double /*unit*/, double* entry, std::size_t plane) {
+    *entry = exponent;
+    for (std::size_t part = 1; part <= count_parts; ++part) entry[part * plane] = part == 1 ? 1 : 0;
+  };
+  return {write, [](Factors off, Factors on, std::size_t /*plane*/) {
+            return *on[0] + *on[1] > *off[0] + *off[1] ? 1.0 : 0.0;
+          }};
+}
+
+// Whether sums in plain doubles would drown many of the terms, or miss a tie between whole ones.
+bool needs_compensation(const Query& query, bool on_grid) {
+  std::vector<double> sizes;
+  const auto factor = [&](UnitId unit) { return query.is_clamped(unit) ? query.clamps[unit] : 1; };
+  for (const Step& step : query.plan.steps) {
+    sizes.push_back(std::abs(query.scaled(query.network.biases[step.unit])));
+    for (const Adjacency::Link& link : query.adjacency[step.unit])
+      sizes.push_back(std::abs(query.scaled(query.network.edges[link.edge].weight) * factor(link.unit)));
+  }
+  std::erase(sizes, 0);
+  std::ranges::sort(sizes);
+  return !sizes.empty() &&
+         std::reduce(sizes.begin(), sizes.end()) >= (on_grid ? 0x1p53 : 0x1p44 * sizes[sizes.size() / 10]);
+}
+
+class Contractor final : public SliceSolver {
+ public:
+  explicit Contractor(std::shared_ptr<const plan::WideTables> tables)
+      : tables_(std::move(tables)),
+        program_(lower::lower_contractions(
+            *tables_, [](plan::Index, plan::Index) { return kNone; }, [](UnitId) { return kNone; })) {}
+
+  [[nodiscard]] Compensated log_z(const Query& query) const override { return sum(query, false).second; }
+
+  [[nodiscard]] Mixture mixture(const Query& query) const override {
+    const auto [result, log_weight] = sum(query, true);
+    const std::span tracked = std::span(result.total).last(4);
+    Mixture all{
+        log_weight, query.clamped_terms(), tracked[1], {tracked[2] + query.clamped_sum(), tracked[3]}};
+    all.mean_exponent += tracked[0];
+    return all;
+  }
+
+  [[nodiscard]] std::vector<std::uint8_t> draw(const Query& query, std::size_t count,
+                                               std::uint64_t seed) const override {
+    return sum(query, false, count, seed).first.on;
+  }
+
+  Maximum maximum(const Query& query, bool on_grid, std::vector<double>* state) const override {
+    if (needs_compensation(query, on_grid)) return SliceSolver::maximum(query, on_grid, state);
+    const unsigned count_parts = on_grid ? tables_->parts - 1 : 0;
+    const Contracted result =
+        run_contractions({*tables_, program_, module_of(*codegen::max_plus(count_parts)),
+                          maximum_rules(count_parts), on_grid, state != nullptr ? 1U : 0U},
+                         query)
+            .value();
+    if (state != nullptr) {
+      state->assign(query.clamps.begin(), query.clamps.end());
+      for (const Step& step : query.plan.steps)
+        (*state)[step.unit] = result.on[step.unit] != 0 ? 1 : query.network.off_value();
+    }
+    Maximum best{query.clamped_terms()};
+    best.exponent += result.total[0];
+    if (!on_grid) return best;
+    const int exponent = count_parts > 1 ? static_cast<int>(result.total[2]) : 0;
+    best.count_steps = (exponent + std::ilogb(result.total[1])) / Maximum::kCountStep;
+    best.count = std::ldexp(result.total[1], exponent - (best.count_steps * Maximum::kCountStep));
+    return best;
+  }
+
+ private:
+  const codegen::ContractionModule& module_of(const codegen::Semiring& semiring) const {
+    const std::scoped_lock lock(mutex_);
+    return modules_.try_emplace(semiring.name, semiring).first->second;
+  }
+
+  // In plain numbers, or else in extended ones. It comes with log Z.
+  std::pair<Contracted, Compensated> sum(const Query& query, bool with_moments, std::size_t states = 0,
+                                         std::uint64_t seed = 0) const {
+    const auto run = [&](bool extended) {
+      const codegen::ContractionModule& module =
+          module_of(*codegen::sum_product(extended, with_moments ? 2 : 0));
+      return run_contractions(
+          {*tables_, program_, module, sum_rules(extended, with_moments), false, states, seed}, query);
+    };
+    std::optional<Contracted> result = run(false);
+    const bool extended = !result;
+    if (extended) result = run(true);
+    Compensated log_z = query.clamped_terms();
+    log_z += std::log(result.value().total[0]);
+    log_z += std::numbers::ln2 * (extended ? result.value().total[1] : result.value().scale_exponent);
+    return {std::move(result).value(), log_z};
+  }
+
+  std::shared_ptr<const plan::WideTables> tables_;
+  lower::ContractionProgram program_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, codegen::ContractionModule> modules_;
+};
+
+}  // namespace
+
+std::unique_ptr<SliceSolver> make_contractor(std::shared_ptr<const plan::WideTables> tables) {
+  return std::make_unique<Contractor>(std::move(tables));
+}
+
+}  // namespace bmc

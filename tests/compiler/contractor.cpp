@@ -1,0 +1,152 @@
+#include "compiler/query/contractor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <numeric>
+
+#include "compiler/plan/cost.hpp"
+#include "compiler/query/conditioned.hpp"
+#include "runtime/solve/reference/interpreter.hpp"
+#include "support/catch.hpp"
+#include "support/enumerate.hpp"
+#include "support/networks.hpp"
+
+namespace bmc::test {
+namespace {
+
+using Asks = plan::Workload::Asks;
+
+// Compiled contractions for a network of any size, in tiles and slices as small as the limits say.
+class Compiled {
+ public:
+  Compiled(const Network& network, Asks asks, const plan::ContractionLimits& limits) {
+    const Plan whole = plan::plan_phases(network, {.tables_only = true})[0].plan.value();
+    tables_ = std::make_shared<const plan::WideTables>(
+        plan::fit_wide_tables(Adjacency(network), whole, plan::limits_for_states(whole, asks, limits), 1e12)
+            .value());
+    solver_ = std::make_unique<Interpreter>(network, tables_->slicing.plan, tables_->slicing.units, 1e9);
+    solver_->slices = make_contractor(tables_);
+  }
+
+  const Solver* operator->() const { return solver_.get(); }
+
+ private:
+  std::shared_ptr<const plan::WideTables> tables_;
+  std::unique_ptr<Interpreter> solver_;
+};
+
+plan::ContractionLimits limits_of(std::uint64_t seed) {
+  return {.tile_lines = seed % 2 == 0 ? 2U : 1024U, .widest = seed % 3 == 0 ? 6U : 31U};
+}
+
+Network dense_network(std::uint64_t seed, bool whole_weights) {
+  Network network = parse(std::string(seed % 4 < 2 ? "units binary; " : "") +
+                          "offset 0.7; input real x; output s[10], lone; {x, s} -- s");
+  Random random(seed);
+  for (double& value : network.values)
+    value = whole_weights ? std::round(random.uniform(-1, 1)) : random.uniform(-1, 1);
+  network.temperature = std::array{1.0, 3.0, 1e-3, 0.05, 1.0}.at(seed % 5);
+  return network;
+}
+
+std::vector<double> with_input(const Network& network) {
+  std::vector<double> clamps(network.unit_count(), NAN);
+  clamps[0] = 0.5;
+  return clamps;
+}
+
+}  // namespace
+
+TEST_CASE("compiled ground states and their counts agree with enumeration") {
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    CAPTURE(seed);
+    const Network network = dense_network(seed, seed < 12);
+    const std::vector<double> clamps = with_input(network);
+    const Enumeration exact = enumerate(network, clamps);
+    const double least = std::ranges::min(exact.energies);
+    const GroundState found = Compiled(network, Asks::States, limits_of(seed))->least_energy(clamps, {});
+    CHECK_THAT(network.energy(found.state.data()), WithinAbs(least, 1e-12));
+    const auto ties =
+        std::ranges::count_if(exact.energies, [&](double energy) { return energy < least + 1e-9; });
+    CHECK(found.count == (seed < 12 ? std::optional<std::uint64_t>(ties) : std::nullopt));
+  }
+}
+
+TEST_CASE("compiled moments agree with enumeration at any temperature") {
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    const Network network = dense_network(seed, false);
+    const std::vector<double> clamps = with_input(network);
+    const Enumeration exact = enumerate(network, clamps);
+    const Moments found = Compiled(network, Asks::Moments, limits_of(seed))->moments(clamps, {}).value;
+    Moments misses;  // the means of the deviations from what was found, and of their squares
+    for (std::size_t index = 0; index < exact.states.size(); ++index) {
+      const auto add = [&](Spread& spread, double deviation) {
+        spread.mean += exact.chances[index] * deviation;
+        spread.variance += exact.chances[index] * deviation * deviation;
+      };
+      add(misses.energy, exact.energies[index] - found.energy.mean);
+      add(misses.magnetization,
+          std::reduce(exact.states[index].begin() + 1, exact.states[index].end()) - found.magnetization.mean);
+    }
+    for (const auto quantity : {&Moments::energy, &Moments::magnetization}) {
+      CHECK_THAT((misses.*quantity).mean, WithinAbs(0, 1e-9));
+      CHECK_THAT((found.*quantity).variance, WithinAbs((misses.*quantity).variance, 1e-9));
+    }
+  }
+}
+
+TEST_CASE("compiled draws follow the distribution") {
+  constexpr std::size_t kDraws = 20000;
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    CAPTURE(seed);
+    const Network network = dense_network(seed, seed % 5 == 2);
+    const std::vector<double> clamps = with_input(network);
+    std::map<std::vector<double>, double> counts;
+    Compiled(network, Asks::States, limits_of(seed))
+        ->draw(clamps, kDraws, {.seed = seed}, [&](const auto& state) { ++counts[state]; });
+    const Enumeration exact = enumerate(network, clamps);
+    for (std::size_t index = 0; index < exact.states.size(); ++index) {
+      const double expected = kDraws * exact.chances[index];
+      REQUIRE_THAT(counts[exact.states[index]],
+                   WithinAbs(expected, (5 * std::sqrt(expected)) + (expected > 1e-6 ? 3 : 0.5)));
+    }
+  }
+}
+
+TEST_CASE("compiled counts go beyond a double") {
+  const Network network = parse("output s[1100], t[5]; t -- t = 1");
+  const GroundState found =
+      Compiled(network, Asks::States, {})->least_energy(std::vector<double>(1105, NAN), {});
+  CHECK_THAT(found.log_count.value(), WithinAbs(1101 * std::numbers::ln2, 1e-9));
+}
+
+TEST_CASE("huge weights do not drown small ones in a compiled ground state") {
+  Network network = dense_network(2, false);
+  network.values[20] = 1e20;
+  const std::vector<double> clamps = with_input(network);
+  CHECK(Compiled(network, Asks::States, {})->least_energy(clamps, {}).state ==
+        StateQueries(network, clamps, {}, Asks::InterpretedStates).least_energy(clamps).found.state);
+}
+
+TEST_CASE("a wide network's states are compiled unasked, from checkpoints where memory is short") {
+  Network network = parse("output s[60]; for i in 15..60 { s[i] -- s[i - 15..i] }");
+  Random random(1);
+  for (double& value : network.values) value = random.uniform(-1, 1);
+  const std::vector<double> clamps(60, NAN);
+  const std::vector<double> best =
+      StateQueries(network, clamps, {}, Asks::InterpretedStates).least_energy(clamps).found.state;
+  for (const double memory : {1e9, 8e6}) {
+    const EngineOptions options{.choice = EngineChoice::Exact, .max_memory = memory};
+    const plan::Strategy strategy = admit(network, {.asks = Asks::States, .only_first_phase = true}, options);
+    REQUIRE(strategy.contracted);
+    const bool runs_again =
+        strategy.contracted->schedule.there_and_back.size() > 2 * strategy.contracted->fusion.passes.size();
+    CHECK(runs_again == (memory < 1e9));
+    CHECK(StateQueries(network, clamps, options).least_energy(clamps).found.state == best);
+  }
+}
+
+}  // namespace bmc::test
