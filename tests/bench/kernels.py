@@ -4,8 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from harness import PROGRAMS, Kernel, Ratio, best_seconds, geometric_mean, run
 
@@ -87,6 +89,46 @@ def jax(_scratch: Path) -> list[Ratio]:
             geometric_mean([beside_jax_at(*size) for size in SIZES.items()]),
         )
     ]
+
+
+def dense(_scratch: Path) -> list[Ratio]:
+    """The loss and gradient of a chain with a dense layer of inputs, beside only that layer's two products."""
+    import bmc
+
+    ratios = []
+    for inputs, outputs in ((72, 6), (300, 100), (784, 10)):
+        chain = f"for i in 1..{outputs} {{ y[i - 1] -- y[i] }}"
+        model = bmc.parse(f"input real x[{inputs}]; output y[{outputs}]; x -- y; {chain}")
+        times = [beside_products(model, rows) for rows in (512, 4096)]
+        ratios.append(
+            Ratio(
+                f"loss + gradient, {inputs} inputs to {outputs} outputs",
+                "NumPy's two products",
+                geometric_mean(times),
+            )
+        )
+    return ratios
+
+
+def beside_products(model: Any, rows: int) -> float:
+    random = np.random.default_rng(0)
+    params = random.normal(0, 0.05, len(model.params))
+    x, y = (
+        random.normal(size=(rows, len(model.input_names))),
+        random.choice([-1.0, 1.0], (rows, len(model.output_names))),
+    )
+    weights = params[: x.shape[1] * y.shape[1]].reshape(x.shape[1], -1)
+    fields, gradient = np.empty_like(y), np.empty_like(weights)
+    jobs = (
+        lambda: model.loss(params, x, y),
+        lambda: (np.matmul(x, weights, out=fields), np.matmul(x.T, y, out=gradient)),
+    )
+    with threadpool_limits(1):
+        ours, theirs = np.min([[best_seconds(job) for job in jobs] for _ in range(10)], axis=0)
+    print(
+        f"{weights.shape}, {rows} rows: NumPy {1e9 * theirs / rows:.0f} ns, bmc {1e9 * ours / rows:.0f} ns for a row"
+    )
+    return theirs / ours
 
 
 def calls(_scratch: Path) -> list[Ratio]:

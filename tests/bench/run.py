@@ -10,7 +10,7 @@ import matplotlib.pyplot as plt
 from contractions import contractions
 from harness import Ratio, use_cores
 from interop import interop
-from kernels import calls, jax, scalar
+from kernels import calls, dense, jax, scalar
 from layers import layers
 from processes import compiling, ranks, rows, threads, training
 from run_bmc import BMC, markdown_table
@@ -27,6 +27,7 @@ BENCHMARKS = {
         contractions,
         scalar,
         jax,
+        dense,
         layers,
         sampling,
         training,
