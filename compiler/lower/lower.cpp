@@ -15,6 +15,8 @@ using Operands = std::vector<std::uint32_t>;
 // A longer sum becomes a tree of such ones, so its rounding error grows only with the depth.
 constexpr std::size_t kLongestSum = 8;
 
+constexpr double kWorkOfLayerEdge = 0.125;  // beside a joint state or a term
+
 // Levels within a tile. Steps take the levels from 0 up, and parts of long sums those from kFirstSumLevel.
 constexpr std::int64_t kFirstSumLevel = -100;
 constexpr std::int64_t kStartLevel = -1;
@@ -41,8 +43,9 @@ class Lowering {
     }
     lower_clamped_terms();
     locate_results();
-    program_.work = 1 + static_cast<double>(network_.edges.size() + network_.unit_count()) +
-                    (wide_ ? wide_->work() : plan_.work());
+    const auto layer_edges = static_cast<double>(network_.edges.size() - terms_.edges.size());
+    program_.work =
+        1 + terms_.count + (kWorkOfLayerEdge * layer_edges) + (wide_ ? wide_->work() : plan_.work());
     if (wide_) lower_wide_tables(*wide_);
     program_.operations = std::move(operations_).finish();
     return std::move(program_);

@@ -162,7 +162,8 @@ std::optional<Schedule> schedule_passes(const Fusion& fusion, const ContractionL
   Scheduler total(fusion, schedule, WayBack::None);
   total.go_forward();
   schedule.total = std::move(total.actions);
-  if (static_cast<double>(schedule.lines = total.lines()) > most_lines) return std::nullopt;
+  schedule.lines = total.lines();
+  if (static_cast<double>(schedule.lines) > most_lines) return std::nullopt;
   if (limits.way_back == WayBack::None) return schedule;
 
   double least = INFINITY;

@@ -124,9 +124,10 @@ class TreeBuilder {
     }
     std::vector<double> work(tensors.size());
     const auto work_of = [&](std::uint32_t tensor) { return tensor == kNone ? 0 : work[tensor]; };
-    for (auto tensor = parents_first.rbegin(); tensor != parents_first.rend(); ++tensor) {
-      const auto& operands = tensors[*tensor].operands;
-      work[*tensor] = entries(*tensor) + work_of(operands[0]) + work_of(operands[1]) + work_of(operands[2]);
+    for (; !parents_first.empty(); parents_first.pop_back()) {
+      const std::uint32_t tensor = parents_first.back();
+      const auto& operands = tensors[tensor].operands;
+      work[tensor] = entries(tensor) + work_of(operands[0]) + work_of(operands[1]) + work_of(operands[2]);
     }
     std::vector<std::uint32_t> place(tensors.size());
     std::uint32_t end = tensors.size();

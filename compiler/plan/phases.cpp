@@ -12,7 +12,7 @@ namespace bmc::plan {
 namespace {
 
 // A lone row leaves the other lanes of narrow tables empty, so it takes wide ones sooner.
-constexpr std::uint32_t kWidestForOneRow = 5;
+constexpr std::uint32_t kWidestForOneRow = 7;
 constexpr double kWorkWorthWideCode = 1e4;  // joint states; less is done before LLVM would be
 
 bool clamps(Clamping clamping, Role role) {

@@ -50,7 +50,10 @@ bool BatchKernel::takes_long(Quantity quantity, const bmc_call& call) const {
 
 std::size_t BatchKernel::chunk_rows(Quantity quantity, const bmc_call& call) const {
   const Cost cost = cost_of(quantity, call);
-  const double worth = std::min((kChunkWork + (16 * cost.once)) / cost.for_each_row, kMostChunkRows);
+  // Each chunk reads shared parameters, and adds its gradient to the others.
+  const double for_parameters = call.param_stride == 0 ? 64 * static_cast<double>(network_.values.size()) : 0;
+  const double worth =
+      std::min((kChunkWork + (16 * cost.once) + for_parameters) / cost.for_each_row, kMostChunkRows);
   return kLeastChunkRows * (1 + (static_cast<std::size_t>(worth) / kLeastChunkRows));
 }
 

@@ -73,6 +73,8 @@ def files(scratch):
         (3, "infer wide.bm --max-memory 10M --clamp a=1", 1e-12),
         (3, "infer wide.bm --engine gibbs --samples 1024 --moments", 0),
         (2, "map wide.bm --engine gibbs", 0),
+        (3, "map wide.bm", 0),
+        (2, "infer wide.bm --moments", 1e-12),
     ],
 )
 def test_ranks_give_what_one_process_gives(ranks, arguments, tolerance):

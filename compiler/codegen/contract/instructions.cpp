@@ -41,6 +41,7 @@ class Loops {
             return from_lanes(each);
           });
           if (semiring_.is_plain) entry[0] = guarded(entry[0] * scale);
+          entry = semiring_.settled(entry);
           const unsigned copies = order == LaneOrder::Equal ? kLineLanes / lanes_ : 1;
           for (unsigned copy = 0; copy < copies; ++copy)
             planes_.set(element(line, lane + (copy * lanes_)), entry);
@@ -51,12 +52,12 @@ class Loops {
 
   void contract() {
     const Value has_c = words_[&Words::c] != kNone;
-    for_term_counts([&](const Terms& terms) {
+    for_term_counts(is_unrolled() ? 1 : 2, [&](const Terms& terms) {
       const auto emit = [&](std::optional<bool> known_c) {
         std::vector<Entry> held;  // the lines of B, where they fit in the registers
         const auto hold = [&](std::span<const Value> at) {
           for (unsigned lane = 0; known_c && lane < kLineLanes; lane += lanes_) {
-            for (const int term : {0, 1})
+            for (std::size_t term = 0; term < terms.known; ++term)
               held.push_back(term_of(at[1], terms.strides[1] * term, builder_.integer(lane)));
           }
         };
@@ -69,19 +70,19 @@ class Loops {
             Entry entry = sum_of_terms(terms, products(terms, at, lane, next_held));
             if (known_c.value_or(false)) entry = times_c(entry);
             if (!known_c) entry = builder_.changed_when(has_c, entry, times_c);
-            planes_.set(element(line, lane), semiring_.settled(guarded(entry)));
-            next_held = next_held.subspan(known_c ? 2 : 0);
+            planes_.set(element(line, lane), guarded(entry));
+            next_held = next_held.subspan(known_c ? terms.known : 0);
           });
         };
         for_lines({terms.a, terms.b, tensor(&Words::c)}, write_line, hold);
       };
-      if (!terms.is_pair || !is_unrolled()) return emit(std::nullopt);
+      if (terms.known == 0 || !is_unrolled()) return emit(std::nullopt);
       builder_.when(has_c, [&] { emit(true); }, [&] { emit(false); });
     });
   }
 
   void contract_back() {
-    for_term_counts([&](const Terms& terms) {
+    for_term_counts(2, [&](const Terms& terms) {
       const std::array to_back{(words_[&Words::back_a] - words_[&Words::a]) * kLineBytes,
                                (words_[&Words::back_b] - words_[&Words::b]) * kLineBytes};
       for_lines({terms.a, terms.b, terms.a}, [&](Value line, std::span<const Value> at) {
@@ -138,10 +139,10 @@ class Loops {
     Value b;
     std::array<Value, 2> strides;
     Value count;
-    bool is_pair;
+    std::size_t known;  // the count, if this code is for that one alone, and otherwise 0
   };
 
-  // A term's product, by its number and, for a pair, that number as known here.
+  // A term's product, by its number and, if the count is known, that number as known here.
   using Product = std::function<Entry(Value term, std::size_t known)>;
 
   [[nodiscard]] Value tensor(std::uint32_t Words::* which) const {
@@ -202,8 +203,8 @@ class Loops {
                     [&](std::size_t order) { emit(static_cast<LaneOrder>(order), offsets); });
   }
 
-  // Emits the code for sums of two terms, and for any other. A clamp leaves one term.
-  void for_term_counts(const std::function<void(const Terms&)>& emit) {
+  // Emits the code for each count from `least_known` to 2, and for any other. A clamp leaves one term.
+  void for_term_counts(std::size_t least_known, const std::function<void(const Terms&)>& emit) {
     const ir::Variable first = builder_.variable(builder_.integer(0));
     const ir::Variable count = builder_.variable(words_[&Words::terms]);
     builder_.when(words_[&Words::clamp] != kNone, [&] {
@@ -213,17 +214,20 @@ class Loops {
     });
     const std::array strides{words_[&Words::a_stride] * sizeof(double),
                              words_[&Words::b_stride] * sizeof(double)};
-    const auto terms = [&](bool is_pair) {
+    const auto terms = [&](std::size_t known) {
       return Terms{tensor(&Words::a) + (first.get() * strides[0]),
-                   tensor(&Words::b) + (first.get() * strides[1]), strides, count.get(), is_pair};
+                   tensor(&Words::b) + (first.get() * strides[1]), strides, count.get(), known};
     };
-    builder_.when(count.get() == 2, [&] { emit(terms(true)); }, [&] { emit(terms(false)); });
+    const Value is_known = (count.get() >= least_known) & (count.get() <= 2);
+    builder_.choose(select(is_known, count.get(), 0), 3, [&](std::size_t known) {
+      if (known == 0 || known >= least_known) emit(terms(known));
+    });
   }
 
   void for_terms(const Terms& terms, std::size_t first,
                  const std::function<void(Value term, std::size_t known)>& visit) {
-    if (!terms.is_pair) return builder_.repeat(first, terms.count, 1, [&](Value term) { visit(term, 0); });
-    for (std::size_t term = first; term < 2; ++term) visit(builder_.integer(term), term);
+    if (terms.known == 0) return builder_.repeat(first, terms.count, 1, [&](Value term) { visit(term, 0); });
+    for (std::size_t term = first; term < terms.known; ++term) visit(builder_.integer(term), term);
   }
 
   [[nodiscard]] Entry term_of(Value first, Value offset, Value lane) const {
@@ -237,9 +241,10 @@ class Loops {
       const Entry of_a = term_of(a, term * terms.strides[0], lane);
       return semiring_.multiply(of_a, held.empty() ? term_of(b, term * terms.strides[1], lane) : held[known]);
     };
-    if (!terms.is_pair) return product;
-    const std::array both{product(builder_.integer(0), 0), product(builder_.integer(1), 1)};
-    return [both](Value /*term*/, std::size_t known) { return both.at(known); };
+    if (terms.known == 0) return product;
+    std::vector<Entry> all(terms.known);
+    for (std::size_t term = 0; term < all.size(); ++term) all[term] = product(builder_.integer(term), term);
+    return [all](Value /*term*/, std::size_t known) { return all[known]; };
   }
 
   Entry sum_of_terms(const Terms& terms, const Product& product) {

@@ -19,7 +19,7 @@ class Semiring {
 
   [[nodiscard]] virtual Entry multiply(const Entry& a, const Entry& b) const = 0;
   [[nodiscard]] virtual Entry add(const Entry& a, const Entry& b) const = 0;
-  // What is stored in place of a result.
+  // Applied to the inputs of a pass, which is too short for a mantissa to grow out of range.
   [[nodiscard]] virtual Entry settled(Entry entry) const { return entry; }
 
   std::string name;

@@ -31,7 +31,7 @@ void build_factor(const JobView& job, const Slots& slots, const Semiring& semiri
     const Entry weight = coupling(arm + 2);
     builder.repeat(1 << arm, [&](Value state) {
       planes.set(element(on, state + (1 << arm)),
-                 semiring.settled(semiring.multiply(planes.get(element(on, state), 1), weight)));
+                 semiring.multiply(planes.get(element(on, state), 1), weight));
     });
   });
 }
