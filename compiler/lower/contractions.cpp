@@ -121,6 +121,7 @@ class ContractionLowering {
     words.terms = tree_.sizes[tensor.summed];
     words.a_stride = strides[1][tensor.summed];
     words.b_stride = strides[2][tensor.summed];
+    words.c_stride = strides[3][tensor.summed];
     words.clamp = clamp_of_(tables_.slicing.plan.steps[tensor.summed].unit);
     return words;
   }
@@ -185,7 +186,7 @@ class ContractionLowering {
     for (std::size_t which = 0; which < tensor.operands.size() && tensor.operands.at(which) != kNone;
          ++which) {
       const std::uint32_t operand = tensor.operands.at(which);
-      const bool is_plain_factor = which == 2 || tensor.summed == kNone;
+      const bool is_plain_factor = which >= tensor.summed_operands();
       if (is_plain_factor && fusion_.inner(pass, operand) == fusion_.inner(pass, member)) {
         code.probabilities[operand] = own;
         continue;
@@ -206,6 +207,7 @@ class ContractionLowering {
           contracting(Instruction::ContractBack, pass, member, given, code.values_at(tensor.operands)));
       words.back_a = Code::at(code.probabilities, tensor.operands[0]);
       words.back_b = Code::at(code.probabilities, tensor.operands[1]);
+      words.back_c = Code::at(code.probabilities, tensor.operands[2]);
     }
     for (const std::uint32_t operand : tensor.operands) {
       const std::uint32_t input = input_number(pass, operand);

@@ -39,8 +39,8 @@ enum class Instruction : std::uint8_t {
   Gather,        // `result` from input `a`
   Contract,      // `result` from `a`, `b` and `c`
   Clear,         // `terms` lines of `result`
-  ContractBack,  // shares the probabilities in `result` among the terms, and adds them to `back_a` and
-                 // `back_b`
+  ContractBack,  // shares the probabilities in `result` among the terms, and adds them to their operands'
+                 // `back`
   Spread,        // adds those in `result` to `back_a`
   Scatter,       // adds those in `result` to input `a`
 };
@@ -58,9 +58,11 @@ struct InstructionWords {
   std::uint32_t c = kNone;
   std::uint32_t back_a = kNone;
   std::uint32_t back_b = kNone;
+  std::uint32_t back_c = kNone;
   std::uint32_t terms = 1;
   std::uint32_t a_stride = 0;  // between terms
   std::uint32_t b_stride = 0;
+  std::uint32_t c_stride = 0;
   std::uint32_t clamp = kNone;  // where a value may fix the summed index
   std::uint32_t lane_order = 0;
   std::uint32_t lanes = 0;  // their offsets

@@ -90,7 +90,8 @@ class TreeBuilder {
     }
   }
 
-  // Multiplies the smallest tensor by the one that it widens least, until two are left for the sum.
+  // Multiplies the smallest tensor by the one that it widens least, until two are left for the sum, or three
+  // whose next product would be as large as its result.
   std::uint32_t sum_out(Index step) {
     add_factors(step);
     const auto by_size = [&](std::uint32_t tensor) { return entries(tensor); };
@@ -104,6 +105,13 @@ class TreeBuilder {
           [&](std::uint32_t other) {
             return tree_.entries(united(tree_.tensors[smallest], tree_.tensors[other]));
           });
+      if (left.size() == 2) {
+        const Tensor two{united(tree_.tensors[smallest], tree_.tensors[*partner])};
+        std::vector<Index> indices = united(two, tree_.tensors[left[partner == left.begin() ? 1 : 0]]);
+        std::erase(indices, step);
+        if (tree_.entries(two.indices) >= tree_.entries(indices))
+          return add({std::move(indices), {left[1], smallest, left[0]}, step, true});
+      }
       const std::uint32_t both = product(smallest, *partner);
       left.erase(partner);
       left.insert(std::ranges::lower_bound(left, entries(both), {}, by_size), both);

@@ -169,7 +169,7 @@ Fusion::Fusion(ContractionTree contractions, std::uint32_t tile_lines)
       const bool is_remade = *member != pass.result() && needed_back[*member];
       for (std::size_t which = 0; which < tensor.operands.size(); ++which) {
         if (tensor.operands.at(which) != kNone)
-          needed_back[tensor.operands.at(which)] = is_remade || (which < 2 && tensor.summed != kNone);
+          needed_back[tensor.operands.at(which)] = is_remade || which < tensor.summed_operands();
       }
     }
   }

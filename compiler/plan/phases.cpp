@@ -13,6 +13,7 @@ namespace {
 
 // A lone row leaves the other lanes of narrow tables empty, so it takes wide ones sooner.
 constexpr std::uint32_t kWidestForOneRow = 7;
+constexpr std::uint32_t kWiderInCache = 4;
 constexpr double kWorkWorthWideCode = 1e4;  // joint states; less is done before LLVM would be
 
 bool clamps(Clamping clamping, Role role) {
@@ -79,8 +80,11 @@ std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanO
     for (Step& step : plan.steps) step.kind = Step::Kind::Table;
   }
   FittedPlan fitted{std::move(plan)};
+  // A few wider steps are quicker across rows too, while all their tables stay in the cache.
+  const bool narrow =
+      fitted.width() <= widest || (!lone && fitted.work() <= step_work(widest + kWiderInCache));
   if (!options.for_kernel || !fitted.uses(Step::Kind::Table) ||
-      (fitted.width() <= widest && fitted.table_bytes() <= options.tables.memory))
+      (narrow && fitted.table_bytes() <= options.tables.memory))
     return fitted;
   // Slices come in powers of two, so other numbers of ranks need more of them to share them evenly.
   const std::size_t least_slices = std::has_single_bit(ranks) ? ranks : 2 * ranks;

@@ -122,8 +122,7 @@ class Run {
   // One sum of a pass, as it lies in the scratch space.
   struct Choice {
     Index summed;
-    std::array<std::size_t, 2> places;
-    std::array<plan::Strides, 2> strides;
+    std::vector<std::pair<std::size_t, plan::Strides>> operands;  // with their places
     std::vector<double> uniforms;  // for each state, so that threads change nothing
   };
 
@@ -132,11 +131,9 @@ class Run {
     for (auto member = pass.members.rbegin(); member != pass.members.rend(); ++member) {
       const plan::Tensor& tensor = fusion_.tree.tensors[*member];
       if (tensor.summed == kNone) continue;
-      const auto& [a, b, c] = tensor.operands;
-      Choice& choice = choices.emplace_back(Choice{tensor.summed,
-                                                   {task_.program.remade_at[a], task_.program.remade_at[b]},
-                                                   {fusion_.in_tile(pass, a), fusion_.in_tile(pass, b)},
-                                                   std::vector<double>(task_.states)});
+      Choice& choice = choices.emplace_back(Choice{tensor.summed, {}, std::vector<double>(task_.states)});
+      for (const std::uint32_t operand : std::span(tensor.operands).first(tensor.summed_operands()))
+        choice.operands.emplace_back(task_.program.remade_at[operand], fusion_.in_tile(pass, operand));
       RandomStream random(derive_seed(task_.seed, tensor.summed));
       for (double& uniform : choice.uniforms) uniform = random.uniform();
     }
@@ -144,14 +141,16 @@ class Run {
   }
 
   void choose(const Choice& choice, const double* scratch, std::size_t state) {
-    std::array<const double*, 2> off{};
-    std::array<const double*, 2> on{};
-    for (const std::size_t side : {0, 1}) {
-      off.at(side) = scratch + (choice.places.at(side) * kLineLanes) + offset(choice.strides.at(side), state);
-      on.at(side) = off.at(side) + choice.strides.at(side)[choice.summed];
+    std::array<const double*, 3> off{};
+    std::array<const double*, 3> on{};
+    std::size_t count = 0;
+    for (const auto& [place, strides] : choice.operands) {
+      off.at(count) = scratch + (place * kLineLanes) + offset(strides, state);
+      on.at(count) = off.at(count) + strides[choice.summed];
+      ++count;
     }
     result_.on[(unit_of(choice.summed) * task_.states) + state] =
-        choice.uniforms[state] < task_.rules.chance(off, on, plane_) ? 1 : 0;
+        choice.uniforms[state] < task_.rules.chance({off.data(), count}, {on.data(), count}, plane_) ? 1 : 0;
   }
 
   // The indices of the pass's result are chosen already, so each state lies in one tile. Only those are made

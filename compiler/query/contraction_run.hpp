@@ -10,12 +10,13 @@ namespace bmc {
 
 // What a run needs to know of its semiring's entries. Their parts lie `plane` numbers apart.
 struct EntryRules {
+  using Factors = std::span<const double* const>;
+
   // From a term of -H/T, and the value of the unit if this is the one factor that counts it.
   std::function<void(double exponent, double unit, double* entry, std::size_t plane)> write;
 
-  // Of the two terms of a sum, each a product of two entries: the probability of the second.
-  std::function<double(std::array<const double*, 2> off, std::array<const double*, 2> on, std::size_t plane)>
-      chance;
+  // Of the two terms of a sum, each a product of entries: the probability of the second.
+  std::function<double(Factors off, Factors on, std::size_t plane)> chance;
 };
 
 struct Contracted {

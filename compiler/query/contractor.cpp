@@ -12,7 +12,18 @@
 namespace bmc {
 namespace {
 
-using Factors = std::array<const double*, 2>;
+using Factors = EntryRules::Factors;
+
+// From the last to the first, in which order the contractions have guarded it.
+double product_of(Factors factors) {
+  return std::accumulate(factors.rbegin(), factors.rend(), 1.0,
+                         [](double product, const double* entry) { return product * *entry; });
+}
+
+double sum_of(Factors factors, std::size_t part) {
+  return std::accumulate(factors.rbegin(), factors.rend(), 0.0,
+                         [&](double sum, const double* entry) { return sum + entry[part]; });
+}
 
 void write_extended(double exponent, double* entry, std::size_t plane) {
   entry[plane] = std::round(exponent * std::numbers::log2e);
@@ -34,9 +45,9 @@ EntryRules sum_rules(bool extended, bool with_moments) {
     for (const double part : {exponent, 0.0, unit, 0.0}) *(entry += plane) = part;
   };
   const auto chance = [=](Factors off, Factors on, std::size_t plane) {
-    const double lead = extended ? (off[0][plane] + off[1][plane]) - (on[0][plane] + on[1][plane]) : 0;
-    const double second = *on[0] * *on[1];
-    return second / (second + std::ldexp(*off[0] * *off[1], static_cast<int>(std::clamp(lead, -2e3, 2e3))));
+    const double lead = extended ? sum_of(off, plane) - sum_of(on, plane) : 0;
+    const double second = product_of(on);
+    return second / (second + std::ldexp(product_of(off), static_cast<int>(std::clamp(lead, -2e3, 2e3))));
   };
   return {write, chance};
 }
@@ -47,7 +58,7 @@ EntryRules maximum_rules(unsigned count_parts) {
     for (std::size_t part = 1; part <= count_parts; ++part) entry[part * plane] = part == 1 ? 1 : 0;
   };
   return {write, [](Factors off, Factors on, std::size_t /*plane*/) {
-            return *on[0] + *on[1] > *off[0] + *off[1] ? 1.0 : 0.0;
+            return sum_of(on, 0) > sum_of(off, 0) ? 1.0 : 0.0;
           }};
 }
 

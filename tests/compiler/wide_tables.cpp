@@ -57,8 +57,9 @@ TEST_CASE("wide tables agree with enumeration in every variant, with little memo
 }
 
 TEST_CASE("tables of many blocks agree with the interpreter, whatever the memory") {
-  const std::string source = GENERATE("output s[26]; for i in 13..26 { s[i] -- s[i - 13..i] }",
-                                      "units binary; output v[12]; hidden h[150]; v -- h");
+  const std::string source =
+      GENERATE("output s[26]; for i in 13..26 { s[i] -- s[i - 13..i] }",
+               "units binary; output v[12]; hidden h[150]; v -- h", "output s[17]; s -- s");
   Network network = parse(source);
   Random random(1);
   for (double& value : network.values) value = random.uniform(-1, 1);

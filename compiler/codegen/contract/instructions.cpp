@@ -54,9 +54,10 @@ class Loops {
     const Value has_c = words_[&Words::c] != kNone;
     for_term_counts(is_unrolled() ? 1 : 2, [&](const Terms& terms) {
       const auto emit = [&](std::optional<bool> known_c) {
+        const bool holds = is_unrolled() && terms.known > 0;
         std::vector<Entry> held;  // the lines of B, where they fit in the registers
         const auto hold = [&](std::span<const Value> at) {
-          for (unsigned lane = 0; known_c && lane < kLineLanes; lane += lanes_) {
+          for (unsigned lane = 0; holds && lane < kLineLanes; lane += lanes_) {
             for (std::size_t term = 0; term < terms.known; ++term)
               held.push_back(term_of(at[1], terms.strides[1] * term, builder_.integer(lane)));
           }
@@ -71,11 +72,12 @@ class Loops {
             if (known_c.value_or(false)) entry = times_c(entry);
             if (!known_c) entry = builder_.changed_when(has_c, entry, times_c);
             planes_.set(element(line, lane), guarded(entry));
-            next_held = next_held.subspan(known_c ? terms.known : 0);
+            next_held = next_held.subspan(holds ? terms.known : 0);
           });
         };
-        for_lines({terms.a, terms.b, tensor(&Words::c)}, write_line, hold);
+        for_lines(terms.firsts, write_line, hold);
       };
+      if (terms.strides.size() > 2) return emit(false);
       if (terms.known == 0 || !is_unrolled()) return emit(std::nullopt);
       builder_.when(has_c, [&] { emit(true); }, [&] { emit(false); });
     });
@@ -84,8 +86,9 @@ class Loops {
   void contract_back() {
     for_term_counts(2, [&](const Terms& terms) {
       const std::array to_back{(words_[&Words::back_a] - words_[&Words::a]) * kLineBytes,
-                               (words_[&Words::back_b] - words_[&Words::b]) * kLineBytes};
-      for_lines({terms.a, terms.b, terms.a}, [&](Value line, std::span<const Value> at) {
+                               (words_[&Words::back_b] - words_[&Words::b]) * kLineBytes,
+                               (words_[&Words::back_c] - words_[&Words::c]) * kLineBytes};
+      for_lines(terms.firsts, [&](Value line, std::span<const Value> at) {
         for_vectors(false, [&](Value lane) {
           const Product product = products(terms, at, lane);
           const Ratio total = weight_of(sum_of_terms(terms, product));
@@ -95,7 +98,7 @@ class Loops {
             const Value share =
                 scale *
                 (own.exponent ? own.mantissa * power_of_two(*own.exponent - *total.exponent) : own.mantissa);
-            for (const std::size_t side : {0, 1})
+            for (std::size_t side = 0; side < terms.strides.size(); ++side)
               add_to(element(at[side] + to_back.at(side) + (term * terms.strides.at(side)), lane), share);
           });
         });
@@ -133,11 +136,10 @@ class Loops {
   [[nodiscard]] Value least() const { return -largest_of_lanes(-least_.get()); }
 
  private:
-  // The terms of a sum, from the first of A and of B on. Strides are in bytes.
+  // The terms of a sum.
   struct Terms {
-    Value a;
-    Value b;
-    std::array<Value, 2> strides;
+    std::vector<Value> firsts;   // in A, B and C
+    std::vector<Value> strides;  // in bytes, for those that have the summed index
     Value count;
     std::size_t known;  // the count, if this code is for that one alone, and otherwise 0
   };
@@ -212,16 +214,20 @@ class Loops {
       first.set(select(clamp == 1, 1, first.get()));
       count.set(select(is_nan(clamp), count.get(), 1));
     });
-    const std::array strides{words_[&Words::a_stride] * sizeof(double),
-                             words_[&Words::b_stride] * sizeof(double)};
-    const auto terms = [&](std::size_t known) {
-      return Terms{tensor(&Words::a) + (first.get() * strides[0]),
-                   tensor(&Words::b) + (first.get() * strides[1]), strides, count.get(), known};
+    std::vector<Value> firsts;
+    std::vector<Value> strides;
+    for (const auto& [place, stride] : {std::pair{&Words::a, &Words::a_stride},
+                                        {&Words::b, &Words::b_stride},
+                                        {&Words::c, &Words::c_stride}})
+      firsts.push_back(tensor(place) + (first.get() * strides.emplace_back(words_[stride] * sizeof(double))));
+    const auto emit_for = [&](std::ptrdiff_t summed, std::size_t least) {
+      const Value is_known = (count.get() >= least) & (count.get() <= 2);
+      builder_.choose(select(is_known, count.get(), 0), 3, [&](std::size_t known) {
+        if (known == 0 || known >= least)
+          emit({firsts, {strides.begin(), strides.begin() + summed}, count.get(), known});
+      });
     };
-    const Value is_known = (count.get() >= least_known) & (count.get() <= 2);
-    builder_.choose(select(is_known, count.get(), 0), 3, [&](std::size_t known) {
-      if (known == 0 || known >= least_known) emit(terms(known));
-    });
+    builder_.when(strides[2] == 0, [&] { emit_for(2, least_known); }, [&] { emit_for(3, 2); });
   }
 
   void for_terms(const Terms& terms, std::size_t first,
@@ -236,10 +242,14 @@ class Loops {
 
   // The terms of B may be `held` already.
   [[nodiscard]] Product products(const Terms& terms, std::span<const Value> at, Value lane,
-                                 std::span<const Entry> held = {}) const {
-    const auto product = [this, terms, a = at[0], b = at[1], lane, held](Value term, std::size_t known) {
-      const Entry of_a = term_of(a, term * terms.strides[0], lane);
-      return semiring_.multiply(of_a, held.empty() ? term_of(b, term * terms.strides[1], lane) : held[known]);
+                                 std::span<const Entry> held = {}) {
+    const auto product = [this, terms, at, lane, held](Value term, std::size_t known) {
+      const auto operand = [&](std::size_t which) {
+        return term_of(at[which], term * terms.strides[which], lane);
+      };
+      Entry rest = held.empty() ? operand(1) : held[known];
+      if (terms.strides.size() > 2) rest = guarded(semiring_.multiply(rest, operand(2)));
+      return semiring_.multiply(operand(0), rest);
     };
     if (terms.known == 0) return product;
     std::vector<Entry> all(terms.known);
