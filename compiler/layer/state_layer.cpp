@@ -35,7 +35,7 @@ class StateLayer final : public Layer {
                         {.asks = plan::Workload::Asks::InterpretedStates, .only_first_phase = true},
                         options)) {
     const Plan& plan = slicing().plan;
-    const double bytes = plan.work() * sizeof(double) * kSweepRows * tbb::this_task_arena::max_concurrency();
+    const double bytes = plan.work() * sizeof(double) * kPassRows * tbb::this_task_arena::max_concurrency();
     if (slicing().units.empty() && plan.width() <= kWidestLaneTable &&
         bytes <= strategy_.planning.tables.memory)
       lanes_.emplace(untied_.network(), untied_.adjacency(), plan);
@@ -43,7 +43,7 @@ class StateLayer final : public Layer {
   }
 
   [[nodiscard]] bool takes_long(std::size_t rows) const override {
-    return !lanes_ || row_work_ * static_cast<double>(std::max(rows, kSweepRows)) > kLongWork;
+    return !lanes_ || row_work_ * static_cast<double>(std::max(rows, kPassRows)) > kLongWork;
   }
 
  private:
@@ -52,8 +52,7 @@ class StateLayer final : public Layer {
   void run_checked(Task task, double temperature, const Arrays& arrays, const Job& job) const override {
     if (task != Task::Likeliest && task != Task::Draw)
       throw std::logic_error("a layer was asked what it was not made for");
-    const auto task_rows =
-        kSweepRows * static_cast<std::size_t>(std::ceil(kTaskWork / row_work_ / kSweepRows));
+    const auto task_rows = kPassRows * static_cast<std::size_t>(std::ceil(kTaskWork / row_work_ / kPassRows));
     const std::size_t size = std::min(task_rows, Block::rows_that_fit(network));
     const tbb::blocked_range<std::size_t> blocks(0, (arrays.rows() + size - 1) / size, task_rows / size);
     const auto find = [&](const tbb::blocked_range<std::size_t>& some) {

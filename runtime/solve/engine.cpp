@@ -22,7 +22,9 @@ void Engine::evaluate(Quantity quantity, bmc_call call, const Job& cancellable,
   call.parallel_for = [](void* given, std::size_t count, void (*task)(void*, std::size_t), void* data) {
     const auto [engine, watched] = *static_cast<decltype(context)*>(given);
     if (watched->is_cancelled()) return;
-    tbb::parallel_for(std::size_t{0}, count, [&](std::size_t index) { task(data, index); });
+    tbb::parallel_for(std::size_t{0}, count, [&, job = watched](std::size_t index) {
+      if (!job->is_cancelled()) task(data, index);
+    });
     if (engine->on_tasks) engine->on_tasks(count);
   };
   cancellable.throw_if_cancelled();

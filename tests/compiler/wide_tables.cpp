@@ -5,6 +5,7 @@
 #include "runtime/solve/reference/marginals.hpp"
 #include "support/catch.hpp"
 #include "support/command.hpp"
+#include "support/enumerate.hpp"
 #include "support/kernel_check.hpp"
 #include "support/variants.hpp"
 
@@ -76,6 +77,28 @@ TEST_CASE("tables of many blocks agree with the interpreter, whatever the memory
     CHECK_THAT(result.log_z, WithinAbs(exact.log_z, 1e-12 * std::abs(exact.log_z)));
     CHECK_THAT(result.means, near(exact.means, 1e-9));
     CHECK_THAT(result.correlations, near(exact.correlations, 1e-9));
+  }
+}
+
+TEST_CASE("a weight that overflows only in states that a clamp rules out changes nothing") {
+  const Network network = parse("units binary; output s[9]; s -- s = 0.1");
+  const auto engine = codegen::jit_compile(
+      codegen::Kernel(network, plan::plan_exactly(network, plan::kAnyCall, {.widest_across_rows = 0}),
+                      codegen::jit_options()));
+  const Workspace workspace(*engine);
+  for (std::size_t edge = 0; edge < network.edges.size(); ++edge) {
+    CAPTURE(edge);
+    std::vector<double> params = network.values;
+    params[edge] = 2000;
+    std::vector<double> outputs(9, NAN);
+    outputs[edge % 2 == 0 ? network.edges[edge].a : network.edges[edge].b] = 0;
+    std::vector<double> means(9);
+    bmc_call call = default_call(network, workspace);
+    call.params = params.data();
+    call.outputs = outputs.data();
+    call.means = means.data();
+    engine->evaluate(Quantity::LogZ, call);
+    REQUIRE_THAT(means, near(enumerate(network, outputs).means, 1e-9));
   }
 }
 

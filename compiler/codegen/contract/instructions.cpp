@@ -95,9 +95,11 @@ class Loops {
           const Value scale = load(ir::reals(lanes_), element(line, lane)) / total.mantissa;
           for_terms(terms, 0, [&](Value term, std::size_t known) {
             const Ratio own = weight_of(product(term, known));
-            const Value share =
-                scale *
-                (own.exponent ? own.mantissa * power_of_two(*own.exponent - *total.exponent) : own.mantissa);
+            const Value mass =
+                own.exponent ? own.mantissa * power_of_two(*own.exponent - *total.exponent) : own.mantissa;
+            // A weight may have overflowed in a state that a later clamp rules out. This turns its NaN into
+            // 0.
+            const Value share = max(scale * mass, 0);
             for (std::size_t side = 0; side < terms.strides.size(); ++side)
               add_to(element(at[side] + to_back.at(side) + (term * terms.strides.at(side)), lane), share);
           });

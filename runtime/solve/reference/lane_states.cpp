@@ -18,22 +18,22 @@
 HWY_BEFORE_NAMESPACE();
 namespace bmc::HWY_NAMESPACE {
 
-// One entry of an array, for all the rows of a sweep. It spans several vectors, which share the cost of
+// One entry of an array, for all the rows of a pass. It spans several vectors, which share the cost of
 // reading the program and hide each other's latency.
 struct alignas(sizeof(Vector)) Entry {
-  double rows[kSweepRows];
+  double rows[kPassRows];
 };
 
 // Sets each vector of `to` from the same vector of each of `from`.
 HWY_INLINE void set(Entry& to, const auto& formula, const auto&... from) {
-  for (std::size_t vector = 0; vector < kSweepRows / kLanes; ++vector)
+  for (std::size_t vector = 0; vector < kPassRows / kLanes; ++vector)
     put(to.rows, vector, formula(get(from.rows, vector)...));
 }
 
 // In tiles of two by two. Spare lanes repeat the last of the `count` rows.
 void into_lanes(const double* rows, std::size_t count, std::size_t width, Entry* HWY_RESTRICT to) {
   using Pair = double __attribute__((vector_size(16), aligned(8), may_alias));
-  for (std::size_t lane = 0; lane < kSweepRows; lane += 2) {
+  for (std::size_t lane = 0; lane < kPassRows; lane += 2) {
     const double* upper = rows + (std::min(lane, count - 1) * width);
     const double* lower = rows + (std::min(lane + 1, count - 1) * width);
     const auto tile = [&](std::size_t at) -> Pair& { return *reinterpret_cast<Pair*>(to[at].rows + lane); };
@@ -47,11 +47,11 @@ void into_lanes(const double* rows, std::size_t count, std::size_t width, Entry*
   }
 }
 
-// Tables hold logarithms, so one sweep serves for maxima and for sums.
-class StateSweep {
+// Tables hold logarithms, so one pass serves for maxima and for sums.
+class StatePass {
  public:
-  StateSweep(const Network& network, const LaneProgram& program, const StateRows& rows,
-             std::vector<double>& scratch)
+  StatePass(const Network& network, const LaneProgram& program, const StateRows& rows,
+            std::vector<double>& scratch)
       : network_(network), program_(program), rows_(rows) {
     const std::size_t units = network.unit_count();
     const std::size_t entries = program.tables.back();
@@ -68,7 +68,7 @@ class StateSweep {
   void run(std::size_t first) {
     const std::size_t units = network_.unit_count();
     const std::size_t terms = network_.values.size();
-    const std::size_t count = std::min(kSweepRows, rows_.count - first);
+    const std::size_t count = std::min(kPassRows, rows_.count - first);
     into_lanes(rows_.terms + (first * terms), count, terms, terms_);
     if (rows_.has_clamps) into_lanes(rows_.states + (first * units), count, units, values_);
     const double temperature = rows_.temperature;
@@ -126,7 +126,7 @@ class StateSweep {
 
   // For each state of the neighbours, leaves the result and the lead of on over off.
   HWY_INLINE void eliminate(std::size_t step, Entry& size) const {
-    constexpr std::size_t kVectors = kSweepRows / kLanes;
+    constexpr std::size_t kVectors = kPassRows / kLanes;
     const std::size_t states = program_.tables[step + 1] - program_.tables[step];
     Entry* results = results_ + program_.tables[step];
     Entry* leads = leads_ + program_.tables[step];
@@ -165,8 +165,8 @@ class StateSweep {
   // Turns maxima into logarithms of sums. Each long chain of operations has a loop of its own, so that the
   // processor can overlap its turns.
   static void add_lesser_states(const double* leads, double* results, std::size_t vectors) {
-    for (std::size_t first = 0; first < vectors; first += kSweepRows / kLanes) {
-      Vector odds[kSweepRows / kLanes];
+    for (std::size_t first = 0; first < vectors; first += kPassRows / kLanes) {
+      Vector odds[kPassRows / kLanes];
       for (std::size_t at = 0; at < std::size(odds); ++at)
         odds[at] = hn::Exp(kTag, hn::Neg(hn::Min(hn::Abs(get(leads, first + at)), all(kDecisiveLead))));
       for (std::size_t at = 0; at < std::size(odds); ++at)
@@ -217,10 +217,10 @@ class StateSweep {
   Entry* leads_;
 };
 
-void sweep_states(const Network& untied, const LaneProgram& program, const StateRows& rows,
-                  std::vector<double>& scratch) {
-  StateSweep sweep(untied, program, rows, scratch);
-  for (std::size_t first = 0; first < rows.count; first += kSweepRows) sweep.run(first);
+void find_lane_states(const Network& untied, const LaneProgram& program, const StateRows& rows,
+                      std::vector<double>& scratch) {
+  StatePass sweep(untied, program, rows, scratch);
+  for (std::size_t first = 0; first < rows.count; first += kPassRows) sweep.run(first);
 }
 
 }  // namespace bmc::HWY_NAMESPACE
@@ -229,11 +229,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace bmc {
 
-HWY_EXPORT(sweep_states);
+HWY_EXPORT(find_lane_states);
 
 void find_states_in_lanes(const Network& untied, const LaneProgram& program, const StateRows& rows,
                           std::vector<double>& scratch) {
-  HWY_DYNAMIC_DISPATCH(sweep_states)(untied, program, rows, scratch);
+  HWY_DYNAMIC_DISPATCH(find_lane_states)(untied, program, rows, scratch);
 }
 
 }  // namespace bmc

@@ -5,7 +5,7 @@
 
 namespace bmc {
 
-inline constexpr std::size_t kSweepRows = 2 * kMostLanes;
+inline constexpr std::size_t kPassRows = 2 * kMostLanes;
 
 // Row-major arrays for an untied network.
 struct StateRows {
