@@ -92,7 +92,7 @@ def jax(_scratch: Path) -> list[Ratio]:
 
 
 def dense(_scratch: Path) -> list[Ratio]:
-    """The loss and gradient of a chain with a dense layer of inputs, beside only that layer's two products."""
+    """The loss and gradient of a chain with dense inputs, beside only their layer's two products."""
     import bmc
 
     ratios = []
@@ -125,9 +125,7 @@ def beside_products(model: Any, rows: int) -> float:
     )
     with threadpool_limits(1):
         ours, theirs = np.min([[best_seconds(job) for job in jobs] for _ in range(10)], axis=0)
-    print(
-        f"{weights.shape}, {rows} rows: NumPy {1e9 * theirs / rows:.0f} ns, bmc {1e9 * ours / rows:.0f} ns for a row"
-    )
+    print(f"{weights.shape}, {rows} rows: NumPy {1e6 * theirs:.0f}, bmc {1e6 * ours:.0f} microseconds")
     return theirs / ours
 
 

@@ -245,7 +245,7 @@ class Loops {
   // The terms of B may be `held` already.
   [[nodiscard]] Product products(const Terms& terms, std::span<const Value> at, Value lane,
                                  std::span<const Entry> held = {}) {
-    const auto product = [this, terms, at, lane, held](Value term, std::size_t known) {
+    auto product = [this, terms, at, lane, held](Value term, std::size_t known) {
       const auto operand = [&](std::size_t which) {
         return term_of(at[which], term * terms.strides[which], lane);
       };

@@ -219,8 +219,8 @@ class StatePass {
 
 void find_lane_states(const Network& untied, const LaneProgram& program, const StateRows& rows,
                       std::vector<double>& scratch) {
-  StatePass sweep(untied, program, rows, scratch);
-  for (std::size_t first = 0; first < rows.count; first += kPassRows) sweep.run(first);
+  StatePass pass(untied, program, rows, scratch);
+  for (std::size_t first = 0; first < rows.count; first += kPassRows) pass.run(first);
 }
 
 }  // namespace bmc::HWY_NAMESPACE
