@@ -12,6 +12,9 @@ namespace {
 // caches.
 constexpr std::size_t kMostSlotsPaired = 1 << 17;
 
+// Below this, one row is quick even with its spare lanes, and a second pass would only slow compilation.
+constexpr std::size_t kLeastUnitsRowByRow = 300;
+
 // The input layers take this many rows at a time, or fewer if their inputs and drives would leave the cache.
 constexpr std::size_t kMostPanelRows = 128;
 constexpr std::size_t kPanelNumbers = 1 << 15;

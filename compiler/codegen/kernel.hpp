@@ -47,9 +47,6 @@ struct Layout {
 
 inline constexpr std::size_t kWorkspaceAlignment = 64;
 
-// Below this, one row is quick even with its spare lanes, and a second pass would only slow compilation.
-inline constexpr std::size_t kLeastUnitsRowByRow = 300;
-
 struct Kernel {
   // Calls that need what the strategy has no plan for get BMC_ERROR_CALL.
   Kernel(const Network& machine, const plan::Strategy& strategy, KernelOptions wanted);

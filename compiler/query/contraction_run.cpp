@@ -123,7 +123,6 @@ class Run {
   struct Choice {
     Index summed;
     std::vector<std::pair<std::size_t, plan::Strides>> operands;  // with their places
-    std::vector<double> uniforms;  // for each state, so that threads change nothing
   };
 
   [[nodiscard]] std::vector<Choice> choices_in(const plan::Pass& pass) const {
@@ -131,16 +130,14 @@ class Run {
     for (auto member = pass.members.rbegin(); member != pass.members.rend(); ++member) {
       const plan::Tensor& tensor = fusion_.tree.tensors[*member];
       if (tensor.summed == kNone) continue;
-      Choice& choice = choices.emplace_back(Choice{tensor.summed, {}, std::vector<double>(task_.states)});
+      Choice& choice = choices.emplace_back(Choice{tensor.summed});
       for (const std::uint32_t operand : std::span(tensor.operands).first(tensor.summed_operands()))
         choice.operands.emplace_back(task_.program.remade_at[operand], fusion_.in_tile(pass, operand));
-      RandomStream random(derive_seed(task_.seed, tensor.summed));
-      for (double& uniform : choice.uniforms) uniform = random.uniform();
     }
     return choices;
   }
 
-  void choose(const Choice& choice, const double* scratch, std::size_t state) {
+  void choose(const Choice& choice, const double* scratch, std::size_t state, double uniform) {
     std::array<const double*, 3> off{};
     std::array<const double*, 3> on{};
     std::size_t count = 0;
@@ -150,7 +147,7 @@ class Run {
       ++count;
     }
     result_.on[(unit_of(choice.summed) * task_.states) + state] =
-        choice.uniforms[state] < task_.rules.chance({off.data(), count}, {on.data(), count}, plane_) ? 1 : 0;
+        uniform < task_.rules.chance({off.data(), count}, {on.data(), count}, plane_) ? 1 : 0;
   }
 
   // The indices of the pass's result are chosen already, so each state lies in one tile. Only those are made
@@ -166,14 +163,16 @@ class Run {
       by_tile[state] = {offset(tile_strides, state), state};
     std::ranges::sort(by_tile);
     const std::vector<Choice> choices = choices_in(pass);
+    const std::uint64_t seed = derive_seed(task_.seed, index);
     const std::size_t tiles_in_task = (std::size_t{1} << pass.outer.size()) / tasks.count;
     for_tasks(index, [&](std::size_t task) {
       std::size_t made = kNone;
       for (const auto& [tile, state] : std::ranges::equal_range(
                by_tile, task, {}, [&](const auto& entry) { return entry.first / tiles_in_task; })) {
         if (std::exchange(made, tile) != tile) task_.module.tile(&job_, tile, task);
+        RandomStream random(derive_seed(seed, state));  // its own, so that threads change nothing
         for (const Choice& choice : choices)
-          choose(choice, line(task * job_.threaded * tasks.scratch_lines), state);
+          choose(choice, line(task * job_.threaded * tasks.scratch_lines), state, random.uniform());
       }
     });
   }
