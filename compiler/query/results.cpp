@@ -217,7 +217,7 @@ std::string_view coding_of(const Network& network) {
 
 std::string on_state(const Network& network, UnitId unit) {
   const Spelling* own = own_spelling(network, unit);
-  return own != nullptr ? own->on : "1";
+  return own != nullptr ? own->on() : "1";
 }
 
 const learn::Information* standard_errors(const TrainedModel& model, const Request& request) {

@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Arrays are row-major, in the order of declaration and in the network's own coding.
+/* Arrays are row-major, in the order of declaration and in the network's own coding. The value of
+   a unit with other than two states is its state's number.
    Results are overwritten, and a NULL result skips its work. */
 typedef struct bmc_call {
   size_t size;          /* sizeof(bmc_call); fields beyond it take their defaults */
@@ -38,6 +39,10 @@ typedef struct bmc_call {
      below count, in any order, and then return. Results do not depend on it. */
   void (*parallel_for)(void* context, size_t count, void (*task)(void* data, size_t index), void* data);
   void* parallel_context;
+
+  /* [rows][states]: the probability of each state of each unit but the real inputs; log_z only. */
+  double* marginals;
+  double* marginals_stderr;
 } bmc_call;
 
 enum {
@@ -53,7 +58,8 @@ enum {
   BMC_ERROR_CPU = -9,
   BMC_ERROR_DISAGREEMENT = -10,
   BMC_ERROR_RUNTIME = -11,
-  BMC_ERROR_TOO_COLD = -12
+  BMC_ERROR_TOO_COLD = -12,
+  BMC_ERROR_FORBIDDEN = -13
 };
 
 static inline const char* bmc_error_text(int code) {
@@ -64,7 +70,7 @@ static inline const char* bmc_error_text(int code) {
     case BMC_ERROR_PARAMS: return "params is NULL or not finite, or param_stride is below their count";
     case BMC_ERROR_TEMPERATURE: return "the temperature is not a finite number above 0";
     case BMC_ERROR_INPUTS: return "inputs is NULL, or holds a value that its unit cannot take";
-    case BMC_ERROR_OUTPUTS: return "an output is neither off, on nor NaN";
+    case BMC_ERROR_OUTPUTS: return "an output is neither one of its states nor NaN";
     case BMC_ERROR_ROW_WEIGHTS: return "a row weight is not finite or, for loss, is negative or all are 0";
     case BMC_ERROR_RANGE: return "the terms of H/T add up to more than 1e300, or a result overflows";
     case BMC_ERROR_CPU: return "the kernel was compiled for instructions that this CPU lacks";
@@ -72,6 +78,7 @@ static inline const char* bmc_error_text(int code) {
     case BMC_ERROR_RUNTIME: return "the sampling runtime ran out of memory, or is of another version";
     case BMC_ERROR_TOO_COLD:
       return "the terms of H/T at one unit add up to more than 1e6, too cold to sample";
+    case BMC_ERROR_FORBIDDEN: return "every state that agrees with the clamps of a row is forbidden";
     default: return "unknown error";
   }
 }

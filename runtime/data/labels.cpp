@@ -18,7 +18,7 @@ std::optional<std::size_t> value_named(const Tally& tally, std::string_view labe
 Labels choose_labels(const std::string& name, const Tally& tally, const std::vector<std::string>& on_labels,
                      const std::vector<std::string>& order) {
   if (tally.values.size() < 2)
-    return tally.is_plain() ? Labels{} : Labels{Spelling{"0", tally.values[0].text}};
+    return tally.is_plain() ? Labels{} : Labels{Spelling{{"0", tally.values[0].text}}};
   std::optional<std::size_t> on;
   for (const std::string& label : on_labels) {
     const std::optional<std::size_t> named = value_named(tally, label);
@@ -30,7 +30,7 @@ Labels choose_labels(const std::string& name, const Tally& tally, const std::vec
   }
   for (auto label = order.rbegin(); label != order.rend() && !on; ++label) on = value_named(tally, *label);
   if (tally.is_plain() && (!on || read_state(tally.values[*on].text, nullptr) == Reading::On)) return {};
-  if (on) return {Spelling{tally.values[1 - *on].text, tally.values[*on].text}};
+  if (on) return {Spelling{{tally.values[1 - *on].text, tally.values[*on].text}}};
   return {tally.spelling(), tally.texts.count > 0};
 }
 

@@ -27,7 +27,7 @@ std::string text_of(const Value& value) {
 Fault unknown_value(const Value& value, const std::string& name, const Tally& tally, const Spelling* own) {
   std::string cause = fmt::format("'{}' in the column '{}' is neither off nor on", text_of(value), name);
   if (own != nullptr) {
-    cause += fmt::format(", which the network spells '{}' and '{}'", own->off, own->on);
+    cause += fmt::format(", which the network spells '{}' and '{}'", own->off(), own->on());
   } else if (tally.values.size() > 2) {
     cause += "; the column has more than two values: " + listed(tally.values, text_of, 6);
   }
@@ -60,9 +60,9 @@ Fault first_fault(const std::string& name, const Tally& tally, const Spelling* o
 
 std::string states_line(const Network& network, UnitId unit, const Tally& tally) {
   if (own_spelling(network, unit) != nullptr || tally.values.size() > 2) return "";
-  const Spelling pair = tally.values.size() == 2 ? tally.spelling() : Spelling{tally.values[0].text, "..."};
-  return fmt::format("  states {} = {}, {}\n", unit_source(network, unit), syntax::quote(pair.off),
-                     syntax::quote(pair.on));
+  const Spelling pair = tally.values.size() == 2 ? tally.spelling() : Spelling{{tally.values[0].text, "..."}};
+  return fmt::format("  states {} = {}, {}\n", unit_source(network, unit), syntax::quote(pair.off()),
+                     syntax::quote(pair.on()));
 }
 
 std::string advice_of_missing(const Value& value, const Tally& tally, const Spelling* own,

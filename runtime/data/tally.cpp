@@ -85,7 +85,7 @@ Spelling Tally::spelling() const {
     return std::pair(read_number(text).value_or(0), folded(text));
   };
   const auto& [off, on] = std::ranges::minmax(values[0].text, values[1].text, {}, rank);
-  return {off, on};
+  return {{off, on}};
 }
 
 std::vector<Tally::Value> Tally::odd_values() const {

@@ -1,4 +1,4 @@
-// Gives a network its edges and biases, and numbers their parameters as the ABI promises.
+// Gives a network its edges, biases and terms, and numbers their parameters as the ABI promises.
 #pragma once
 
 #include <optional>
@@ -18,10 +18,16 @@ class NetworkBuilder {
   // In any order, but each pair of units at most once. An absent weight adds no edge.
   void add_edge(UnitId a, UnitId b, Weight weight);
   void set_bias(UnitId unit, Weight weight) { network_.biases[unit] = weight; }
+  // Its literals may come in any order, and may make an edge or a bias. Each product comes at most once.
+  void add_term(Product literals, Weight weight);
+  // A literal may be bare, unless it is of a real input. Products may repeat.
+  void forbid(Product literals);
 
   Network build() &&;
 
  private:
+  void add_default_state_biases();
+
   Network network_;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "runtime/support/compensated.hpp"
@@ -30,6 +31,27 @@ std::size_t Declaration::size() const {
   return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies{});
 }
 
+bool Network::can_take(UnitId unit, double value) const {
+  if (roles[unit] == Role::RealInput) return std::isfinite(value);
+  return value < state_counts[unit] && value == value_of(unit, state_of(value));
+}
+
+bool Network::is_ising() const {
+  return terms.empty() && forbidden.empty() &&
+         std::ranges::all_of(state_counts, [](std::uint8_t count) { return count == 2 || count == 0; });
+}
+
+std::vector<std::size_t> Network::state_starts() const {
+  std::vector<std::size_t> starts{0};
+  for (const std::uint8_t count : state_counts) starts.push_back(starts.back() + count);
+  return starts;
+}
+
+std::size_t Network::joint_term_count() const {
+  return std::ranges::partition_point(terms, [](const Term& term) { return term.literals.size() > 1; }) -
+         terms.begin();
+}
+
 std::vector<UnitId> Network::inputs() const {
   return units_where(roles, is_input);
 }
@@ -52,7 +74,15 @@ double Network::energy(const double* state) const {
   Compensated sum{offset};
   for (const Edge& edge : edges) sum += -edge.weight.value(values.data()) * state[edge.a] * state[edge.b];
   for (UnitId unit = 0; unit < unit_count(); ++unit) sum += -biases[unit].value(values.data()) * state[unit];
+  for (const Term& term : terms)
+    sum += -term.weight.value(values.data()) * bmc::value_of(term.literals, state);
   return sum.value();
+}
+
+const Product* Network::violated(const double* state) const {
+  const auto found = std::ranges::find_if(
+      forbidden, [&](const Product& product) { return bmc::value_of(product, state) != 0; });
+  return found == forbidden.end() ? nullptr : &*found;
 }
 
 std::pair<const Declaration&, std::string> Network::locate(UnitId unit) const {
@@ -81,11 +111,22 @@ std::string Network::edge_name(std::size_t edge) const {
   return pair_name(edges[edge].a, edges[edge].b);
 }
 
+std::string Network::product_name(const Product& product) const {
+  std::string text;
+  for (const Literal literal : product) {
+    text += (text.empty() ? "" : "--") + unit_name(literal.unit);
+    if (!literal.bare()) text += ':' + std::to_string(literal.state);
+  }
+  return text;
+}
+
 std::string Network::parameter_name(std::size_t parameter) const {
   const Parameter& entry = parameters[parameter];
   if (entry.kind == Parameter::Kind::Tied) return tied_names[entry.index];
   if (entry.kind == Parameter::Kind::Edge) return edge_name(entry.index);
-  return fmt::format("bias({})", unit_name(entry.index));
+  if (entry.kind == Parameter::Kind::Bias) return fmt::format("bias({})", unit_name(entry.index));
+  const Product& product = terms[entry.index].literals;
+  return product.size() > 1 ? product_name(product) : fmt::format("bias({})", product_name(product));
 }
 
 std::vector<std::string> Network::unit_names() const {
@@ -109,9 +150,12 @@ void Network::set_values(std::vector<double> given) {
   for (Parameter& parameter : parameters) parameter.given = true;
 }
 
-void Network::declare(std::string unit_name, std::vector<std::uint32_t> shape, Role role) {
-  declarations.push_back({std::move(unit_name), std::move(shape), role, static_cast<UnitId>(unit_count())});
+void Network::declare(std::string unit_name, std::vector<std::uint32_t> shape, Role role,
+                      std::uint32_t states) {
+  declarations.push_back(
+      {std::move(unit_name), std::move(shape), role, static_cast<UnitId>(unit_count()), states});
   roles.resize(unit_count() + declarations.back().size(), role);
+  state_counts.resize(unit_count(), role == Role::RealInput ? 0 : states);
   biases.resize(unit_count());
   spelling_of.resize(unit_count(), kNone);
 }
@@ -120,6 +164,12 @@ Weight Network::add_parameter(Parameter parameter, double value) {
   parameters.push_back(parameter);
   values.push_back(value);
   return {static_cast<std::uint32_t>(values.size() - 1), 1};
+}
+
+double value_of(const Product& product, const double* state) {
+  double value = 1;
+  for (const Literal literal : product) value *= value_of(literal, state[literal.unit]);
+  return value;
 }
 
 Network with_inputs(Network network, const std::vector<bool>& clamped) {

@@ -1,6 +1,8 @@
-// A Boltzmann machine: H(s) = offset - sum w_ab s_a s_b - sum b_a s_a, and P(s) proportional to exp(-H / T).
+// A Boltzmann machine: H(s) = offset - sum w_ab s_a s_b - sum b_a s_a - sum w_t t(s), where each further term
+// t is a product of literals. P(s) is proportional to exp(-H / T), or 0 where s is forbidden.
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -12,7 +14,9 @@ using UnitId = std::uint32_t;
 inline constexpr std::uint32_t kNone = std::numeric_limits<std::uint32_t>::max();
 
 inline constexpr std::size_t kMaxUnits = 10'000'000;
-inline constexpr std::size_t kMaxEdges = 50'000'000;
+inline constexpr std::size_t kMaxEdges = 50'000'000;  // with the terms and the forbidden products
+inline constexpr std::uint32_t kMaxStates = 255;
+inline constexpr std::size_t kMaxLiterals = 64;  // in one product
 
 enum class Coding : std::uint8_t { Bipolar, Binary };
 enum class Objective : std::uint8_t { Conditional, Joint };
@@ -40,11 +44,29 @@ struct Edge {
   Weight weight;
 };
 
+// `unit:state`, which is 1 in that state and 0 in any other. With no state it is bare: the unit's own value,
+// which only two-state units and real inputs have.
+struct Literal {
+  UnitId unit = 0;
+  std::uint32_t state = kNone;
+
+  [[nodiscard]] bool bare() const { return state == kNone; }
+  auto operator<=>(const Literal&) const = default;
+};
+
+using Product = std::vector<Literal>;  // of distinct units, ascending
+
+// Anything in H but an edge between two bare units or the bias of one.
+struct Term {
+  Product literals;
+  Weight weight;
+};
+
 struct Parameter {
-  enum class Kind : std::uint8_t { Tied, Edge, Bias };
+  enum class Kind : std::uint8_t { Tied, Edge, Bias, Term };
   Kind kind = Kind::Tied;
   bool given = false;       // false where the file leaves the value out
-  std::uint32_t index = 0;  // into tied_names, edges or biases
+  std::uint32_t index = 0;  // into tied_names, edges, biases or terms
 };
 
 // One unit, or a row-major array of units.
@@ -53,6 +75,7 @@ struct Declaration {
   std::vector<std::uint32_t> shape;
   Role role = Role::Output;
   UnitId first = 0;
+  std::uint32_t states = 2;
 
   [[nodiscard]] std::size_t size() const;
 };
@@ -65,10 +88,12 @@ struct Group {
   std::size_t declaration_count = 0;
 };
 
-// How data files spell a unit's two states.
+// How data files spell a unit's states.
 struct Spelling {
-  std::string off;
-  std::string on;
+  std::vector<std::string> labels;
+
+  [[nodiscard]] const std::string& off() const { return labels.front(); }
+  [[nodiscard]] const std::string& on() const { return labels.back(); }
 };
 
 // What a network's origin means for later results. A .bm file keeps it in its first comments.
@@ -90,19 +115,42 @@ struct Network {
 
   // One entry for each unit.
   std::vector<Role> roles;
-  std::vector<Weight> biases;
+  std::vector<std::uint8_t> state_counts;  // 0 for a real input
+  std::vector<Weight> biases;              // absent for a categorical unit, whose biases are terms
   std::vector<std::uint32_t> spelling_of;  // into spellings, or kNone
 
   std::vector<Edge> edges;  // sorted by (a, b); none is absent
 
+  // Those in several units, by their units and then their states; and then those in one. None is absent.
+  std::vector<Term> terms;
+  // States in which one of these is 1 have probability 0. They are distinct, and have no bare literal.
+  std::vector<Product> forbidden;
+
   std::vector<std::string> tied_names;
-  std::vector<Parameter> parameters;  // tied ones, then edges, then biases
+  std::vector<Parameter> parameters;  // tied ones, edges, terms in several units, and then each unit's biases
   std::vector<double> values;
 
   Origin origin;
 
   [[nodiscard]] std::size_t unit_count() const { return roles.size(); }
   [[nodiscard]] double off_value() const { return coding == Coding::Bipolar ? -1 : 0; }
+
+  // A categorical unit has other than two states. Its value is its state's number.
+  [[nodiscard]] bool is_categorical(UnitId unit) const {
+    return state_counts[unit] != 2 && state_counts[unit] != 0;
+  }
+  [[nodiscard]] double value_of(UnitId unit, std::uint32_t state) const {
+    return state == 0 && state_counts[unit] == 2 ? off_value() : state;
+  }
+  static std::uint32_t state_of(double value) { return value > 0 ? static_cast<std::uint32_t>(value) : 0; }
+  [[nodiscard]] bool can_take(UnitId unit, double value) const;
+
+  // Whether it has only two-state units, real inputs, edges and biases.
+  [[nodiscard]] bool is_ising() const;
+  // Where each unit's states start in a list of all units' states, and last the length of that list.
+  [[nodiscard]] std::vector<std::size_t> state_starts() const;
+  [[nodiscard]] std::size_t joint_term_count() const;  // of the terms in several units
+
   [[nodiscard]] std::vector<UnitId> inputs() const;
   [[nodiscard]] std::vector<UnitId> outputs() const;
   [[nodiscard]] std::vector<UnitId> visible_units() const;  // the inputs and then the outputs
@@ -110,12 +158,14 @@ struct Network {
   // Whether the unit has a trainable bias when no statement mentions it.
   [[nodiscard]] bool has_default_bias(UnitId unit) const;
 
-  // H, for a value of every unit.
+  // For a value of every unit: H, and the first forbidden product that holds, or null.
   [[nodiscard]] double energy(const double* state) const;
+  [[nodiscard]] const Product* violated(const double* state) const;
 
   [[nodiscard]] std::string unit_name(UnitId unit) const;
   [[nodiscard]] std::string pair_name(UnitId a, UnitId b) const;
   [[nodiscard]] std::string edge_name(std::size_t edge) const;
+  [[nodiscard]] std::string product_name(const Product& product) const;  // as in "colour:1--a"
   [[nodiscard]] std::string parameter_name(std::size_t parameter) const;
 
   [[nodiscard]] std::vector<std::string> unit_names() const;
@@ -127,11 +177,16 @@ struct Network {
   [[nodiscard]] std::pair<const Declaration&, std::string> locate(UnitId unit) const;
 
   void set_values(std::vector<double> given);
-  void declare(std::string unit_name, std::vector<std::uint32_t> shape, Role role);
+  void declare(std::string unit_name, std::vector<std::uint32_t> shape, Role role, std::uint32_t states = 2);
 
-  // Gives an edge or bias a parameter of its own. Calls must come in parameter order.
+  // Gives an edge, bias or term a parameter of its own. Calls must come in parameter order.
   Weight add_parameter(Parameter parameter, double value);
 };
+
+inline double value_of(Literal literal, double unit_value) {
+  return literal.bare() ? unit_value : (Network::state_of(unit_value) == literal.state ? 1 : 0);
+}
+double value_of(const Product& product, const double* state);
 
 // The same machine as a conditional one whose inputs are the clamped units; all others are hidden.
 Network with_inputs(Network network, const std::vector<bool>& clamped);

@@ -62,8 +62,8 @@ std::string declarations_source(const Network& network) {
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
     if (network.spelling_of[unit] == kNone) continue;
     const Spelling& spelling = network.spellings[network.spelling_of[unit]];
-    text += fmt::format("states {} = {}, {}\n", unit_source(network, unit), syntax::quote(spelling.off),
-                        syntax::quote(spelling.on));
+    text += fmt::format("states {} = {}, {}\n", unit_source(network, unit), syntax::quote(spelling.off()),
+                        syntax::quote(spelling.on()));
   }
   return text;
 }

@@ -12,10 +12,10 @@ namespace {
 
 // Numbers are compared by value, so that `states sex = "1", "2"` also reads 2.0.
 Reading read_own(std::string_view text, std::optional<double> number, const Spelling& own) {
-  if (text == own.off) return Reading::Off;
-  if (text == own.on) return Reading::On;
-  const bool on = spells(text, number, own.on);
-  if (spells(text, number, own.off) == on) return Reading::Unknown;
+  if (text == own.off()) return Reading::Off;
+  if (text == own.on()) return Reading::On;
+  const bool on = spells(text, number, own.on());
+  if (spells(text, number, own.off()) == on) return Reading::Unknown;
   return on ? Reading::On : Reading::Off;
 }
 
@@ -89,8 +89,8 @@ Reading read_state(std::string_view text, const Spelling* own, bool decimal_comm
   const auto is_common = [](const std::string& word) {
     return read_state(word, nullptr) != Reading::Unknown && !reads_as_missing(word);
   };
-  return common != Reading::Missing && (is_common(own->off) || is_common(own->on)) ? Reading::Unknown
-                                                                                   : common;
+  return common != Reading::Missing && (is_common(own->off()) || is_common(own->on())) ? Reading::Unknown
+                                                                                       : common;
 }
 
 const Spelling* own_spelling(const Network& network, UnitId unit) {
@@ -100,7 +100,7 @@ const Spelling* own_spelling(const Network& network, UnitId unit) {
 std::string on_labels(const Network& network, std::vector<UnitId> units) {
   std::erase_if(units, [&](UnitId unit) { return own_spelling(network, unit) == nullptr; });
   const auto with_label = [&](UnitId unit) {
-    return fmt::format("'{}' for {}", own_spelling(network, unit)->on, network.unit_name(unit));
+    return fmt::format("'{}' for {}", own_spelling(network, unit)->on(), network.unit_name(unit));
   };
   return listed(units, with_label, 100);
 }

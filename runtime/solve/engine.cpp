@@ -47,6 +47,7 @@ Workspace::Workspace(std::size_t bytes) : bytes_(::operator new(bytes)) {
 
 void throw_if_failed(int code) {
   if (code <= BMC_ERROR_PARAMS && code >= BMC_ERROR_RANGE) throw InputError(bmc_error_text(code));
+  if (code == BMC_ERROR_FORBIDDEN) throw ForbiddenError(bmc_error_text(code));
   if (code == BMC_ERROR_DISAGREEMENT) {
     throw NoAnswer(
         fmt::format("independent sampling runs disagree with each other or with a bound on log Z, so no "

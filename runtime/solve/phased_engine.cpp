@@ -75,15 +75,14 @@ int PhasedEngine::check(Quantity quantity, const bmc_call& call) const {
   }
   if (!std::isfinite(call.temperature) || call.temperature <= 0) return BMC_ERROR_TEMPERATURE;
 
-  const auto is_state = [&](double value) { return value == 1 || value == network_.off_value(); };
   for (std::size_t at = 0; at < call.rows * inputs_.size(); ++at) {
     if (call.inputs == nullptr && network_.objective == Objective::Joint) break;
-    const bool real = network_.roles[inputs_[at % inputs_.size()]] == Role::RealInput;
-    if (call.inputs == nullptr || !(real ? std::isfinite(call.inputs[at]) : is_state(call.inputs[at])))
+    if (call.inputs == nullptr || !network_.can_take(inputs_[at % inputs_.size()], call.inputs[at]))
       return BMC_ERROR_INPUTS;
   }
   for (std::size_t at = 0; call.outputs != nullptr && at < call.rows * outputs_.size(); ++at) {
-    if (!is_state(call.outputs[at]) && !std::isnan(call.outputs[at])) return BMC_ERROR_OUTPUTS;
+    if (!network_.can_take(outputs_[at % outputs_.size()], call.outputs[at]) && !std::isnan(call.outputs[at]))
+      return BMC_ERROR_OUTPUTS;
   }
   const std::span weights(call.row_weights, call.row_weights != nullptr ? call.rows : 0);
   if (!all_finite(weights.data(), weights.size())) return BMC_ERROR_ROW_WEIGHTS;
@@ -123,6 +122,7 @@ int PhasedEngine::loss(bmc_call call, const Job& within) const {
   bmc_call clamped = call;
   clamped.row_weights = weights.data();
   clamped.means = clamped.correlations = clamped.means_stderr = clamped.correlations_stderr = nullptr;
+  clamped.marginals = clamped.marginals_stderr = nullptr;
   if (const int code = log_z(clamped, within); code != BMC_OK) return code;
 
   bmc_call free = clamped;

@@ -18,6 +18,12 @@ class InputError : public std::runtime_error {
       : std::runtime_error(fmt::format("{}: error: {}\n{}", place, cause, detail)) {}
 };
 
+// Z is 0: every state that agrees with some clamps is forbidden. Callers that know the row name it.
+class ForbiddenError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 // The options contradict each other or are out of range.
 class UsageError : public std::runtime_error {
  public:

@@ -65,7 +65,7 @@ TEST_CASE("every statement builds what it says") {
   CHECK(network.unit_count() == 17);
   CHECK(network.inputs().size() == 5);
   CHECK(network.edges.size() == 18);
-  CHECK(network.spellings[network.spelling_of[0]].on == "pos");
+  CHECK(network.spellings[network.spelling_of[0]].on() == "pos");
   CHECK(parameter_names(network) == Names{"J", "asia--h[0]", "asia--h[1]", "asia--h[2]", "age--h[0]",
                                           "age--h[1]", "age--h[2]", "cancer--h[0]", "cancer--h[1]",
                                           "reason.4--letter", "bias(cancer)", "bias(s[0][0])",

@@ -9,14 +9,16 @@
 namespace bmc::test {
 
 struct Enumeration {
-  double log_z = 0;
+  double log_z = 0;  // -infinity if every state is forbidden, and then the rest is empty
   std::vector<double> means;
   std::vector<double> correlations;
+  std::vector<double> marginals;     // for each state of each unit
+  std::vector<double> term_moments;  // for each of the network's terms
   std::vector<double> gradient;
   std::vector<double> input_gradient;
   double size = 0;  // S, of the accuracy promise
 
-  std::vector<std::vector<double>> states;
+  std::vector<std::vector<double>> states;  // those that are allowed
   std::vector<double> energies;
   std::vector<double> chances;
 

@@ -37,11 +37,17 @@ Job draw_job(const Network& network, Random& random, double scale, std::size_t m
                                        : random.uniform(-1, 1) * (ties ? 1 : scale);
   }
   const double missing = random.chance(0.5) ? 0 : random.uniform(0, 0.6);
-  const auto state = [&] { return random.chance(0.5) ? 1 : network.off_value(); };
+
   for (std::size_t row = 0; row < job.rows; ++row) {
-    for (const Role role : network.roles) {
-      if (is_input(role)) job.inputs.push_back(role == Role::RealInput ? random.uniform(-2, 2) : state());
-      if (role == Role::Output) job.outputs.push_back(random.chance(missing) ? NAN : state());
+    // Most rows are allowed, since one that is not refuses the whole call.
+    std::vector<double> state(network.unit_count());
+    do {
+      for (UnitId unit = 0; unit < state.size(); ++unit) state[unit] = random_value(random, network, unit);
+    } while (network.violated(state.data()) != nullptr && random.chance(0.995));
+    for (UnitId unit = 0; unit < state.size(); ++unit) {
+      if (is_input(network.roles[unit])) job.inputs.push_back(state[unit]);
+      if (network.roles[unit] == Role::Output)
+        job.outputs.push_back(random.chance(missing) ? NAN : state[unit]);
     }
   }
   if (random.chance(0.7)) {

@@ -35,4 +35,11 @@ class Random {
 // Up to `most_units` units in any coding, objective and mix of roles, with tied, fixed and absent values.
 std::string random_network_source(Random& random, std::size_t most_units);
 
+// Likewise, but also with categorical units, terms in up to four units and, if asked, forbidden products.
+// Some state is allowed, though maybe not under every clamp.
+Network random_general_network(Random& random, std::size_t most_units, bool with_forbidden = true);
+
+// Any value of the unit.
+double random_value(Random& random, const Network& network, UnitId unit);
+
 }  // namespace bmc::test

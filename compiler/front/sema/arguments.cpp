@@ -41,8 +41,8 @@ std::optional<std::string> literal_of(const syntax::Expression& value) {
 // With states "1", "2", someone who writes 0 for off would also write 1 for on.
 bool contradicts_the_coding(const Spelling* own) {
   if (own == nullptr) return false;
-  const double on = read_number(own->on).value_or(1);
-  return read_number(own->off) == 1 || on == 0 || on == -1;
+  const double on = read_number(own->on()).value_or(1);
+  return read_number(own->off()) == 1 || on == 0 || on == -1;
 }
 
 double clamp_value(const syntax::Expression& value, UnitId unit, const Model& model) {
@@ -55,7 +55,7 @@ double clamp_value(const syntax::Expression& value, UnitId unit, const Model& mo
     if (reading == Reading::On) return 1;
     if (reading == Reading::Off) return network.off_value();
     if (is_word ? own != nullptr && model.scope.find(*text) == nullptr : contradicts_the_coding(own))
-      fail(value.span, "'{}' takes '{}' or '{}', not '{}'", network.unit_name(unit), own->off, own->on,
+      fail(value.span, "'{}' takes '{}' or '{}', not '{}'", network.unit_name(unit), own->off(), own->on(),
            *text);
   }
   const double number = evaluate_number(value, model.scope);

@@ -130,7 +130,7 @@ class Elaborator {
       }
       network_.spelling_of[unit] = network_.spellings.size();
     }
-    network_.spellings.push_back({states.off.text, states.on.text});
+    network_.spellings.push_back({{states.off.text, states.on.text}});
     states_spans_.push_back(span);
   }
 
