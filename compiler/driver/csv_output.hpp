@@ -39,7 +39,8 @@ class CsvOutput {
   // As the data reader takes it back: in the unit's own spelling if it has one.
   void state(const Network& network, UnitId unit, double value) {
     if (network.roles[unit] == Role::RealInput) return number(value);
-    if (const Spelling* own = own_spelling(network, unit)) return text(value == 1 ? own->on() : own->off());
+    if (const Spelling* own = own_spelling(network, unit)) return text(own->labels[Network::state_of(value)]);
+    if (value > 1) return number(value);
     if (value < 0) buffer_.push_back('-');
     buffer_.push_back(value == 0 ? '0' : '1');
     buffer_.push_back(',');

@@ -16,7 +16,9 @@ class Labelled(NamedTuple):
     codes: Array
     """Indices into the labels, or NaN."""
     labels: list[str]
-    ordered: bool
+    ordered: bool = False
+    categorical: bool = False
+    """Whether its type says that it holds categories, even if they are numbers."""
 
 
 def is_pandas_frame(data: object) -> bool:
@@ -65,10 +67,10 @@ def cells_of(column: Any) -> Any:
         if column.dtype.kind in "biuf":
             return column.to_numpy(np.float64, na_value=np.nan)
         ordered = getattr(column.dtype, "ordered", False)
-        codes, labels = (
-            (column.cat.codes.to_numpy(), column.cat.categories) if ordered else column.factorize()
-        )
-        return Labelled(np.where(codes < 0, np.nan, codes), [str(label).strip() for label in labels], ordered)
+        typed = hasattr(column, "cat")
+        codes, labels = (column.cat.codes.to_numpy(), column.cat.categories) if typed else column.factorize()
+        words = [str(label).strip() for label in labels]
+        return Labelled(np.where(codes < 0, np.nan, codes), words, ordered, typed)
     if type(column).__module__.partition(".")[0] == "pyarrow" and not hasattr(column, "chunks"):
         column = sys.modules["pyarrow"].chunked_array([column])
     if isinstance(column, np.ndarray | Sequence) or (series := _wrapped(column)) is None:
@@ -83,7 +85,7 @@ def cells_of(column: Any) -> Any:
     labels = column.combine_chunks().dictionary.to_pylist() if is_arrow else series.dtype.categories
     place = {label: index for index, label in enumerate(labels)}
     codes = np.array([place.get(cell, np.nan) for cell in series.to_list()], np.float64)
-    return Labelled(codes, [str(label).strip() for label in labels], True)
+    return Labelled(codes, [str(label).strip() for label in labels], True, True)
 
 
 def aligned(values: Any, index: Any, what: str, whose: str) -> Any:

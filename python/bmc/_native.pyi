@@ -21,7 +21,7 @@ class Source:
         name: str,
         header: _Words,
         rows: int,
-        columns: Sequence[tuple[_Array, _Words, bool]],
+        columns: Sequence[tuple[_Array, _Words, bool, bool]],
         weights: _Array | None,
         /,
     ) -> Source: ...

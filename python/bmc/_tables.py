@@ -91,14 +91,14 @@ def _column(values: Any, name: str) -> Labelled:
     if array.ndim != 1:
         raise InputError(f"{name} must be one-dimensional, not of shape {array.shape}")
     if array.dtype.kind not in "OUS":
-        return Labelled(numbers(array, name), [], False)
+        return Labelled(numbers(array, name), [])
     cells = np.ma.getdata(array).astype(object)
     missing = (
         sys.modules["pandas"].isna(cells) if "pandas" in sys.modules else [cell is None for cell in cells]
     )
     texts = np.where(missing | np.ma.getmaskarray(array), "", np.ma.getdata(array).astype(str))
     words, codes = np.unique(texts, return_inverse=True)
-    return Labelled(codes.astype(np.float64), [word.strip() for word in words.tolist()], False)
+    return Labelled(codes.astype(np.float64), [word.strip() for word in words.tolist()])
 
 
 def _columns(data: Any, name: str, units: Collection[str]) -> tuple[list[str], int | None, list[Any]]:

@@ -129,13 +129,13 @@ class Kernel {
 void bind_source(nb::module_& module) {
   using Column = nb::ndarray<const double, nb::ndim<1>, nb::device::cpu>;
   const auto from_columns = [](std::string name, Words header, std::size_t rows,
-                               const std::vector<std::tuple<Column, Words, bool>>& columns,
+                               const std::vector<std::tuple<Column, Words, bool, bool>>& columns,
                                const std::optional<Column>& weights) {
     Source source;
     Frame frame{std::move(header), rows, {}, weights ? weights->data() : nullptr};
     if (weights) source.kept_alive.emplace_back(*weights);
-    for (const auto& [numbers, words, ordered] : columns) {
-      frame.columns.push_back({numbers.data(), numbers.stride(0), words, ordered});
+    for (const auto& [numbers, words, ordered, categorical] : columns) {
+      frame.columns.push_back({numbers.data(), numbers.stride(0), words, ordered, categorical});
       source.kept_alive.emplace_back(numbers);
     }
     source.table = DataTable{std::move(name), std::move(frame)};

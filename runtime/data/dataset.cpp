@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "runtime/support/error.hpp"
 
@@ -16,21 +17,27 @@ std::string_view name_of(WeightKind kind) {
 }
 
 RowFormat::RowFormat(const Network& network) {
-  const std::vector<UnitId> inputs = network.inputs();
-  input_count_ = inputs.size();
-  real_bits_ = 64 * std::ranges::count(network.roles, Role::RealInput);
-  std::size_t next_real = 0;
-  std::size_t next_cell = real_bits_;
-  for (const UnitId input : inputs) {
-    const bool real = network.roles[input] == Role::RealInput;
-    places_.push_back(real ? next_real : next_cell);
-    (real ? next_real : next_cell) += real ? 64 : 2;
-  }
-  input_bytes_ = (next_cell + 7) / 8;
-  const std::size_t outputs = network.outputs().size();
-  for (std::size_t output = 0; output < outputs; ++output)
-    places_.push_back((8 * input_bytes_) + (2 * output));
-  row_bytes_ = input_bytes_ + ((outputs + 3) / 4);
+  const std::vector<UnitId> units = network.visible_units();
+  input_count_ = network.inputs().size();
+  places_.resize(units.size());
+  for (const UnitId unit : units) categorical_.push_back(network.is_categorical(unit));
+  const auto bits_of = [&](std::size_t column) -> std::size_t {
+    if (network.roles[units[column]] == Role::RealInput) return 64;
+    return categorical_[column] ? 8 : 2;
+  };
+  // Appends the cells of one size to the row, and returns its bytes so far.
+  const auto append = [&](std::size_t first, std::size_t end, std::size_t bits) {
+    std::size_t next = 8 * row_bytes_;
+    for (std::size_t column = first; column < end; ++column) {
+      if (bits_of(column) == bits) places_[column] = std::exchange(next, next + bits);
+    }
+    return row_bytes_ = (next + 7) / 8;
+  };
+  real_bits_ = 8 * append(0, input_count_, 64);
+  append(0, input_count_, 2);
+  input_bytes_ = append(0, input_count_, 8);
+  binary_end_ = append(input_count_, units.size(), 2);
+  append(input_count_, units.size(), 8);
 
   const std::array<double, 4> values{network.off_value(), 1, NAN, NAN};
   for (unsigned byte = 0; byte < 256; ++byte) {
@@ -49,18 +56,31 @@ double RowFormat::real(const char* row, std::size_t column) const {
   return value;
 }
 
+void RowFormat::put_value(char* row, std::size_t column, double value) const {
+  if (is_real(column)) return put(row, column, value);
+  if (is_categorical(column))
+    return put(row, column,
+               std::isnan(value) ? Category::Missing : static_cast<Category>(Network::state_of(value)));
+  put(row, column, std::isnan(value) ? Cell::Missing : static_cast<Cell>(value == 1));
+}
+
+inline double RowFormat::value(const char* row, std::size_t column) const {
+  if (is_real(column)) return real(row, column);
+  const auto byte = static_cast<unsigned char>(row[places_[column] / 8]);
+  if (is_categorical(column)) return Category{byte} == Category::Missing ? NAN : static_cast<double>(byte);
+  return byte_values_[(4UL * byte) + (places_[column] % 8 / 2)];
+}
+
 void RowFormat::unpack_inputs(const char* row, double* inputs) const {
-  for (std::size_t column = 0; column < input_count_; ++column) {
-    const char* byte = row + (places_[column] / 8);
-    if (is_real(column)) {
-      inputs[column] = real(row, column);
-    } else {
-      inputs[column] = byte_values_[(4UL * static_cast<unsigned char>(*byte)) + (places_[column] % 8 / 2)];
-    }
-  }
+  for (std::size_t column = 0; column < input_count_; ++column) inputs[column] = value(row, column);
 }
 
 void RowFormat::unpack_outputs(const char* row, double* outputs) const {
+  if (binary_end_ < row_bytes_) {
+    for (std::size_t column = 0; column < output_count(); ++column)
+      outputs[column] = value(row, input_count_ + column);
+    return;
+  }
   const auto values = [&](std::size_t column) {
     return &byte_values_[4UL * static_cast<unsigned char>(row[input_bytes_ + (column / 4)])];
   };
@@ -71,8 +91,14 @@ void RowFormat::unpack_outputs(const char* row, double* outputs) const {
 }
 
 bool RowFormat::has_missing(const char* row) const {
-  return std::any_of(row + input_bytes_, row + row_bytes_,
-                     [](unsigned char byte) { return (byte & 0xAAU) != 0; });
+  return std::any_of(row + input_bytes_, row + binary_end_,
+                     [](unsigned char byte) { return (byte & 0xAAU) != 0; }) ||
+         std::any_of(row + binary_end_, row + row_bytes_,
+                     [](unsigned char byte) { return Category{byte} == Category::Missing; });
+}
+
+std::string Dataset::place_of(std::size_t row) const {
+  return row < line_of_row.size() ? fmt::format("{}:{}", source, line_of_row[row]) : source;
 }
 
 std::vector<double> Dataset::cells(std::size_t index) const {
@@ -121,7 +147,9 @@ class DatasetBuilder::Index {
 };
 
 DatasetBuilder::DatasetBuilder(const Network& network, const Ranks& holders)
-    : data_{RowFormat(network), &holders}, index_(std::make_unique<Index>(data_, data_.format.row_bytes())) {}
+    : data_{RowFormat(network), &holders},
+      index_(std::make_unique<Index>(data_, data_.format.row_bytes())),
+      keeps_lines_(!network.forbidden.empty()) {}
 
 DatasetBuilder::~DatasetBuilder() = default;
 
@@ -150,7 +178,7 @@ char* DatasetBuilder::begin_row() {
   return data_.packed.data() + (data_.size() * format().row_bytes());
 }
 
-void DatasetBuilder::finish_row(double weight) {
+void DatasetBuilder::finish_row(double weight, std::size_t line) {
   const std::size_t record = next_record();
   whole_weights_ = whole_weights_ && weight == std::floor(weight);
   if (data_.holders->size() > 1) {
@@ -159,23 +187,20 @@ void DatasetBuilder::finish_row(double weight) {
     data_.kept_records.push_back(record);
   }
   const std::uint32_t row = index_->add(data_.size());
-  if (row == data_.size()) data_.weights.push_back(0);
+  if (row == data_.size()) {
+    data_.weights.push_back(0);
+    if (keeps_lines_) data_.line_of_row.push_back(line);
+  }
   data_.packed.resize(data_.size() * format().row_bytes());
   data_.weights[row] += weight;
   keep_record(row, weight);
 }
 
-void DatasetBuilder::add_row(std::span<const double> cells) {
+void DatasetBuilder::add_row(std::span<const double> cells, std::optional<std::size_t> line) {
   char* row = begin_row();
-  for (std::size_t column = 0; column < cells.size(); ++column) {
-    if (format().is_real(column)) {
-      format().put(row, column, cells[column]);
-    } else {
-      format().put(row, column,
-                   std::isnan(cells[column]) ? Cell::Missing : static_cast<Cell>(cells[column] == 1));
-    }
-  }
-  finish_row(1);
+  for (std::size_t column = 0; column < cells.size(); ++column)
+    format().put_value(row, column, cells[column]);
+  finish_row(1, line.value_or(data_.record_count + 1));
 }
 
 Dataset DatasetBuilder::finish(std::optional<WeightKind> kind) && {
@@ -195,6 +220,7 @@ Dataset DatasetBuilder::finish(std::optional<WeightKind> kind) && {
     std::swap_ranges(&data_.packed[row * bytes], &data_.packed[row * bytes] + bytes,
                      &data_.packed[place * bytes]);
     std::swap(data_.weights[row], data_.weights[place]);
+    if (keeps_lines_) std::swap(data_.line_of_row[row], data_.line_of_row[place]);
     std::swap(came_from[row], came_from[place]);
   }
   for (std::uint32_t row = 0; row < data_.size(); ++row) moved_to[came_from[row]] = row;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,11 +16,15 @@ namespace bmc {
 
 enum class Cell : std::uint8_t { Off, On, Missing };
 
+// The cell of a categorical unit: its state's number.
+enum class Category : std::uint8_t { Missing = kMaxStates };
+
 // What a row's weight is: so many observations, the importance of one, or an exact chance.
 enum class WeightKind : std::uint8_t { Counts, Survey, Distribution };
 std::string_view name_of(WeightKind kind);
 
-// How a row is packed: its real inputs, then its binary inputs and then its outputs at four cells to a byte.
+// How a row is packed: its inputs and then its outputs. Real cells come first, then binary ones at four to a
+// byte, and then categorical ones at a byte each.
 // Columns count the inputs and then the outputs, as declared.
 class RowFormat {
  public:
@@ -30,13 +35,19 @@ class RowFormat {
   [[nodiscard]] std::size_t input_bytes() const { return input_bytes_; }
   [[nodiscard]] std::size_t row_bytes() const { return row_bytes_; }
   [[nodiscard]] bool is_real(std::size_t column) const { return places_[column] < real_bits_; }
+  [[nodiscard]] bool is_categorical(std::size_t column) const { return categorical_[column]; }
 
   // The row must start out as zeros.
   void put(char* row, std::size_t column, Cell cell) const {
     char& byte = row[places_[column] / 8];
     byte = static_cast<char>(byte | static_cast<unsigned>(cell) << (places_[column] % 8));
   }
+  void put(char* row, std::size_t column, Category cell) const {
+    row[places_[column] / 8] = static_cast<char>(cell);
+  }
   void put(char* row, std::size_t column, double real) const;
+  // As Dataset::cells gives it. Any binary value but 1 and NaN is off.
+  void put_value(char* row, std::size_t column, double value) const;
 
   [[nodiscard]] double real(const char* row, std::size_t column) const;
 
@@ -46,10 +57,14 @@ class RowFormat {
   [[nodiscard]] bool has_missing(const char* row) const;
 
  private:
+  [[nodiscard]] double value(const char* row, std::size_t column) const;
+
   std::vector<std::size_t> places_;  // in bits
+  std::vector<bool> categorical_;
   std::size_t input_count_ = 0;
   std::size_t real_bits_ = 0;
   std::size_t input_bytes_ = 0;
+  std::size_t binary_end_ = 0;  // the byte after the binary outputs
   std::size_t row_bytes_ = 0;
   std::vector<double> byte_values_;  // the four cells of each byte
 };
@@ -73,6 +88,11 @@ struct Dataset {
 
   WeightKind weight_kind = WeightKind::Counts;
   std::vector<double> record_weights;  // for each record that is kept, if they are survey weights
+
+  // For errors about a row, which only a network with forbidden products can meet: where it first occurs.
+  std::string source = "the data";
+  std::vector<std::size_t> line_of_row;
+  [[nodiscard]] std::string place_of(std::size_t row) const;
 
   [[nodiscard]] std::size_t filled_records() const { return record_count - empty_records; }
   [[nodiscard]] std::size_t size() const { return weights.size(); }
@@ -98,10 +118,11 @@ class DatasetBuilder {
 
   // A row of zeros to fill in, and then to finish.
   char* begin_row();
-  void finish_row(double weight);
+  void finish_row(double weight, std::size_t line);
 
-  // From cells as Dataset::cells gives them, with weight 1. Any binary value but 1 and NaN is off.
-  void add_row(std::span<const double> cells);
+  // From cells as Dataset::cells gives them, with weight 1. By default, its line is its count among the
+  // records.
+  void add_row(std::span<const double> cells, std::optional<std::size_t> line = {});
 
   // A record that has no row, and only keeps the later ones in their places.
   void add_empty_record();
@@ -117,6 +138,7 @@ class DatasetBuilder {
 
   Dataset data_;
   std::unique_ptr<Index> index_;
+  bool keeps_lines_;
   bool whole_weights_ = true;
 };
 

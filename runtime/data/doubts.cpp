@@ -38,10 +38,27 @@ bool is_like_a_code(std::string_view text) {
                           "n.a.", "n.a", "n/d", "nat", "\\N", "undefined", "(blank)", "??"});
 }
 
+// The values that seem not to belong in a column, which may have many categories.
+std::vector<Value> strangers(const Tally& tally, std::string_view name) {
+  std::vector<Value> odd = tally.odd_values();
+  if (odd.empty()) return odd;
+  const bool of_numbers = read_number(std::ranges::max(tally.values, {}, &Value::count).text).has_value();
+  if (tally.is_varied() && (of_numbers || tally.has_more_values)) return {tally.texts};
+  std::erase_if(odd, [&](const Value& value) {
+    const std::optional<double> number = read_number(value.text);
+    if (!number && (of_numbers || value.text == name)) return false;
+    const auto is_next = [&](const Value& other) {
+      return std::abs(read_number(other.text).value_or(NAN) - *number) == 1;
+    };
+    return value.count > 1 || (number && std::ranges::any_of(tally.values, is_next));
+  });
+  return odd;
+}
+
 }  // namespace
 
 std::vector<Value> likely_missing_codes(const Tally& tally) {
-  if (tally.has_more_values || tally.is_plain()) return {};
+  if (tally.is_varied() || tally.is_plain()) return {};
   const auto holds = [&](double number) {
     return std::ranges::any_of(tally.values,
                                [&](const Value& value) { return read_number(value.text) == number; });
@@ -66,6 +83,33 @@ std::vector<Value> likely_missing_codes(const Tally& tally) {
     return others.size() == 1 && means_nothing(code.text) && !is_value(others[0]);
   };
   return std::ranges::any_of(codes, is_a_value) ? std::vector<Value>{} : codes;
+}
+
+std::vector<Value> likely_codes_among_categories(const Tally& tally) {
+  std::vector<Value> codes;
+  double least = INFINITY;
+  double most = -INFINITY;
+  for (const Value& value : tally.values) {
+    const std::optional<double> number = read_number(value.text);
+    if (is_like_a_code(value.text)) {
+      codes.push_back(value);
+    } else if (number) {
+      least = std::min(least, *number);
+      most = std::max(most, *number);
+    }
+  }
+  if (least >= most) return {};
+  // A scale may run on through 7, 8 and 9, and may reach as far below 0 as above it.
+  const auto holds = [&](double number) {
+    return std::ranges::any_of(codes, [&](const Value& code) { return read_number(code.text) == number; });
+  };
+  while (holds(most + 1)) ++most;
+  if (holds(-most) || (holds(-1) && holds(-2) && least == 0)) least = -most;
+  std::erase_if(codes, [&](const Value& code) {
+    const std::optional<double> number = read_number(code.text);
+    return number && *number <= most && (*number > 0 || *number >= least);
+  });
+  return codes;
 }
 
 std::string option_for_missing(const std::vector<Value>& codes, const ReadOptions& options) {
@@ -101,22 +145,22 @@ std::optional<Value> CodeWatch::likely_code() const {
   return Value{fmt::to_string(code.number), 1, {code.row}};
 }
 
-void refuse_stray_rows(const std::string& file, std::span<const Tally> tallies, std::size_t rows,
-                       const ReadOptions& options) {
+void refuse_stray_rows(const std::string& file, std::span<const std::string> header,
+                       std::span<const Tally> tallies, std::size_t rows, const ReadOptions& options) {
   struct Oddness {
     std::size_t cells = 0;
     std::size_t first_cell = 0;
     std::string text;  // the first that is not like a missing code
   };
   std::map<std::size_t, Oddness> by_row;
-  std::size_t binary_columns = 0;
+  std::size_t state_columns = 0;
   for (std::size_t cell = 0; cell < tallies.size(); ++cell) {
     const Tally& tally = tallies[cell];
-    const std::vector<Value> odd = tally.has_more_values ? std::vector{tally.texts} : tally.odd_values();
+    const std::vector<Value> odd = strangers(tally, cell < header.size() ? header[cell] : "");
     std::size_t count = 0;
     for (const Value& value : odd) count += value.count;
     if (tally.values.size() < 2 || count > Tally::kMostRows || 4 * count > rows) continue;
-    binary_columns += tally.has_more_values ? 0 : 1;
+    state_columns += tally.is_varied() ? 0 : 1;
     for (const Value& value : odd) {
       for (const std::size_t row : value.rows) {
         Oddness& oddness = by_row[row];
@@ -127,7 +171,7 @@ void refuse_stray_rows(const std::string& file, std::span<const Tally> tallies, 
   }
   std::vector<std::size_t> strays;
   for (const auto& [row, oddness] : by_row) {
-    if (oddness.cells > 1 && 2 * oddness.cells > binary_columns && !oddness.text.empty())
+    if (oddness.cells > 1 && 2 * oddness.cells > state_columns && !oddness.text.empty())
       strays.push_back(row);
   }
   if (strays.empty()) return;

@@ -11,6 +11,10 @@ namespace bmc {
 // cell: -99, 9 or None, say.
 std::vector<Tally::Value> likely_missing_codes(const Tally& tally);
 
+// Likewise for a column of more numbers: the words among them that look like codes, and the codes that lie
+// apart from their scale, as 9 does from 1 to 5.
+std::vector<Tally::Value> likely_codes_among_categories(const Tally& tally);
+
 // "--missing=-99,9", with those that the options list already.
 std::string option_for_missing(const std::vector<Tally::Value>& codes, const ReadOptions& options);
 
@@ -35,8 +39,8 @@ class CodeWatch {
 // Throws InputError if a few of the `rows` rows are odd in many columns at once, as question texts, a
 // repeated header or totals are. There is a tally for each cell of a row, which is empty if the cell is not
 // used.
-void refuse_stray_rows(const std::string& file, std::span<const Tally> tallies, std::size_t rows,
-                       const ReadOptions& options);
+void refuse_stray_rows(const std::string& file, std::span<const std::string> header,
+                       std::span<const Tally> tallies, std::size_t rows, const ReadOptions& options);
 
 // Whether a column of `rows` numbers tells rows apart, and measures nothing.
 bool is_row_id(std::string_view name, const Tally& tally, std::size_t rows);

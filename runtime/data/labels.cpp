@@ -34,4 +34,14 @@ Labels choose_labels(const std::string& name, const Tally& tally, const std::vec
   return {tally.spelling(), tally.texts.count > 0};
 }
 
+Spelling categories_of(const Tally& tally, const std::vector<std::string>& order) {
+  Spelling spelling;
+  for (const Tally::Value& value : tally.values) spelling.labels.push_back(value.text);
+  std::ranges::sort(spelling.labels, {}, [&](const std::string& label) {
+    return std::tuple(std::ranges::find(order, label) - order.begin(), read_number(label).value_or(INFINITY),
+                      folded(label));
+  });
+  return spelling;
+}
+
 }  // namespace bmc

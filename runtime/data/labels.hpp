@@ -1,4 +1,4 @@
-// Decides which of a column's two values is on.
+// Decides which of a column's two values is on, and the order of more.
 #pragma once
 
 #include "runtime/data/tally.hpp"
@@ -17,5 +17,9 @@ std::optional<std::size_t> value_named(const Tally& tally, std::string_view labe
 // size or spelling. A lone value is a tick. Throws UsageError if --on names both.
 Labels choose_labels(const std::string& name, const Tally& tally, const std::vector<std::string>& on_labels,
                      const std::vector<std::string>& order);
+
+// The column's values as the states of a categorical unit: as `order` lists them, else numbers by size and
+// then words by the alphabet.
+Spelling categories_of(const Tally& tally, const std::vector<std::string>& order = {});
 
 }  // namespace bmc

@@ -25,6 +25,7 @@ struct Column {
   const Spelling* own = nullptr;
   bool is_input = false;
   std::array<std::size_t, 6> counts{};  // by Reading
+  std::size_t category = 0;             // for a categorical unit, which CategoryColumn reads it
 
   [[nodiscard]] bool has(Reading reading) const { return counts.at(static_cast<std::size_t>(reading)) > 0; }
 };
@@ -39,8 +40,11 @@ class Reader {
         tallies_(layout_.cell_count),
         builder_(network, *options.job.ranks),
         quantities_(builder_.format().input_count()) {
-    for (const UnitId unit : network.visible_units())
-      columns_.push_back({own_spelling(network, unit), is_input(network.roles[unit])});
+    for (const UnitId unit : network.visible_units()) {
+      columns_.push_back(
+          {own_spelling(network, unit), is_input(network.roles[unit]), {}, categories_.size()});
+      if (network.is_categorical(unit)) categories_.emplace_back(network, unit, options, decimal_comma());
+    }
   }
 
   [[nodiscard]] const TableLayout& layout() const { return layout_; }
@@ -49,7 +53,7 @@ class Reader {
     const bool has_inputs = builder_.format().input_count() > 0;
     if (!record.is_empty() || options_.empty == EmptyCell::Off) return add_row(record);
     if (options_.purpose == Purpose::Predict && !has_inputs) {
-      builder_.add_row(std::vector<double>(columns_.size(), NAN));
+      builder_.add_row(std::vector<double>(columns_.size(), NAN), record.number);
     } else if (options_.purpose == Purpose::Predict || options_.purpose == Purpose::Score) {
       builder_.add_empty_record();
     }
@@ -65,15 +69,18 @@ class Reader {
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       const std::optional<std::size_t> cell = layout_.cell_of[column];
       if (!cell) {
-        format.put(row, column, Cell::Missing);
+        format.put_value(row, column, NAN);
       } else if (format.is_real(column)) {
         format.put(row, column, read_input(record.cells[*cell], *cell, column));
+      } else if (!categories_.empty() && format.is_categorical(column)) {
+        format.put(row, column, read_category(record.cells[*cell], *cell, columns_[column]));
       } else {
         format.put(row, column, read_cell(record.cells[*cell], *cell, columns_[column]));
       }
     }
     builder_.finish_row(
-        layout_.weight_cell ? read_weight(record.cells[*layout_.weight_cell], *layout_.weight_cell) : 1);
+        layout_.weight_cell ? read_weight(record.cells[*layout_.weight_cell], *layout_.weight_cell) : 1,
+        record_);
   }
 
   // Those who hand over a bare array of numbers have chosen them, so that no quantity in it is doubted.
@@ -81,12 +88,14 @@ class Reader {
     check_states();
     if (!bare_array && !options_.lists_every_code()) ask_about_codes();
     ask_about_ticks(notes);
+    if (!bare_array) ask_about_numbering(file_, network_, categories_, options_.purpose, notes);
     if (!layout_.unused_columns.empty()) {
       notes.push_back(fmt::format("in {}, ignoring {}: {}", file_,
                                   counted(layout_.unused_columns.size(), "column"),
                                   listed(layout_.unused_columns, std::identity{}, 100)));
     }
     DataFile result{std::move(builder_).finish(options_.weight_kind), std::move(notes)};
+    result.data.source = file_;
     if (result.data.filled_records() == 0) throw InputError(file_, "there are no rows of data");
     const double total = sum_over(
         *result.data.holders, std::accumulate(result.data.weights.begin(), result.data.weights.end(), 0.0));
@@ -160,6 +169,14 @@ class Reader {
     return reading == Reading::Missing ? Cell::Missing : static_cast<Cell>(reading == Reading::On);
   }
 
+  Category read_category(std::string_view text, std::size_t cell, const Column& column) {
+    const CategoryColumn::Seen& seen = categories_[column.category].read(text, record_);
+    if (seen.cell == Category::Missing && column.is_input) fail_missing(cell, "input");
+    if (!seen.cell && first_fault_ == 0) first_fault_ = record_;
+    if (seen.count <= kDigitsTallied) tallies_[cell].add(text, record_, options_, decimal_comma());
+    return seen.cell.value_or(Category::Missing);
+  }
+
   void tally(std::string_view text, Reading reading, std::size_t cell, const Column& column) {
     if (reading == Reading::Missing && column.is_input)
       fail_missing(cell, "input",
@@ -170,7 +187,9 @@ class Reader {
     tallies_[cell].add(text, record_, options_, decimal_comma());
   }
 
-  void check_states() const { require_states(file_, network_, layout_, tallies_, rows_, options_); }
+  void check_states() const {
+    require_states(file_, network_, layout_, tallies_, categories_, rows_, options_);
+  }
 
   void ask_about_codes() {
     for (std::size_t column = 0; column < quantities_.size(); ++column) {
@@ -213,7 +232,8 @@ class Reader {
   TableLayout layout_;
   const ReadOptions& options_;
   std::vector<Column> columns_;  // the inputs and then the outputs
-  std::vector<Tally> tallies_;   // by cell
+  std::vector<CategoryColumn> categories_;
+  std::vector<Tally> tallies_;  // by cell
   DatasetBuilder builder_;
   std::vector<CodeWatch> quantities_;  // by input
   std::size_t record_ = 0;

@@ -23,6 +23,8 @@ namespace {
 
 using Value = Tally::Value;
 
+constexpr std::size_t kFewRows = 50;  // among more, a third value that occurs once is rather a slip
+
 bool is_printable(std::string_view text) {
   return syntax::is_utf8(text) && std::ranges::none_of(text, [](unsigned char byte) { return byte < ' '; });
 }
@@ -58,7 +60,7 @@ class Surveyor {
 
   Survey run(std::size_t most_units) && {
     read_options();
-    refuse_stray_rows(file_, tallies_, rows_, options_);
+    refuse_stray_rows(file_, layout_.header, tallies_, rows_, options_);
     check_on_labels();
     std::vector<std::size_t> inputs;
     std::vector<std::size_t> outputs;
@@ -81,7 +83,7 @@ class Surveyor {
     survey_.network.name = syntax::identifier_from(std::filesystem::path(file_).stem());
     survey_.network.coding = Coding::Binary;
     for (const std::size_t cell : inputs)
-      declare(cell, tallies_[cell].values.size() > 2 ? Role::RealInput : Role::Input);
+      declare(cell, holds_quantities(cell, Role::Input) ? Role::RealInput : Role::Input);
     for (const std::size_t cell : outputs) declare(cell, Role::Output);
     note_labels();
     return std::move(survey_);
@@ -205,8 +207,7 @@ class Surveyor {
         fmt::format("{}:{}:{}", file_, codes[0].rows[0], cell + 1),
         fmt::format("is '{}' in the column '{}' a missing code? If so, say {}; if it is a value, say {}",
                     clipped(code), names_[cell], option_for_missing(codes, options_),
-                    two_values ? fmt::format("which is on with {}", option("on"))
-                               : option("ignore", "'" + names_[cell] + "'")));
+                    two_values ? fmt::format("which is on with {}", option("on")) : option("missing", "''")));
   }
 
   // Empty if the column can take the role.
@@ -219,11 +220,14 @@ class Surveyor {
     if (!asked && has_header() && is_row_id(name, tally, rows_))
       return fmt::format("it numbers the rows, so it is used only if named among the {}", option("inputs"));
     ask_about_codes(cell, role);
-    if (tally.values.size() > 2) return why_not_with_many_values(tally, role);
-
-    const bool ticks = options_.empty == EmptyCell::Off && tally.empty_cells > 0;
-    if (std::string why = why_not_with_few_values(tally, ticks, asked || !has_header()); !why.empty())
-      return why;
+    const bool many = tally.values.size() > 2;
+    const bool ticks = !many && options_.empty == EmptyCell::Off && tally.empty_cells > 0;
+    const bool needed = asked || !has_header() || (many && is_typed_as_categories(cell));
+    if (!holds_quantities(cell, role)) {
+      std::string why =
+          many ? why_not_categories(tally, role, needed) : why_not_with_few_values(tally, ticks, needed);
+      if (!why.empty()) return why;
+    }
     if (role == Role::Input && tally.missing_cells + (ticks ? 0 : tally.empty_cells) > 0)
       return "an input may not have missing cells";
     tally.require_utf8(file_, cell);
@@ -254,35 +258,64 @@ class Surveyor {
                                                                      : "it is constant";
   }
 
-  [[nodiscard]] std::string why_not_with_many_values(const Tally& tally, Role role) const {
-    if (role == Role::Input) {
-      if (tally.empty_cells + tally.missing_cells > 0) return "an input may not have missing cells";
-      return tally.texts.count == 0
-                 ? ""
-                 : fmt::format("it has more than two values, and {} is no number", shown(tally.texts));
+  [[nodiscard]] bool is_typed_as_categories(std::size_t cell) const {
+    return frame_ != nullptr && frame_->columns[cell].categorical;
+  }
+
+  [[nodiscard]] bool holds_quantities(std::size_t cell, Role role) const {
+    return role == Role::Input && tallies_[cell].values.size() > 2 && tallies_[cell].texts.count == 0 &&
+           !is_typed_as_categories(cell);
+  }
+
+  // `needed` overrules the signs that values are not meant as categories.
+  [[nodiscard]] std::string why_not_categories(const Tally& tally, Role role, bool needed) const {
+    const bool numbers = tally.texts.count == 0;
+    if (!numbers && tally.is_varied() && tally.numbers.count > static_cast<double>(tally.texts.count) &&
+        (tally.has_more_values || !needed))
+      return fmt::format("it has many numbers, and {} is none", shown(tally.texts));
+    if (numbers && (tally.has_more_values || (tally.is_varied() && !needed))) {
+      return fmt::format(
+          "it has more than {} different numbers, as a measurement does{}",
+          needed ? Tally::kMostValues : Tally::kMostLevels,
+          role == Role::Input ? "" : fmt::format("; it can be among the {}", option("inputs")));
     }
-    if (tally.values.size() == 3) {
-      const std::vector<Value> odd = tally.odd_values();
-      return fmt::format("it has a third value, {}; {} can name a missing code", shown(odd[0]),
+    if (tally.has_more_values)
+      return fmt::format("it has more than {} different values, as names or free text do",
+                         Tally::kMostValues);
+    if (!tally.synonyms.empty())
+      return fmt::format("'{}' and '{}' may be one of its values or two", clipped(tally.synonyms[0]),
+                         clipped(tally.synonyms[1]));
+    if (const std::vector<Value> codes = likely_codes_among_categories(tally);
+        !codes.empty() && !options_.lists_every_code()) {
+      return fmt::format("{} may be a missing code; say {}, or {} if it is a value", shown(codes[0]),
+                         option_for_missing(codes, options_), option("missing", "''"));
+    }
+    if (needed) return "";
+    const std::size_t filled = rows_ - tally.empty_cells - tally.missing_cells;
+    if (filled < 2 * tally.values.size()) return "few of its values occur twice, as in names or measurements";
+    const Value rarest = tally.odd_values().back();
+    if (tally.values.size() == 3 && rarest.count == 1 && filled > kFewRows)
+      return fmt::format("it has a third value only once, {}; {} can name a missing code", shown(rarest),
                          option("missing"));
-    }
-    if (tally.texts.count == 0)
-      return fmt::format("it has more than two values, so it can only be among the {}", option("inputs"));
-    return fmt::format("it has a third value, {}", shown(tally.values[2]));
+    return "";
   }
 
   void declare(std::size_t cell, Role role) {
     Network& network = survey_.network;
     const Tally& tally = tallies_[cell];
-    network.declare(names_[cell], {}, role);
+    network.declare(names_[cell], {}, role,
+                    role == Role::RealInput ? 2 : std::max<std::size_t>(2, tally.values.size()));
     if (role == Role::RealInput) return;
     if (tally.values.empty() && options_.empty != EmptyCell::Off)
       survey_.notes.push_back(fmt::format("the column '{}' has no known cell", names_[cell]));
     if (!tally.merged.empty())
       merges_.push_back(fmt::format("'{}' as '{}' in {}", tally.merged[1], tally.merged[0], names_[cell]));
-    const bool ordered = frame_ != nullptr && frame_->columns[cell].ordered;
-    const Labels labels = choose_labels(names_[cell], tally, roles_.on_labels,
-                                        ordered ? frame_->columns[cell].words : std::vector<std::string>{});
+    const bool ordered = tally.values.size() > 2 ? is_typed_as_categories(cell)
+                                                 : frame_ != nullptr && frame_->columns[cell].ordered;
+    const std::vector<std::string> order = ordered ? frame_->columns[cell].words : std::vector<std::string>{};
+    const Labels labels = tally.values.size() > 2
+                              ? Labels{categories_of(tally, order)}
+                              : choose_labels(names_[cell], tally, roles_.on_labels, order);
     if (!labels.states) return;
     network.spelling_of.back() = network.spellings.size();
     network.spellings.push_back(*labels.states);

@@ -15,8 +15,9 @@ struct ColumnRoles {
 };
 
 struct Survey {
-  Network network;      // its inputs and then its outputs, as 0/1 units with their `states`, and no terms
-  ReadOptions reading;  // with which the network reads the table
+  Network network;  // its inputs and then its outputs, as 0/1 or categorical units with their `states`, and
+                    // no terms
+  ReadOptions reading;                                        // with which the network reads the table
   std::vector<std::pair<std::string, std::string>> left_out;  // each column, and why
   std::vector<std::string> notes;                             // of that, and of every guess
 };

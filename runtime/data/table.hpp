@@ -17,6 +17,7 @@ struct Frame {
     std::ptrdiff_t stride = 1;
     std::vector<std::string> words;  // if there are any, the numbers are indices into them
     bool ordered = false;            // whether the order of the words means something
+    bool categorical = false;  // whether its type says that it holds categories, even if they are numbers
   };
 
   std::vector<std::string> header;  // may be empty

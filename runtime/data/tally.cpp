@@ -59,6 +59,7 @@ void Tally::add(std::string_view cell, std::size_t row, const ReadOptions& optio
   if (same != values.end()) {
     if (merged.empty() && same->text != text && !(number && read_number(same->text)))
       merged = {same->text, text};
+    if (synonyms.empty() && !spells(text, number, same->text)) synonyms = {same->text, text};
     return count(*same, row);
   }
   has_more_values = values.size() == kMostValues;

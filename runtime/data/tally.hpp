@@ -10,7 +10,8 @@
 namespace bmc {
 
 struct Tally {
-  static constexpr std::size_t kMostValues = 12;
+  static constexpr std::size_t kMostValues = 32;
+  static constexpr std::size_t kMostLevels = 12;  // more numbers than these are a measurement
   static constexpr std::size_t kMostRows = 10;
 
   struct Value {
@@ -32,6 +33,7 @@ struct Tally {
 
   // Whether the reader knows its states without a `states` line.
   [[nodiscard]] bool is_plain() const;
+  [[nodiscard]] bool is_varied() const { return values.size() > kMostLevels; }
   // Of its two values, with the lesser as off.
   [[nodiscard]] Spelling spelling() const;
   // All values but the two commonest.
@@ -39,7 +41,8 @@ struct Tally {
 
   std::vector<Value> values;  // the first few that differ in more than their spelling
   bool has_more_values = false;
-  std::vector<std::string> merged;  // the first two spellings of one value, unless both are numbers
+  std::vector<std::string> merged;    // the first two spellings of one value, unless both are numbers
+  std::vector<std::string> synonyms;  // likewise, of those that differ in more than their letter case
   std::size_t empty_cells = 0;
   std::size_t missing_cells = 0;  // of other spellings
   Value texts;                    // the cells that are no numbers, by the first of them

@@ -10,15 +10,6 @@
 namespace bmc {
 namespace {
 
-// Numbers are compared by value, so that `states sex = "1", "2"` also reads 2.0.
-Reading read_own(std::string_view text, std::optional<double> number, const Spelling& own) {
-  if (text == own.off()) return Reading::Off;
-  if (text == own.on()) return Reading::On;
-  const bool on = spells(text, number, own.on());
-  if (spells(text, number, own.off()) == on) return Reading::Unknown;
-  return on ? Reading::On : Reading::Off;
-}
-
 Reading read_common(std::string_view text, std::optional<double> number) {
   if (number == 1) return Reading::On;
   if (number == 0) return Reading::Zero;
@@ -75,15 +66,45 @@ bool is_value(std::string_view text) {
   return read_number(text, true) || read_common(text, std::nullopt) != Reading::Unknown;
 }
 
+// Numbers are compared by value, so that `states sex = "1", "2"` also reads 2.0.
+std::optional<std::uint32_t> labelled_state(std::string_view text, const Spelling& own, bool decimal_comma) {
+  if (const auto exact = std::ranges::find(own.labels, text); exact != own.labels.end())
+    return exact - own.labels.begin();
+  const std::optional<double> number = read_number(text, decimal_comma);
+  std::optional<std::uint32_t> found;
+  for (std::uint32_t state = 0; state < own.labels.size(); ++state) {
+    if (!spells(text, number, own.labels[state])) continue;
+    if (found) return std::nullopt;
+    found = state;
+  }
+  return found;
+}
+
+std::optional<std::uint32_t> read_category(std::string_view text, const Network& network, UnitId unit,
+                                           bool decimal_comma) {
+  if (const Spelling* own = own_spelling(network, unit)) {
+    if (const std::optional<std::uint32_t> state = labelled_state(text, *own, decimal_comma)) return state;
+    const auto reads_as_a_number = [](const std::string& label) {
+      return read_number(label) || is_one_of(label, {"yes", "no", "true", "false"});
+    };
+    if (std::ranges::any_of(own->labels, reads_as_a_number)) return std::nullopt;
+  }
+  const std::optional<double> number = read_number(text, decimal_comma);
+  if (!number || !network.can_take(unit, *number)) return std::nullopt;
+  return Network::state_of(*number);
+}
+
 Reading read_own_state(std::string_view text, const Spelling* own, bool decimal_comma) {
-  return own == nullptr ? Reading::Unknown : read_own(text, read_number(text, decimal_comma), *own);
+  const auto state = own == nullptr ? std::nullopt : labelled_state(text, *own, decimal_comma);
+  if (!state) return Reading::Unknown;
+  return *state == 0 ? Reading::Off : Reading::On;
 }
 
 Reading read_state(std::string_view text, const Spelling* own, bool decimal_comma) {
-  const std::optional<double> number = read_number(text, decimal_comma);
-  const Reading common = read_common(text, number);
+  if (const Reading reading = read_own_state(text, own, decimal_comma); reading != Reading::Unknown)
+    return reading;
+  const Reading common = read_common(text, read_number(text, decimal_comma));
   if (own == nullptr) return common;
-  if (const Reading reading = read_own(text, number, *own); reading != Reading::Unknown) return reading;
   // Where the unit's own words overlap the common ones, as "1", "2" or "f", "m" do, a stray 0 or t is no
   // state.
   const auto is_common = [](const std::string& word) {
@@ -97,8 +118,15 @@ const Spelling* own_spelling(const Network& network, UnitId unit) {
   return network.spelling_of[unit] == kNone ? nullptr : &network.spellings[network.spelling_of[unit]];
 }
 
+std::string state_label(const Network& network, UnitId unit, std::uint32_t state) {
+  const Spelling* own = own_spelling(network, unit);
+  return own != nullptr ? own->labels[state] : std::to_string(state);
+}
+
 std::string on_labels(const Network& network, std::vector<UnitId> units) {
-  std::erase_if(units, [&](UnitId unit) { return own_spelling(network, unit) == nullptr; });
+  std::erase_if(units, [&](UnitId unit) {
+    return own_spelling(network, unit) == nullptr || network.is_categorical(unit);
+  });
   const auto with_label = [&](UnitId unit) {
     return fmt::format("'{}' for {}", own_spelling(network, unit)->on(), network.unit_name(unit));
   };

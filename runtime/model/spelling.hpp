@@ -1,4 +1,4 @@
-// How data files and options may spell a unit's two states.
+// How data files and options may spell a unit's states.
 #pragma once
 
 #include <cstdint>
@@ -35,9 +35,21 @@ Reading read_own_state(std::string_view text, const Spelling* own, bool decimal_
 // A unit's own spelling, which may be null, takes precedence over the common ones.
 Reading read_state(std::string_view text, const Spelling* own, bool decimal_comma = false);
 
+// The state whose label the text spells, exactly or else alone among the labels.
+std::optional<std::uint32_t> labelled_state(std::string_view text, const Spelling& own,
+                                            bool decimal_comma = false);
+
+// A categorical unit's state, by its label or its number. Numbers do not count where a label is a number or a
+// word such as "yes", since 1 could then mean two states.
+std::optional<std::uint32_t> read_category(std::string_view text, const Network& network, UnitId unit,
+                                           bool decimal_comma = false);
+
 const Spelling* own_spelling(const Network& network, UnitId unit);
 
-// "'yes' for smoker, '2' for sex", of those units that have their own spelling.
+// The unit's own label for the state, or else the state's number.
+std::string state_label(const Network& network, UnitId unit, std::uint32_t state);
+
+// "'yes' for smoker, '2' for sex", of those two-state units that have their own spelling.
 std::string on_labels(const Network& network, std::vector<UnitId> units);
 
 }  // namespace bmc

@@ -84,7 +84,7 @@ TEST_CASE("the search reads tables as people save them, and says what it leaves 
       const bool on = random.chance(0.5);
       text += fmt::format("{}|{}|{}|{}|1|{}|n{}\n", row, on ? (upper ? "YES" : "yes") : "no",
                           on == random.chance(0.9) ? "m" : "f", 20 + random.below(30) + (on ? 20 : 0),
-                          random.chance(0.1) ? "NA" : (on == random.chance(0.8) ? "2" : "1"), row % 7);
+                          random.chance(0.1) ? "NA" : (on == random.chance(0.8) ? "2" : "1"), row);
     }
     std::ranges::replace(text, '|', separator);
     write_file("data.csv", text);
@@ -96,7 +96,7 @@ TEST_CASE("the search reads tables as people save them, and says what it leaves 
   CHECK_THAT(model, contains("input real age") && contains(R"(states sex = "f", "m")") &&
                         contains(R"(states h = "1", "2")"));
   CHECK(clean.text("/left_out/same") == "it is constant");
-  CHECK(clean.text("/left_out/note") == "it has a third value, 'n2' in row 4");
+  CHECK(clean.text("/left_out/note") == "it has more than 32 different values, as names or free text do");
   CHECK(clean.has("/left_out/id"));
   CHECK_THAT(read_file("found.svg"), contains("&#60;b&#62;&#38;") && !contains("<b>"));
   CHECK_THAT(bmc_json({"score", "found.bm", "data.csv"}).number("/loss"),

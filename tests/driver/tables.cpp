@@ -174,8 +174,8 @@ TEST_CASE("values are merged only if they mean the same, and a search says so") 
   std::string three = labelled("n", "y");
   for (int row = 0; row < 20; ++row) three += "f,1\n";
   CHECK_THAT(refusal(command("train", three)), contains("holds both n (row") && contains("and f (row 82)"));
-  CHECK_THAT(bmc_json(command("search", three)).text("/left_out/a"),
-             contains("a third value, 'f' in row 82"));
+  CHECK_THAT(bmc_json(command("search", labelled("n", "y") + "f,1\n")).text("/left_out/a"),
+             contains("a third value only once, 'f' in row 82"));
   CHECK_THAT(bmc(command("search", labelled("Female", "Male") + "male,1\n")).err,
              contains("reading 'male' as 'Male' in a"));
 

@@ -2,6 +2,8 @@
 
 #include "runtime/data/csv.hpp"
 #include "runtime/data/reader.hpp"
+#include "runtime/data/survey.hpp"
+#include "runtime/model/builder.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
@@ -14,11 +16,9 @@ namespace {
 const std::string kNetwork = R"(input real age; output smoker, "M. Work"; hidden h)";
 
 // Each row as "age smoker work", or the diagnostic.
-std::string read_back(const std::string& text, const std::string& source = kNetwork,
-                      const ReadOptions& options = {}) {
+std::string read_back(const std::string& text, const Network& network, const ReadOptions& options = {}) {
   const Scratch scratch;
   write_file("d.csv", text);
-  const Network network = parse(source);
   try {
     const Dataset data = read_data("d.csv", network, options).data;
     std::string rows;
@@ -31,6 +31,41 @@ std::string read_back(const std::string& text, const std::string& source = kNetw
   } catch (const InputError& error) {
     return error.what();
   }
+}
+
+std::string read_back(const std::string& text, const std::string& source = kNetwork,
+                      const ReadOptions& options = {}) {
+  return read_back(text, parse(source), options);
+}
+
+Network with_categories() {
+  Network network;
+  network.declare("site", {}, Role::Input, 3);
+  network.declare("colour", {}, Role::Output, 3);
+  network.declare("a", {}, Role::Output);
+  network.declare("n", {}, Role::Output, 255);
+  network.spellings = {{{"red", "green", "NA"}}};
+  network.spelling_of[1] = 0;
+  return NetworkBuilder(network).build();
+}
+
+// Beside a binary column, in 120 rows that go round the values.
+Survey survey_of(const std::vector<std::string>& values, const ReadOptions& options = {},
+                 const ColumnRoles& roles = {}) {
+  std::string text = "b,a\n";
+  for (std::size_t row = 0; row < 120; ++row)
+    text += fmt::format("{},{}\n", row / 60, values[row % values.size()]);
+  const DataTable table{"d.csv", text};
+  Survey survey = survey_table(table, options, roles);
+  CHECK(read_data(table, survey.network, survey.reading).data.record_count == 120);
+  return survey;
+}
+
+std::vector<std::string> counting(const std::string& prefix, int count, int step = 1) {
+  std::vector<std::string> values;
+  values.reserve(count);
+  for (int index = 0; index < count; ++index) values.push_back(prefix + std::to_string(index * step % count));
+  return values;
 }
 
 }  // namespace
@@ -98,6 +133,77 @@ TEST_CASE("equal rows merge, and cells take two bits") {
   CHECK(data.complete_rows == 2);
   CHECK(data.row_of_pattern.size() == 2);
   CHECK(RowFormat(parse("output s[100]")).row_bytes() == 25);
+}
+
+TEST_CASE("a categorical cell is a label or a state's number") {
+  const Network network = with_categories();
+  const std::string text = GENERATE("site,colour,a,n\n2,green,1,254\n0,,0,0\n1,NA,,NA\n",
+                                    "N;Colour;a;site\r\n254,0; GREEN ;yes;2\r\n0;?;no;0\r\n;NA;;1\r\n",
+                                    "2 green 1 254\n0 . 0 0\n1 NA . .\n", "2.0,1,1,254\n0,,-1,0\n1,2,,\n");
+  CHECK(read_back(text, network) == "2 1 1 254|0 nan -1 0|1 2 nan nan|");
+  CHECK(read_back("0,red,1,9\n", network, {.missing = {"9"}}) == "0 0 1 nan|");
+  CHECK(RowFormat(network).row_bytes() == 4);
+  CHECK(read_data(DataTable{"d", "0,red,1,\n0,red,1,0\n0,red,1,0\n"}, network).data.weights ==
+        std::vector<double>{2, 1});
+}
+
+TEST_CASE("a cell that is no category is refused with the line that mends it") {
+  const auto [text, cause, advice] = GENERATE(table<std::string, std::string, std::string>({
+      {"0,red,1,0\n0,blue,1,0\n",
+       "d.csv:2:2: error: 'blue' in the column 'colour' is none of its unit's 3 states, which the network "
+       "spells 'red', 'green', 'NA'",
+       "--missing=blue"},
+      {"1,red,1,0\n3,red,1,0\n",
+       "d.csv:2:1: error: '3' in the column 'site' is none of its unit's 3 states, which are numbered from 0 "
+       "to 2",
+       R"(states site = "1", "2", "3")"},
+      {"0,red,1,0\n0,red,1,1.5\n0,red,1,-9\n", "d.csv:2:4", "'1.5'"},
+      {"w,red,1,0\ne,red,1,0\n", "d.csv:1:1", R"(states site = "e", "w", "...")"},
+      {"0,red,1,0\n,red,1,0\n", "d.csv:2:1", "the input 'site' is missing"},
+      {"1,red,1,\n2,red,1,\n", "no cell of site is 0, so the states may be numbered from 0 or from 1",
+       "states site = \"1\", \"2\", \"3\"\nnote: if from 0"},
+      {"0,red,0,0\n0,red,1,0\n0,red,2,0\n0,red,0,0\n0,red,1,0\n0,red,2,0\n", "d.csv:3:3",
+       "`of 3`, and give it this line:\n  states a = \"0\", \"1\", \"2\""},
+  }));
+  CHECK_THAT(read_back(text, with_categories()), contains(cause) && contains(advice));
+}
+
+TEST_CASE("numbers with no 0 are read from 0, with a note, where that cannot spoil a fit unseen") {
+  const auto notes = [](const std::string& text, Purpose purpose) {
+    return read_data(DataTable{"d", text}, with_categories(), {.purpose = purpose}).notes.size();
+  };
+  CHECK(notes("1,red,1,2\n", Purpose::Score) == 1);
+  CHECK(notes("0,red,1,2\n", Purpose::Score) == 0);
+  CHECK(notes("0,red,1,2\n", Purpose::Fit) == 1);
+}
+
+TEST_CASE("a survey gives categories their order, and says why other columns have none") {
+  using Words = std::vector<std::string>;
+  const auto labels = [](const Survey& survey) {
+    CHECK(survey.network.state_counts.back() == survey.network.spellings.at(0).labels.size());
+    return survey.network.spellings.at(0).labels;
+  };
+  CHECK(labels(survey_of({"10", "2", "", "1", "2.0"})) == Words{"1", "2", "10"});
+  CHECK(labels(survey_of({"west", "East", "east", "north"})) == Words{"East", "north", "west"});
+  CHECK(labels(survey_of({"3+", "0", "1", "2"})) == Words{"0", "1", "2", "3+"});
+  CHECK(labels(survey_of({"2", "1", "0", "-1", "-2"})) == Words{"-2", "-1", "0", "1", "2"});
+  CHECK(labels(survey_of(counting("", 10, 3))) == counting("", 10));
+  CHECK(labels(survey_of(counting("", 20, 3), {}, {.outputs = {"b", "a"}})) == counting("", 20));
+  CHECK(labels(survey_of({"1", "2", "3", "9"}, {.missing = {"9"}})) == Words{"1", "2", "3"});
+  CHECK(labels(survey_of({"1", "2", "3", "9"}, {.missing = {""}})) == Words{"1", "2", "3", "9"});
+  CHECK(survey_of({"p", "q", "r"}, {}, {.inputs = {"a"}}).network.state_counts[0] == 3);
+  CHECK(survey_of({"1", "2", "3"}, {}, {.inputs = {"a"}}).network.roles[0] == Role::RealInput);
+
+  const auto reason = [](const Words& values) { return survey_of(values).left_out.at(0).second; };
+  CHECK_THAT(reason(counting("", 20, 3)), contains("as a measurement does"));
+  CHECK_THAT(reason(counting("name", 40)), contains("free text"));
+  CHECK_THAT(reason({"1", "2", "3", "4", "5", "6", "7", "99"}),
+             contains("'99' in row 9 may be a missing code; say --missing=99,"));
+  CHECK_THAT(reason({"yes", "no", "maybe", "Y"}), contains("'yes' and 'Y'"));
+
+  std::string text = "a,b\nHow often?,How much?\n";
+  for (int row = 0; row < 100; ++row) text += fmt::format("{},{}\n", 1 + (row % 5), "pqr"[row % 3]);
+  CHECK_THROWS_WITH(survey_table({"d.csv", text}, {}, {}), contains("--skip-rows 2"));
 }
 
 TEST_CASE("names in CSV stay text, and read back") {
