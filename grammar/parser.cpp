@@ -2,6 +2,8 @@
 
 #include <utf8.h>
 
+#include <utility>
+
 #include "grammar/rules.hpp"
 
 namespace bmc::syntax {
@@ -38,10 +40,12 @@ std::string_view word_before(std::string_view text, std::size_t offset) {
   }
   // A misspelt keyword reads as the first unit of an edge.
   if (const std::string_view first = word_before(text, offset); expected == "'--'" && text[offset] != '-') {
-    if (const std::string hint = suggestion(first, kKeywords); !hint.empty()) {
-      const auto begin = static_cast<std::size_t>(first.data() - text.data());
-      fail({begin, begin + first.size()}, "unknown statement '{}'{}", first, hint);
-    }
+    const auto begin = static_cast<std::size_t>(first.data() - text.data());
+    const Span start{begin, begin + first.size()};
+    if (first == "else") fail(start, "'else' must follow the '}}' of an 'if', and go on with '{{' or 'if'");
+    std::string hint = suggestion(first, kKeywords);
+    if (hint.empty() && first != "forbid") hint = suggestion(first, std::array{std::string_view("forbid")});
+    if (!hint.empty()) fail(start, "unknown statement '{}'{}", first, hint);
   }
   fail(span, "expected {}, but found '{}'{}", expected, found,
        word.size() > 3 ? suggestion(word, kKeywords) : "");
@@ -61,6 +65,8 @@ class Cursor {
   }
 
   [[nodiscard]] bool done() const { return at_ == text_.data() + text_.size(); }
+
+  std::optional<Span> take_new_form() { return std::exchange(state_.new_form, {}); }
 
   void expect(const auto& parser, auto&... attribute) {
     try {
@@ -91,12 +97,13 @@ std::vector<Node> parse_list(std::string_view text, const auto& rule) {
 
 }  // namespace
 
-void parse_file(std::string_view text, const std::function<void(const Statement&)>& consume) {
+void parse_file(std::string_view text,
+                const std::function<void(const Statement&, std::optional<Span>)>& consume) {
   Cursor cursor(text);
   for (cursor.expect(grammar::separators); !cursor.done(); cursor.expect(grammar::separators)) {
     Statement statement;
     cursor.expect(grammar::statement, statement);
-    consume(statement);
+    consume(statement, cursor.take_new_form());
   }
 }
 
@@ -104,8 +111,8 @@ std::vector<Assignment> parse_assignments(std::string_view text) {
   return parse_list<Assignment>(text, grammar::assignment);
 }
 
-std::vector<Edges> parse_pairs(std::string_view text) {
-  return parse_list<Edges>(text, grammar::edges);
+std::vector<Terms> parse_pairs(std::string_view text) {
+  return parse_list<Terms>(text, grammar::terms);
 }
 
 }  // namespace bmc::syntax

@@ -19,16 +19,29 @@ struct Name {
 struct Token {
   enum class Kind : std::uint8_t {
     Number,
-    Name,
+    Name,  // after its `count` indices
+    Call,  // after its `count` arguments
     Negate,
+    Not,
+    Truth,  // 1 for anything but 0
+    And,    // these two stand between their operands, and skip `count` tokens if the first decides
+    Or,
     Add,
     Subtract,
     Multiply,
     Divide,
     FloorDivide,
-    Modulo
+    Modulo,
+    Power,
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast
   };
   Kind kind = Kind::Number;
+  std::uint32_t count = 0;
   double number = 0;
   std::string name;
   Span span;
@@ -50,6 +63,8 @@ struct Index {
 struct Reference {
   Name name;
   std::vector<Index> indices;
+  std::optional<Expression> state;  // after a ':'
+  bool state_quoted = false;
   Span span;
 };
 
@@ -62,6 +77,7 @@ struct UnitSet {
 struct Value {
   Expression expression;
   bool fixed = false;
+  bool adds = false;  // `+=`
   Span span;
 };
 
@@ -77,15 +93,16 @@ struct Constant {
   Expression value;
 };
 
-struct Param {
-  Name name;
-  std::optional<Value> value;
-};
-
 struct Array {
   Name name;
   std::vector<Expression> shape;
+  std::optional<Expression> states;  // after `of`
   Span span;
+};
+
+struct Param {
+  Array array;
+  std::optional<Value> value;
 };
 
 // A unit or an array of them; with `members`, a group that `array.name` names.
@@ -103,32 +120,41 @@ struct Units {
 
 struct States {
   UnitSet units;
-  Name off;
-  Name on;
+  std::vector<Name> labels;
 };
 
-struct Edges {
-  UnitSet left;
-  UnitSet right;
+// `A -- B -- ...`, or with one set `bias A`.
+struct Terms {
+  std::vector<UnitSet> sets;
   std::optional<Value> value;
 };
 
-struct Bias {
-  UnitSet units;
-  std::optional<Value> value;
+struct Forbid {
+  std::vector<UnitSet> sets;
 };
 
 struct Statement;
+using Block = std::vector<Statement>;
 
 struct Loop {
   Name variable;
   Expression first;
   Expression end;
-  std::vector<Statement> body;
+  Block body;
+};
+
+// An `else` has no condition.
+struct Branch {
+  std::optional<Expression> condition;
+  Block body;
+};
+
+struct Choice {
+  std::vector<Branch> branches;
 };
 
 struct Statement {
-  std::variant<Setting, Constant, Param, Units, States, Edges, Bias, Loop> node;
+  std::variant<Setting, Constant, Param, Units, States, Terms, Forbid, Loop, Choice> node;
   Span span;
 };
 

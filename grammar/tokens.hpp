@@ -19,7 +19,8 @@ struct State {
   Iterator start = nullptr;
   Iterator token_end = nullptr;  // where the last token ended, before its blanks
   int brackets = 0;
-  int loops = 0;
+  int blocks = 0;
+  std::optional<Span> new_form;  // the statement's first that format 1 lacks
 
   [[nodiscard]] Span span(Iterator first, Iterator last) const {
     return {static_cast<std::size_t>(first - start), static_cast<std::size_t>(last - start)};
@@ -77,8 +78,21 @@ auto called(const char* description, const auto& parser) {
   return x3::rule<struct Called>{description} = x3::omit[parser];
 }
 
+inline auto whole_word(const char* word) {
+  return x3::lit(word) >> !(letter | digit);
+}
+
 inline auto keyword(const char* word) {
-  return x3::lit(word) >> !(letter | digit) >> gap;
+  return whole_word(word) >> gap;
+}
+
+// A token that format 1 lacks.
+auto new_form(const auto& token) {
+  return x3::raw[token][([](auto& context) {
+           State& state = state_of(context);
+           if (!state.new_form) state.new_form = matched_span(context);
+         })] >>
+         gap;
 }
 
 // Moves a nesting counter; X3 itself would recurse until the stack ran out.

@@ -1,6 +1,7 @@
 #include "runtime/model/source_text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>
@@ -36,6 +37,7 @@ std::string declarators(std::span<const Declaration> declarations) {
     }
     text += (text.empty() ? "" : " ") + spell(declaration.name);
     for (const std::uint32_t extent : declaration.shape) text += fmt::format("[{}]", extent);
+    if (declaration.states != 2) text += fmt::format(" of {}", declaration.states);
   }
   return text;
 }
@@ -61,9 +63,9 @@ std::string declarations_source(const Network& network) {
   write_ungrouped(all.size());
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
     if (network.spelling_of[unit] == kNone) continue;
-    const Spelling& spelling = network.spellings[network.spelling_of[unit]];
-    text += fmt::format("states {} = {}, {}\n", unit_source(network, unit), syntax::quote(spelling.off()),
-                        syntax::quote(spelling.on()));
+    std::vector<std::string> labels = network.spellings[network.spelling_of[unit]].labels;
+    for (std::string& label : labels) label = syntax::quote(label);
+    text += fmt::format("states {} = {}\n", unit_source(network, unit), fmt::join(labels, ", "));
   }
   return text;
 }
@@ -77,6 +79,41 @@ std::string value_source(const Network& network, const Weight& weight) {
   if (weight.parameter >= network.tied_names.size()) return parameter_value(network, weight.parameter);
   const std::string name = spell(network.tied_names[weight.parameter]);
   return weight.coefficient == 1 ? " = " + name : fmt::format(" = {} * {}", weight.coefficient, name);
+}
+
+std::string product_source(const Network& network, const Product& product) {
+  std::string text;
+  for (const Literal literal : product) {
+    text += (text.empty() ? "" : " -- ") + unit_source(network, literal.unit);
+    if (!literal.bare()) text += fmt::format(":{}", literal.state);
+  }
+  return text;
+}
+
+// `terms` are those in this unit alone. A default bias that it lacks must be switched off.
+std::string biases_source(const Network& network, UnitId unit, std::span<const Term> terms) {
+  std::string text;
+  const auto write = [&](Literal literal, const Weight& weight) {
+    text += fmt::format("bias {}{}\n", product_source(network, {literal}), value_source(network, weight));
+  };
+  const bool by_state = network.is_categorical(unit) && !terms.empty();
+  if (!by_state && (!network.biases[unit].absent() || network.has_default_bias(unit)))
+    write({unit}, network.biases[unit]);
+  for (std::uint32_t state = 0; state < network.state_counts[unit]; ++state) {
+    if (!terms.empty() && terms[0].literals[0].state == state) {
+      write({unit, state}, terms[0].weight);
+      terms = terms.subspan(1);
+    } else if (by_state && state > 0 && network.has_default_bias(unit)) {
+      write({unit, state}, {});
+    }
+  }
+  return text;
+}
+
+// An empty array of categorical units needs it too.
+bool needs_format_two(const Network& network) {
+  return !network.is_ising() ||
+         std::ranges::any_of(network.declarations, [](const Declaration& one) { return one.states != 2; });
 }
 
 }  // namespace
@@ -111,9 +148,10 @@ std::string network_source(const Network& network, std::string_view comment) {
     text += fmt::format("{}, so standard errors are post-selection.\n", kSearched);
   for (const std::string& label : network.origin.text_labels)
     text += fmt::format("{}{}\n", kTextLabel, label);
-  text += fmt::format("format {}\nnetwork {}\nunits {}\ntemperature {}\nobjective {}\n", kFormatVersion,
-                      spell(network.name), network.coding == Coding::Bipolar ? "bipolar" : "binary",
-                      network.temperature, network.objective == Objective::Joint ? "joint" : "conditional");
+  text += fmt::format("format {}\nnetwork {}\nunits {}\ntemperature {}\nobjective {}\n",
+                      needs_format_two(network) ? 2 : 1, spell(network.name),
+                      network.coding == Coding::Bipolar ? "bipolar" : "binary", network.temperature,
+                      network.objective == Objective::Joint ? "joint" : "conditional");
   if (network.offset != 0) text += fmt::format("offset {}\n", network.offset);
   text += '\n' + declarations_source(network) + '\n';
 
@@ -124,11 +162,17 @@ std::string network_source(const Network& network, std::string_view comment) {
     text += fmt::format("{} -- {}{}\n", unit_source(network, edge.a), unit_source(network, edge.b),
                         value_source(network, edge.weight));
   }
-  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
-    if (network.biases[unit].absent() && !network.has_default_bias(unit)) continue;
+  auto term = network.terms.begin();
+  for (; term != network.terms.end() && term->literals.size() > 1; ++term)
     text +=
-        fmt::format("bias {}{}\n", unit_source(network, unit), value_source(network, network.biases[unit]));
+        fmt::format("{}{}\n", product_source(network, term->literals), value_source(network, term->weight));
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    const auto first = term;
+    while (term != network.terms.end() && term->literals[0].unit == unit) ++term;
+    text += biases_source(network, unit, {first, term});
   }
+  for (const Product& product : network.forbidden)
+    text += fmt::format("forbid {}\n", product_source(network, product));
   return text;
 }
 

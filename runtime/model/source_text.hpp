@@ -7,8 +7,6 @@
 
 namespace bmc {
 
-inline constexpr int kFormatVersion = 1;
-
 // How the language refers to the unit.
 std::string unit_source(const Network& network, UnitId unit);
 

@@ -42,7 +42,7 @@ TEST_CASE("each mistake is named, at its place") {
        "1:22: error: expected the end of the statement, but found 'fixd'; did you mean 'fixed'?"},
       {"output a; for i in 0..2 { bias a", "1:33: error: expected a statement or '}'"},
       {"output a\n}", "2:1: error: expected a statement, but found '}'"},
-      {"format 2", "1:8: error: this bmc reads format 1, not format 2"},
+      {"format 3", "1:8: error: this bmc reads formats 1 and 2, not format 3"},
       {"units bipolr",
        "1:7: error: expected 'bipolar' or 'binary', but found 'bipolr'; did you mean 'bipolar'?"},
       {"network \"a*/\"", "1:9: error: a network's name prefixes C functions"},
@@ -67,7 +67,7 @@ TEST_CASE("each mistake is named, at its place") {
        "note: first set here, in an earlier pass of the loop"},
       {"output a; bias a; bias a = 1", "1:19: error: the bias of 'a' is set twice"},
       {"output a; for i in 0..0 { bias b }", "1:32: error: unknown unit 'b'"},
-      {"for i in 0..2 { output a }", "1:17: error: a loop can hold only"},
+      {"for i in 0..2 { output a }", "1:17: error: settings, units and params cannot be inside a loop"},
       {"output a; bias a = a", "1:20: error: 'a' is a unit, not a number"},
       {"const c = 1; bias c", "1:19: error: 'c' is a number, not a unit"},
       {"output a; bias a = nan", "1:20: error: unknown name 'nan'"},
@@ -94,6 +94,83 @@ TEST_CASE("each mistake is named, at its place") {
   }));
   CAPTURE(source.substr(0, 80));
   CHECK_THAT(diagnostic(source), contains(message));
+}
+
+TEST_CASE("each mistake in the forms of format 2 is named, at its place") {
+  const std::string units =
+      "input real x; output a, b, c of 3, s[2000] of 4; states c = red, green, blue; param m[2][2]\n";
+  const auto [source, message] = GENERATE(table<std::string, std::string>({
+      {"output d of 0", "2:13: error: a unit has from 1 to 255 states, but this is 0"},
+      {"output d of 256", "2:13: error: a unit has from 1 to 255 states, but this is 256"},
+      {"output d of 2.5", "2:13: error: a number of states must be a whole number"},
+      {"output d of", "2:12: error: expected an expression"},
+      {"input real d of 3", "2:17: error: 'd' is real, so it has no states"},
+      {"output g of 3 = {d}", "2:8: error: each member of a group has its own 'of'"},
+      {"output d[1e6] of 12", "2:8: error: this passes the limit of 10^7 units, where one of K states"},
+      {"states a = u, v, w", "2:12: error: 'a' has 2 states, but this spells 3"},
+      {"states s = u, v, w, u", "2:21: error: two states cannot be spelled alike"},
+      {"states a:1 = u, v", "2:10: error: this takes whole units"},
+      {"bias c:3", "2:8: error: 'c' has no state 3; its states count from 0 to 2"},
+      {"bias c:-1", "2:8: error: expected a state's number or spelling, but found '-'"},
+      {"bias c:\"gren\"", "2:8: error: 'c' has no state 'gren'; did you mean 'green'?"},
+      {"bias a:k", "2:8: error: 'k' is no const, and no 'states' line above spells the states of 'a'"},
+      {"bias x:1", "2:8: error: 'x' is real, so it has no states"},
+      {"bias {c:1}:2", "2:12: error: 'c' has a state already"},
+      {"bias c; bias c:2 = 1", "2:9: error: the bias of 'c:2' is set twice"},
+      {"a -- c; c:1 -- a", "2:9: error: the term a--c:1 is set twice"},
+      {"a -- b -- a", "2:11: error: a product cannot hold 'a' twice"},
+      {"forbid c:0 -- c:1", "2:15: error: a product cannot hold 'c' twice"},
+      {"forbid x -- a:1", "2:1: error: 'x' is real, so it has no states to forbid"},
+      {"forbid a -- b", "2:1: error: bipolar units are never 0, so this forbids every state"},
+      {"forbid a:1 = 2", "2:12: error: expected the end of the statement"},
+      {"a -- b += 1", "2:8: error: '+=' adds only to what is fixed, so write 'fixed'"},
+      {"a -- b += m[0][0]", "2:8: error: '+=' adds only constants"},
+      {"a -- b = 1; a -- b += 1 fixed", "2:13: error: the edge a--b is trainable, and '+='"},
+      {"bias a += 1 fixed; bias a = 1 fixed", "2:20: error: the bias of 'a' is set twice"},
+      {"for i in 0..2 { bias a += 1e308 fixed }", "2:17: error: this sum is not finite"},
+      {"bias a = m[0]", "2:10: error: 'm' is an array of params, and takes 2 indices"},
+      {"bias a = m[0][2]", "2:10: error: index 2 is outside 'm', which counts from 0 to 1 here"},
+      {"bias a = exp(m[0][0])", "2:10: error: a param can only be multiplied"},
+      {"param \"m[0][1]\"", "error: two units, edges or parameters would both be named 'm[0][1]'"},
+      {"output \"c:1\"", "error: two units, edges or parameters would both be named 'bias(c:1)'"},
+      {"param p[1e4][1e4]", "2:7: error: this passes the limit of 10^7 params"},
+      {"bias a = sqr(2)", "2:10: error: unknown function 'sqr'; did you mean 'sqrt'?"},
+      {"bias a = min(2)", "2:10: error: 'min' takes two or more numbers"},
+      {"bias a = log(0)", "2:10: error: log(0) has no finite value"},
+      {"bias a = (-1) ^ 0.5", "2:10: error: this value is not finite"},
+      {"if 0 < 1 < 2 {}", "2:10: error: comparisons do not chain"},
+      {"if 1 = 1 {}", "2:6: error: expected '{', but found '='"},
+      {"if 1 {} else { bias d }", "2:21: error: unknown unit 'd'"},
+      {"if 1 { hidden h }", "2:8: error: settings, units and params cannot be inside a loop or an 'if'"},
+      {"else { bias a }", "2:1: error: 'else' must follow the '}' of an 'if'"},
+      {"for i in 0..2 { const j = i }; bias a = j", "2:41: error: unknown name 'j'"},
+      {"for i in 0..2 { const a = i }", "2:23: error: 'a' is already declared"},
+      {"s -- s -- s", "2:1: error: this passes the limit of 5x10^7 edges, terms and forbidden"},
+      {"forbid s -- s -- s -- s -- s", "2:1: error: this passes the limit of 5x10^7"},
+      {"for i in 0..2000 { s[i] -- s[0..99] -- s[99..199] }", "2:20: error: this passes the limit of 5x10^7"},
+      {"for i in 0..9e7 { forbid a:1 }", "2:19: error: this passes the limit of 5x10^7"},
+      {"for i in 0..9e7 { bias a += 1 fixed }", "2:19: error: this passes the limit of 5x10^7"},
+      {"for i in 0..1e5 { const n = i; if n > 5 { for j in 0..n {} } }",
+       "error: this passes the limit of 10^8 loop"},
+  }));
+  CAPTURE(source);
+  CHECK_THAT(diagnostic(units + source), contains(message));
+}
+
+TEST_CASE("a product has at most 64 units") {
+  std::string text = "output s[65]; s[0]";
+  for (int unit = 1; unit < 64; ++unit) text += fmt::format(" -- s[{}]", unit);
+  CHECK(diagnostic(text).empty());
+  CHECK_THAT(diagnostic(text + " -- s[64]"), contains("limit of 64 units in a product"));
+}
+
+TEST_CASE("a file that says format 1 keeps to it") {
+  const std::string form =
+      GENERATE("output d of 3", "bias a:1", "a -- b -- c", "forbid a:1", "if 1 {}", "bias a += 1 fixed",
+               "bias a = 2 ^ 2", "bias a = abs(1)", "param m[2]", "for i in 0..1 { const j = i }");
+  CAPTURE(form);
+  CHECK(diagnostic("output a, b, c\n" + form).empty());
+  CHECK_THAT(diagnostic("format 1; output a, b, c\n" + form), contains("error: this needs format 2"));
 }
 
 TEST_CASE("loops nest 64 deep and no deeper") {

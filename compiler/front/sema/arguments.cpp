@@ -45,9 +45,37 @@ bool contradicts_the_coding(const Spelling* own) {
   return read_number(own->off()) == 1 || on == 0 || on == -1;
 }
 
+// A spelling comes first. Where the spellings are numbers, no other number is taken for a state's own.
+double clamp_state(const syntax::Expression& value, UnitId unit, const Model& model) {
+  const Network& network = model.network;
+  const std::optional<std::string> text = literal_of(value);
+  if (const Spelling* own = own_spelling(network, unit); own != nullptr && text) {
+    const std::vector<std::string>& labels = own->labels;
+    auto found = std::ranges::find(labels, *text);
+    if (found == labels.end()) {
+      found = std::ranges::find_if(
+          labels, [&](const std::string& label) { return spells(*text, read_number(*text), label); });
+    }
+    if (found != labels.end()) return static_cast<double>(found - labels.begin());
+    const bool is_word = value.postfix.front().kind == syntax::Token::Kind::Name;
+    const auto is_number = [](const std::string& label) { return read_number(label).has_value(); };
+    if (is_word ? model.scope.find(*text) == nullptr : std::ranges::any_of(labels, is_number)) {
+      fail(value.span, "'{}' has no state '{}'; it takes {}", network.unit_name(unit), *text,
+           listed(labels, [](const std::string& label) { return "'" + label + "'"; }));
+    }
+  }
+  const double number = evaluate_number(value, model.scope);
+  if (!network.can_take(unit, number)) {
+    fail(value.span, "'{}' takes a state from 0 to {}, not {}", network.unit_name(unit),
+         network.state_counts[unit] - 1, number);
+  }
+  return number + 0.0;  // not -0
+}
+
 double clamp_value(const syntax::Expression& value, UnitId unit, const Model& model) {
   const Network& network = model.network;
   if (network.roles[unit] == Role::RealInput) return evaluate_number(value, model.scope);
+  if (network.is_categorical(unit)) return clamp_state(value, unit, model);
   if (const std::optional<std::string> text = literal_of(value)) {
     const Spelling* own = own_spelling(network, unit);
     const bool is_word = value.postfix.front().kind == syntax::Token::Kind::Name;
@@ -72,7 +100,7 @@ Overrides read_overrides(const std::vector<std::string>& arguments) {
   read_each(option("defines"), arguments, syntax::parse_assignments,
             [&](const syntax::Assignment& assignment) {
               const syntax::UnitSet& target = assignment.units;
-              if (target.braced || !target.members[0].indices.empty())
+              if (target.braced || !is_bare(target) || !target.members[0].indices.empty())
                 fail(target.span, "expected the name of a const");
               overrides[target.members[0].name.text] = evaluate_number(assignment.value, Scope{});
             });
@@ -105,11 +133,21 @@ void require_inputs(const Network& network, const std::vector<double>& clamps) {
 std::vector<std::pair<UnitId, UnitId>> read_pairs(const std::vector<std::string>& arguments,
                                                   const Model& model) {
   std::vector<std::pair<UnitId, UnitId>> pairs;
-  read_each(option("pairs"), arguments, syntax::parse_pairs, [&](const syntax::Edges& edges) {
-    if (edges.value) fail(edges.value->span, "a pair takes no value");
-    const std::vector<UnitId> left = select_units(edges.left, model.scope);
-    const std::vector<UnitId> right = select_units(edges.right, model.scope);
-    const syntax::Span span{edges.left.span.begin, edges.right.span.end};
+  const auto select = [&](const syntax::UnitSet& set) {
+    std::vector<UnitId> units = select_units(set, model.scope);
+    for (const UnitId unit : units) {
+      if (!model.network.is_categorical(unit)) continue;
+      fail(set.span, "a pair's correlation needs two-state units, but '{}' has {}",
+           model.network.unit_name(unit), model.network.state_counts[unit] + 0);
+    }
+    return units;
+  };
+  read_each(option("pairs"), arguments, syntax::parse_pairs, [&](const syntax::Terms& terms) {
+    if (terms.value) fail(terms.value->span, "a pair takes no value");
+    if (terms.sets.size() > 2) fail(terms.sets[2].span, "a pair has two units");
+    const std::vector<UnitId> left = select(terms.sets[0]);
+    const std::vector<UnitId> right = select(terms.sets[1]);
+    const syntax::Span span{terms.sets[0].span.begin, terms.sets[1].span.end};
     if (count_pairs(left, right) == 0) fail(span, "a pair needs two different units");
     if (pairs.size() + count_pairs(left, right) > kMostPairs)
       fail(span, "this makes {} pairs, past the limit of 10^7", pairs.size() + count_pairs(left, right));

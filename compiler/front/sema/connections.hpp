@@ -1,6 +1,7 @@
-// Collects edges and biases as statements set them, and refuses any that is set twice.
+// Collects edges, biases and terms as statements set them, adds up `+=`, and refuses any that is set twice.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "grammar/diagnostic.hpp"
@@ -8,10 +9,11 @@
 
 namespace bmc::sema {
 
-// What one execution of a statement says about each of its edges or biases.
+// What one execution of a statement says about each of its edges, biases or terms.
 struct Setter {
   Weight weight;  // as NetworkBuilder takes it
   syntax::Span span;
+  bool adds = false;
 };
 
 class Connections {
@@ -20,30 +22,34 @@ class Connections {
 
   // The calls that follow belong to this setter.
   void begin(const Setter& setter) { setters_.push_back(setter); }
-  void add_edge(UnitId a, UnitId b);
+  void add_edge(UnitId a, UnitId b);  // a < b
+  void add_term(Product product);     // which may be an edge or a bias
   void add_bias(UnitId unit);
+  void forbid(Product product) { forbidden_.push_back(std::move(product)); }
 
-  [[nodiscard]] std::size_t edge_count() const { return edges_.size(); }
-
-  // Fills in the network's edges, biases and their parameters.
+  // Fills in the network's edges, biases, terms, their parameters, and its forbidden products.
   void finish();
 
  private:
-  struct Entry {
-    UnitId a;
-    UnitId b;
-    std::uint32_t setter;
-    auto operator<=>(const Entry&) const = default;
+  template <typename Key>
+  struct Ledger {
+    std::vector<std::pair<Key, std::uint32_t>> entries;  // with their setters
+    std::size_t checked = 0;
   };
 
-  void sort_and_check_edges();
-  [[noreturn]] void fail_twice(const std::string& what, std::uint32_t first, std::uint32_t second) const;
+  template <typename Key>
+  void add(Ledger<Key>& ledger, Key key);
+  template <typename Key>
+  void sort_and_check(Ledger<Key>& ledger) const;
+  template <typename Key>
+  void sum_up(Ledger<Key>& ledger, const auto& take) const;
 
   Network& network_;
   std::vector<Setter> setters_;
-  std::vector<Entry> edges_;
-  std::size_t checked_edges_ = 0;
-  std::vector<std::uint32_t> bias_setters_;
+  Ledger<std::pair<UnitId, UnitId>> edges_;
+  Ledger<UnitId> biases_;
+  Ledger<Product> terms_;
+  std::vector<Product> forbidden_;
 };
 
 }  // namespace bmc::sema

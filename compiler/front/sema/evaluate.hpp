@@ -8,6 +8,13 @@
 
 namespace bmc::sema {
 
+// Finds the mistakes that do not depend on values.
+void check_names(const syntax::Expression& expression, const Scope& scope);
+
+// `part` is an index or a range of the array `name`.
+[[noreturn]] void fail_outside(syntax::Span span, const std::string& part, const std::string& name,
+                               std::int64_t extent);
+
 // A constant, or a constant multiple of one param.
 Weight evaluate_weight(const syntax::Expression& expression, const Scope& scope);
 

@@ -10,14 +10,24 @@ bool could_clash(const std::string& name) {
          name.starts_with('-') || name.starts_with("bias(");
 }
 
+// The array's name, for an element of an array of params.
+std::string declared_name(std::string name, const Scope& scope) {
+  while (scope.find(name) == nullptr) name.erase(name.rfind('['));
+  return name;
+}
+
 }  // namespace
 
 void check_full_names(const Network& network, const Scope& scope) {
-  if (std::ranges::none_of(network.declarations, could_clash, &Declaration::name) &&
-      std::ranges::none_of(network.tied_names, could_clash)) {
+  const auto risky = [&](const std::string& name) {
+    return could_clash(name) || (!network.terms.empty() && name.find(':') != std::string::npos);
+  };
+  const auto risky_param = [&](const std::string& name) { return risky(declared_name(name, scope)); };
+  if (std::ranges::none_of(network.declarations, risky, &Declaration::name) &&
+      std::ranges::none_of(network.tied_names, risky_param)) {
     return;
   }
-  const auto declared = [&](const std::string& name) { return scope.find(name)->span; };
+  const auto declared = [&](const std::string& name) { return scope.find(declared_name(name, scope))->span; };
   const auto unit_declared = [&](UnitId unit) { return declared(network.locate(unit).first.name); };
 
   std::unordered_map<std::string, syntax::Span> seen;
@@ -36,6 +46,8 @@ void check_full_names(const Network& network, const Scope& scope) {
     const Parameter& parameter = network.parameters[index];
     if (parameter.kind == Parameter::Kind::Bias)
       claim(network.parameter_name(index), unit_declared(parameter.index));
+    if (parameter.kind == Parameter::Kind::Term)
+      claim(network.parameter_name(index), unit_declared(network.terms[parameter.index].literals[0].unit));
   }
 }
 

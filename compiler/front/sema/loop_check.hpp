@@ -13,9 +13,8 @@ struct LoopSize {
   double edges = 0;  // a lower bound
 };
 
-// Checks the names in the loop, even where it runs no pass, and returns `before` plus the loop's own size.
-LoopSize check_loop(const syntax::Loop& loop, LoopSize before, Scope& scope);
-
-[[noreturn]] void fail_edge_limit(syntax::Span span);
+// For a loop or an `if`. Checks the names in it, even where they do not run, and returns `before` plus its
+// own size.
+LoopSize check_ahead(const syntax::Statement& statement, LoopSize before, Scope& scope);
 
 }  // namespace bmc::sema

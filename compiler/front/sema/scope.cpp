@@ -1,5 +1,7 @@
 #include "compiler/front/sema/scope.hpp"
 
+#include <numbers>
+
 #include "grammar/words.hpp"
 
 namespace bmc::sema {
@@ -28,7 +30,9 @@ const Symbol& Scope::units(const syntax::Name& name) const {
 }
 
 const Symbol& Scope::number(const std::string& name, syntax::Span span) const {
+  static const Symbol kPi{.value = std::numbers::pi};
   const Symbol* symbol = find(name);
+  if (symbol == nullptr && name == "pi") return kPi;
   if (symbol == nullptr) fail(span, "unknown name '{}'{}", name, suggestion(name, false));
   if (symbol->kind == Symbol::Kind::Units) fail(span, "'{}' is a unit, not a number", name);
   return *symbol;

@@ -15,8 +15,9 @@ struct Symbol {
   enum class Kind : std::uint8_t { Constant, LoopVariable, Param, Units };
   Kind kind = Kind::Constant;
   double value = 0;                  // of a constant or loop variable
-  std::uint32_t first = 0;           // the parameter, or the first unit
-  std::vector<std::uint32_t> shape;  // of units
+  std::uint32_t first = 0;           // the first parameter or unit
+  std::vector<std::uint32_t> shape;  // of units or params
+  std::uint32_t fewest_states = 2;   // of units
   syntax::Span span;
 };
 

@@ -4,6 +4,8 @@
 #include <span>
 
 #include "compiler/front/sema/evaluate.hpp"
+#include "grammar/words.hpp"
+#include "runtime/model/spelling.hpp"
 
 namespace bmc::sema {
 namespace {
@@ -20,9 +22,9 @@ Slice evaluate_slice(const syntax::Index& index, std::int64_t extent, const std:
   const std::int64_t end = index.end ? evaluate_whole(*index.end, scope, "an index") : first + 1;
   if (end < first) fail(index.span, "the range {}..{} runs backwards", first, end);
   if (first < 0 || end > extent) {
-    fail(index.span, "{} is outside '{}', which {}",
-         index.end ? fmt::format("the range {}..{}", first, end) : fmt::format("index {}", first), name,
-         extent == 0 ? "is empty" : fmt::format("counts from 0 to {} here", extent - 1));
+    fail_outside(index.span,
+                 index.end ? fmt::format("the range {}..{}", first, end) : fmt::format("index {}", first),
+                 name, extent);
   }
   return {static_cast<std::size_t>(first), static_cast<std::size_t>(end - first),
           static_cast<std::size_t>(extent)};
@@ -55,20 +57,72 @@ Box evaluate_box(const syntax::Reference& reference, const Scope& scope) {
   return box;
 }
 
-void append_units(UnitId origin, std::size_t prefix, std::span<const Slice> slices,
-                  std::vector<UnitId>& units) {
-  if (slices.empty()) {
-    units.push_back(origin + prefix);
-    return;
-  }
-  for (std::size_t step = 0; step < slices[0].count; ++step) {
-    append_units(origin, (prefix * slices[0].extent) + slices[0].first + step, slices.subspan(1), units);
-  }
+void visit_units(UnitId origin, std::size_t prefix, std::span<const Slice> slices, const auto& visit) {
+  if (slices.empty()) return visit(static_cast<UnitId>(origin + prefix));
+  for (std::size_t step = 0; step < slices[0].count; ++step)
+    visit_units(origin, (prefix * slices[0].extent) + slices[0].first + step, slices.subspan(1), visit);
 }
 
-void sort_and_merge(std::vector<UnitId>& units) {
-  if (!std::ranges::is_sorted(units)) std::ranges::stable_sort(units);
-  units.erase(std::unique(units.begin(), units.end()), units.end());
+void visit_units(const syntax::Reference& reference, const Scope& scope, const auto& visit) {
+  const Box box = evaluate_box(reference, scope);
+  if (box.count > 0) visit_units(box.origin, 0, {box.slices.data(), box.slices.size()}, visit);
+}
+
+// What `append` gives for the members, which may overlap: ascending, and each once.
+template <typename Item>
+std::vector<Item> united(const syntax::UnitSet& set, const auto& append) {
+  std::vector<Item> items;
+  std::size_t distinct = 0;
+  const auto sort_and_merge = [&] {
+    if (!std::ranges::is_sorted(items)) std::ranges::stable_sort(items);
+    items.erase(std::unique(items.begin(), items.end()), items.end());
+    distinct = items.size();
+  };
+  for (const syntax::Reference& reference : set.members) {
+    append(reference, items);
+    if (items.size() > distinct + kMaxUnits) sort_and_merge();
+  }
+  sort_and_merge();
+  return items;
+}
+
+std::uint32_t spelled_state(const syntax::Token& label, UnitId unit, const Network& network) {
+  const Spelling* own = own_spelling(network, unit);
+  if (own == nullptr) {
+    fail(label.span, "'{}' is no const, and no 'states' line above spells the states of '{}'", label.name,
+         network.unit_name(unit));
+  }
+  const auto found = std::ranges::find(own->labels, label.name);
+  if (found == own->labels.end()) {
+    fail(label.span, "'{}' has no state '{}'{}", network.unit_name(unit), label.name,
+         syntax::suggestion(label.name,
+                            std::vector<std::string_view>(own->labels.begin(), own->labels.end())));
+  }
+  return found - own->labels.begin();
+}
+
+void append_literals(const syntax::Reference& reference, const Scope& scope, const Network& network,
+                     std::vector<Literal>& literals) {
+  if (!reference.state) {
+    return visit_units(reference, scope, [&](UnitId unit) {
+      if (!network.is_categorical(unit)) return literals.push_back({unit});
+      for (std::uint32_t state = 1; state < network.state_counts[unit]; ++state)
+        literals.push_back({unit, state});
+    });
+  }
+  const syntax::Expression& given = *reference.state;
+  const bool spelled = state_is_spelled(reference, scope);
+  const std::int64_t number = spelled ? 0 : evaluate_whole(given, scope, "a state");
+  visit_units(reference, scope, [&](UnitId unit) {
+    const int count = network.state_counts[unit];
+    if (count == 0) fail(given.span, "'{}' is real, so it has no states", network.unit_name(unit));
+    if (number < 0 || number >= count) {
+      fail(given.span, "'{}' has no state {}; its states count from 0 to {}", network.unit_name(unit), number,
+           count - 1);
+    }
+    literals.push_back({unit, spelled ? spelled_state(given.postfix[0], unit, network)
+                                      : static_cast<std::uint32_t>(number)});
+  });
 }
 
 }  // namespace
@@ -78,14 +132,24 @@ std::size_t count_units(const syntax::Reference& reference, const Scope& scope) 
 }
 
 std::vector<UnitId> select_units(const syntax::UnitSet& set, const Scope& scope) {
-  std::vector<UnitId> units;
-  for (const syntax::Reference& reference : set.members) {
-    const Box box = evaluate_box(reference, scope);
-    if (box.count > 0) append_units(box.origin, 0, {box.slices.data(), box.slices.size()}, units);
-    if (units.size() > 2 * kMaxUnits) sort_and_merge(units);  // members may overlap
-  }
-  sort_and_merge(units);
-  return units;
+  return united<UnitId>(set, [&](const syntax::Reference& reference, std::vector<UnitId>& units) {
+    if (reference.state) fail(reference.state->span, "this takes whole units, with no ':' and state");
+    visit_units(reference, scope, [&](UnitId unit) { units.push_back(unit); });
+  });
+}
+
+std::vector<Literal> select_literals(const syntax::UnitSet& set, const Scope& scope, const Network& network) {
+  return united<Literal>(set, [&](const syntax::Reference& reference, std::vector<Literal>& literals) {
+    append_literals(reference, scope, network, literals);
+  });
+}
+
+bool state_is_spelled(const syntax::Reference& reference, const Scope& scope) {
+  if (!reference.state) return false;
+  const std::vector<syntax::Token>& postfix = reference.state->postfix;
+  if (postfix.size() > 1 || postfix[0].kind != syntax::Token::Kind::Name) return false;
+  const Symbol* symbol = scope.find(postfix[0].name);
+  return reference.state_quoted || symbol == nullptr || symbol->kind == Symbol::Kind::Units;
 }
 
 bool names_one_unit(const syntax::UnitSet& set, const Scope& scope) {

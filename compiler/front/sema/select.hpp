@@ -1,4 +1,4 @@
-// From references such as s[1][0..4] to the units that they name.
+// From references such as s[1][0..4] to the units and literals that they name.
 #pragma once
 
 #include <algorithm>
@@ -13,6 +13,17 @@ std::size_t count_units(const syntax::Reference& reference, const Scope& scope);
 
 // Ascending, each unit once.
 std::vector<UnitId> select_units(const syntax::UnitSet& set, const Scope& scope);
+
+// Likewise. A bare categorical unit gives each of its states but the first.
+std::vector<Literal> select_literals(const syntax::UnitSet& set, const Scope& scope, const Network& network);
+
+// Whether what follows its ':' is a spelling: quoted text, or a word that names no number.
+bool state_is_spelled(const syntax::Reference& reference, const Scope& scope);
+
+inline bool is_bare(const syntax::UnitSet& set) {
+  return std::ranges::none_of(set.members,
+                              [](const syntax::Reference& one) { return one.state.has_value(); });
+}
 
 // Whether the text names exactly one unit, rather than a set that may happen to hold one.
 bool names_one_unit(const syntax::UnitSet& set, const Scope& scope);

@@ -2,7 +2,6 @@
 
 #include "compiler/front/sema/evaluate.hpp"
 #include "grammar/words.hpp"
-#include "runtime/model/source_text.hpp"
 
 namespace bmc::sema {
 namespace {
@@ -18,14 +17,17 @@ bool choose(const syntax::Name& word, const std::array<std::string_view, 2>& cho
 
 }  // namespace
 
-void apply_setting(const syntax::Setting& setting, Network& network) {
+int read_format(const syntax::Setting& setting, const Scope& scope) {
+  const double format = evaluate_number(setting.number, scope);
+  if (format != 1 && format != 2)
+    fail(setting.number.span, "this bmc reads formats 1 and 2, not format {}", format);
+  return static_cast<int>(format);
+}
+
+void apply_setting(const syntax::Setting& setting, const Scope& scope, Network& network) {
   const std::string& keyword = setting.keyword.text;
-  const auto number = [&] { return evaluate_number(setting.number, Scope{}); };
-  if (keyword == "format") {
-    if (number() != kFormatVersion) {
-      fail(setting.number.span, "this bmc reads format {}, not format {}", kFormatVersion, number());
-    }
-  } else if (keyword == "network") {
+  const auto number = [&] { return evaluate_number(setting.number, scope); };
+  if (keyword == "network") {
     if (!syntax::is_identifier(setting.word.text)) {
       fail(setting.word.span,
            "a network's name prefixes C functions, so it must be a C identifier, such as '{}'",

@@ -5,6 +5,9 @@
 
 namespace bmc::sema {
 
-void apply_setting(const syntax::Setting& setting, Network& network);
+int read_format(const syntax::Setting& setting, const Scope& scope);
+
+// Any setting but `format`.
+void apply_setting(const syntax::Setting& setting, const Scope& scope, Network& network);
 
 }  // namespace bmc::sema
