@@ -16,14 +16,15 @@ void predict(const Options& options, const Console& console) {
 
   const auto file = open_output(options.output, options);
   CsvOutput csv(file.get(), console);
-  csv.header(network.unit_names(outputs));
+  const std::vector<std::string> names = prediction_names(network, options.map);
+  csv.header(names);
   for (const std::size_t row : data.row_of_record) {
-    for (std::size_t index = 0; index < outputs.size(); ++index) {
+    for (std::size_t index = 0; index < names.size(); ++index) {
       if (row == kNone) {  // an empty record gives no inputs
         csv.text("NA");
         continue;
       }
-      const double value = prediction.values[(row * outputs.size()) + index];
+      const double value = prediction.values[(row * names.size()) + index];
       options.map ? csv.state(network, outputs[index], value) : csv.number(value);
     }
     csv.end_row();

@@ -10,17 +10,18 @@ namespace {
 using learn::Fit;
 using learn::TracePoint;
 
-// "a=1 b=yes", for the binary units of an edge or bias.
+// "a=1 b=yes colour=red", for the units of an edge, bias or term that have states.
 std::string on_states_of(const Network& network, const Parameter& parameter) {
-  std::vector<UnitId> units;
-  if (parameter.kind == Parameter::Kind::Bias) units = {parameter.index};
+  Product literals;
+  if (parameter.kind == Parameter::Kind::Bias) literals = {{parameter.index}};
   if (parameter.kind == Parameter::Kind::Edge)
-    units = {network.edges[parameter.index].a, network.edges[parameter.index].b};
+    literals = {{network.edges[parameter.index].a}, {network.edges[parameter.index].b}};
+  if (parameter.kind == Parameter::Kind::Term) literals = network.terms[parameter.index].literals;
   std::string text;
-  for (const UnitId unit : units) {
-    if (network.roles[unit] != Role::RealInput)
-      text +=
-          fmt::format("{}{}={}", text.empty() ? "" : " ", network.unit_name(unit), on_state(network, unit));
+  for (const Literal literal : literals) {
+    if (network.roles[literal.unit] != Role::RealInput)
+      text += fmt::format("{}{}={}", text.empty() ? "" : " ", network.unit_name(literal.unit),
+                          state_label(network, literal.unit, literal.bare() ? 1 : literal.state));
   }
   return text;
 }

@@ -16,7 +16,7 @@ constexpr std::array kWorkOfRounds{1e5, 8e5, 6e6, 5e7, 4e8, 3e9};
 constexpr double kWorkOfSampledRow = 1e7;
 
 constexpr double kStepsForOutput = 3;  // enough where one state stands out
-constexpr std::size_t kOutputsAlwaysSolved = 16;
+constexpr double kStatesAlwaysSolved = 65536;
 constexpr std::uint32_t kWidthAlwaysTried = 10;
 constexpr double kMostStatesOfPlan = 1e6;
 constexpr std::size_t kMostPlansKept = 64;
@@ -35,11 +35,13 @@ LikeliestOutputs::LikeliestOutputs(const Network& network, const Engine& engine,
       workspace_(engine),
       output_step_cost_(
           (engine.is_exact(Clamping::Any) ? engine.row_cost(Clamping::Any) : kWorkOfSampledRow) +
-          (20 * static_cast<double>(network.unit_count() + network.edges.size()))) {}
+          (20 * static_cast<double>(network.unit_count() + network.edges.size() + network.terms.size()))) {}
 
 void LikeliestOutputs::complete(std::span<double> state) {
   if (!in_range(network_, state, network_.values.data(), network_.temperature))
     throw_if_failed(BMC_ERROR_RANGE);
+  // A row with nothing left to search could still be one that no state allows.
+  if (!network_.forbidden.empty()) static_cast<void>(by_outputs({}, state, 1));
   // Searching independent parts together would multiply their work.
   std::vector<bool> free(state.size());
   std::transform(state.begin(), state.end(), free.begin(), [](double value) { return std::isnan(value); });
@@ -53,13 +55,15 @@ void LikeliestOutputs::complete(const learn::Part& part, std::span<double> state
   for (const double work : kWorkOfRounds) {
     const double steps = work / output_step_cost_;
     if (steps >= few_steps(part) && by_outputs(part, state, steps)) return;
+    if (!network_.is_ising()) continue;
     const std::optional<Plan>& plan = plan_among(part.outputs);
     if (plan && learn::search_fields(network_, adjacency_, *plan, part, state, options_.effort(), work))
       return;
   }
   // However costly a step is, few outputs are searched to the end, and a state that stands out is found.
-  if (by_outputs(part, state, part.outputs.size() <= kOutputsAlwaysSolved ? HUGE_VAL : few_steps(part)))
-    return;
+  double states = 1;
+  for (const UnitId unit : part.outputs) states *= network_.state_counts[unit];
+  if (by_outputs(part, state, states <= kStatesAlwaysSolved ? HUGE_VAL : few_steps(part))) return;
   throw NoAnswer(
       fmt::format("too many states of the outputs are about as likely for {} to find the likeliest with "
                   "hidden units summed out; `map` gives the likeliest state of all units",

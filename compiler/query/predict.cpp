@@ -10,6 +10,7 @@
 #include "compiler/query/kept.hpp"
 #include "compiler/query/likeliest.hpp"
 #include "compiler/query/long_job.hpp"
+#include "runtime/support/error.hpp"
 
 namespace bmc {
 namespace {
@@ -32,6 +33,14 @@ std::optional<Network> conditional_copy(const Network& network) {
   return copy;
 }
 
+auto naming_row(const Network& network, const Dataset& data, std::size_t row, const auto& work) {
+  try {
+    return work(clamps_of_row(network, data, row, true));
+  } catch (const ForbiddenError&) {
+    refuse_row(network, data, row, true);
+  }
+}
+
 // With no hidden unit, the likeliest outputs are a ground state. Rows that leave the same units free share a
 // plan.
 learn::Prediction by_ground_states(const Network& network, const Dataset& data, EngineOptions options,
@@ -46,13 +55,16 @@ learn::Prediction by_ground_states(const Network& network, const Dataset& data, 
   learn::Prediction prediction{std::vector<double>(data.size() * outputs.size())};
   for (const auto& group : rows_by_free_units) {
     const std::vector<std::size_t>& rows = group.second;
-    const StateQueries queries(network, clamps_of_row(network, data, rows[0], true), options,
-                               plan::Workload::Asks::States, static_cast<double>(rows.size()));
+    const StateQueries queries = naming_row(network, data, rows[0], [&](const std::vector<double>& clamps) {
+      return StateQueries(network, clamps, options, plan::Workload::Asks::States,
+                          static_cast<double>(rows.size()));
+    });
     if (!queries.exact()) options.on_note = nullptr;  // once is enough
     for (const std::size_t row : rows) {
       clock.start_row();
-      const std::vector<double> state =
-          queries.least_energy(clamps_of_row(network, data, row, true)).found.state;
+      const std::vector<double> state = naming_row(
+          network, data, row,
+          [&](const std::vector<double>& clamps) { return queries.least_energy(clamps).found.state; });
       std::ranges::transform(outputs, &prediction.values[row * outputs.size()],
                              [&](UnitId unit) { return state[unit]; });
     }
@@ -61,6 +73,10 @@ learn::Prediction by_ground_states(const Network& network, const Dataset& data, 
 }
 
 }  // namespace
+
+std::vector<std::string> prediction_names(const Network& network, bool likeliest) {
+  return likeliest ? network.unit_names(network.outputs()) : learn::chance_names(network);
+}
 
 learn::Prediction predict(const Network& network, const Dataset& data, bool likeliest,
                           const EngineOptions& options) {
@@ -74,8 +90,7 @@ learn::Prediction predict(const Network& network, const Dataset& data, bool like
       prepare(conditional, workload_of(data.size(), data.has_known_outputs(), likeliest), settled);
   const Engine& engine = *prepared->built.engine;
   if (!likeliest) {
-    learn::Prediction chances =
-        learn::chances_of_on(RowEvaluator(engine, conditional, options.effort()), data);
+    learn::Prediction chances = learn::chances(RowEvaluator(engine, conditional, options.effort()), data);
     if (chances.largest_error > 0 && options.on_note)
       options.on_note(
           fmt::format("the largest standard error of these estimates is {:.2g}", chances.largest_error));
@@ -87,9 +102,10 @@ learn::Prediction predict(const Network& network, const Dataset& data, bool like
   learn::Prediction prediction;
   for (std::size_t row = 0; row < data.size(); ++row) {
     clock.start_row();
-    std::vector<double> state = clamps_of_row(network, data, row, true);
-    search.complete(state);
-    for (const UnitId unit : outputs) prediction.values.push_back(state[unit]);
+    naming_row(network, data, row, [&](std::vector<double> state) {
+      search.complete(state);
+      for (const UnitId unit : outputs) prediction.values.push_back(state[unit]);
+    });
   }
   return prediction;
 }

@@ -5,8 +5,10 @@
 
 namespace bmc {
 
-// For each row of the data and each output, given the inputs and the known outputs: P(on), or with
-// `likeliest` its value in the likeliest joint state of the outputs.
+std::vector<std::string> prediction_names(const Network& network, bool likeliest);
+
+// For each row of the data, given the inputs and the known outputs: the chances of the outputs' states, or
+// with `likeliest` their values in their likeliest joint state.
 learn::Prediction predict(const Network& network, const Dataset& data, bool likeliest,
                           const EngineOptions& options);
 

@@ -59,8 +59,8 @@ void write_fit(Fields& fields, const learn::Fit& fit) {
 void write_on_states(Fields& fields, const Network& network) {
   fields.object("on_states", [&] {
     for (const UnitId unit : network.visible_units()) {
-      if (network.roles[unit] != Role::RealInput)
-        fields.text(network.unit_name(unit), on_state(network, unit));
+      if (network.state_counts[unit] == 2)
+        fields.text(network.unit_name(unit), state_label(network, unit, 1));
     }
   });
 }
@@ -213,11 +213,6 @@ NameOf correlation_names(const Network& network, const Inference& result) {
 
 std::string_view coding_of(const Network& network) {
   return network.coding == Coding::Bipolar ? "bipolar" : "binary";
-}
-
-std::string on_state(const Network& network, UnitId unit) {
-  const Spelling* own = own_spelling(network, unit);
-  return own != nullptr ? own->on() : "1";
 }
 
 const learn::Information* standard_errors(const TrainedModel& model, const Request& request) {

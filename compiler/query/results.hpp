@@ -31,7 +31,6 @@ NameOf correlation_names(const Network& network, const Inference& result);
 double cut_of(const Network& network, const std::vector<double>& state);
 
 std::string_view coding_of(const Network& network);
-std::string on_state(const Network& network, UnitId unit);
 std::size_t hidden_count(const Network& network);
 
 // Null unless they were asked for and found.

@@ -89,6 +89,7 @@ class Refits {
   BuiltEngine engine_for(const std::vector<double>& params) {
     std::vector<bool> zeros;
     for (const Edge& edge : network_.edges) zeros.push_back(edge.weight.value(params.data()) == 0);
+    for (const Term& term : network_.terms) zeros.push_back(term.weight.value(params.data()) == 0);
     std::unique_lock lock(mutex_);
     if (const auto found = engines_.find(zeros); found != engines_.end()) return found->second;
     lock.unlock();  // so that restarts compile side by side

@@ -243,7 +243,7 @@ class Model:
     def predict(
         self, data: Data, *, impute: bool = False, map: bool = False, **options: Unpack[DataOptions]
     ) -> Any:
-        """Each output's P(on) given each row's inputs: a frame for a frame, and otherwise an array.
+        """The chances of `chance_names` given each row's inputs: a frame for a frame, and else an array.
 
         `impute` conditions on every known cell, and `map` gives the likeliest joint state instead.
         """
@@ -251,8 +251,14 @@ class Model:
             data, "data", self._visible if impute else self.input_names or self._visible, options=options
         )
         how = settings(options, DataOptions) + [("impute", "1")] * bool(impute) + [("map", "1")] * bool(map)
-        values = _native.predict(self._network, self._kept, table, how).reshape(-1, len(self.output_names))
-        return frame_like(data, values, self.output_names)
+        names = self.output_names if map else self.chance_names
+        values = _native.predict(self._network, self._kept, table, how).reshape(-1, len(names))
+        return frame_like(data, values, names)
+
+    @cached_property
+    def chance_names(self) -> tuple[str, ...]:
+        """The columns of `predict`: each two-state output, and each state of any other, as in `colour:red`."""
+        return tuple(_native.chance_names(self._network))
 
     def arrays(
         self,

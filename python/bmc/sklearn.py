@@ -1,4 +1,4 @@
-"""A scikit-learn classifier for one binary label or several, which it models jointly and exactly."""
+"""A scikit-learn classifier for one label, or several binary ones, which it models jointly and exactly."""
 
 import warnings
 from typing import Any
@@ -31,6 +31,8 @@ def _merged(rows: Any, sample_weight: Any) -> tuple[Any, Any]:
 class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
     """A conditional Boltzmann machine. With one label and no hidden units it is logistic regression.
 
+    A label of more than two classes is one unit with that many states, which gives multinomial regression.
+
     Every feature joins every label and hidden unit, and every hidden unit every label. Up to eight labels all
     join each other, and more form a chain. `edges` replaces all that with statements of the .bm language
     about the arrays `x`, `y` and `h`. The trained `bmc.Model` is `model_`.
@@ -59,7 +61,6 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.classifier_tags.multi_label = True
         return tags
 
@@ -67,20 +68,22 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         among_labels = (
             "y -- y" if labels <= _MOST_LABELS_IN_A_CLIQUE else f"for i in 1..{labels} {{ y[i - 1] -- y[i] }}"
         )
-        edges = f"x -- {{y, h}}; y -- h; {among_labels}" if self.edges is None else self.edges
-        units = f"input real x[{self.n_features_in_}]; output y[{labels}]; hidden h[{self.hidden}]"
-        return f"units binary; {units}\n{edges}"
+        edges, outputs = f"x -- {{y, h}}; y -- h; {among_labels}", f"y[{labels}]"
+        if (states := len(self._states)) > 2:
+            # The first class has weights too, so that a penalty treats all classes alike.
+            edges = f"x -- h; for k in 0..{states} {{ {{x, h}} -- y[0]:k }}"
+            outputs += f" of {states}"
+        units = f"input real x[{self.n_features_in_}]; output {outputs}; hidden h[{self.hidden}]"
+        return f"units binary; {units}\n{edges if self.edges is None else self.edges}"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "BoltzmannClassifier":
         X, y = validate_data(self, X, y, multi_output=True, dtype=np.float64)
         y = y.toarray() if hasattr(y, "toarray") else y
         check_classification_targets(y)
         kind = type_of_target(y)
-        if kind not in ("binary", "multilabel-indicator"):
-            raise ValueError(
-                f"Only binary classification is supported, of one label or several; y is {kind}."
-            )
-        self._multilabel = kind != "binary"
+        if kind not in ("binary", "multiclass", "multilabel-indicator"):
+            raise ValueError(f"y must be one label, or several binary ones, but it is {kind}.")
+        self._multilabel = kind == "multilabel-indicator"
         y = y if self._multilabel else column_or_1d(y, warn=True)
         if self._multilabel:
             self.classes_, self._states = np.arange(y.shape[1]), np.unique(y)
@@ -90,11 +93,11 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
             self.classes_ = self._states = np.unique(y)
             if len(self.classes_) < 2:
                 raise ValueError("y holds only one class.")
-        on = (y == self._states[1]).reshape(len(y), -1)
-        rows, weights = _merged(np.hstack([X, on]), sample_weight)
+        states = np.searchsorted(self._states, y).reshape(len(y), -1)
+        rows, weights = _merged(np.hstack([X, states]), sample_weight)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Note)  # they name units that the caller never sees
-            self.model_ = parse(self._network(on.shape[1])).fit(
+            self.model_ = parse(self._network(states.shape[1])).fit(
                 rows,
                 weights=weights,
                 engine="exact",
@@ -115,11 +118,11 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         """The chance of each class, or with several labels of each label."""
         features = self._features(X)
         on = self.model_.predict(features)
-        return on if self._multilabel else np.hstack([1 - on, on])
+        return on if self._multilabel or len(self._states) > 2 else np.hstack([1 - on, on])
 
     def predict(self, X: Any) -> Any:
         """With several labels, their likeliest joint state."""
-        features = self._features(X)
+        check_is_fitted(self)
         if not self._multilabel:
-            return self._states[(self.model_.predict(features)[:, 0] > 0.5).astype(int)]
-        return self._states[self.model_.predict(features, map=True).astype(int)]
+            return self._states[self.predict_proba(X).argmax(axis=1)]
+        return self._states[self.model_.predict(self._features(X), map=True).astype(int)]

@@ -120,7 +120,7 @@ nb::object predict(const Model& model, KeptPlans& kept, const Source& data, cons
     // Passing over the outputs' columns is no news, so the reader gives no notes.
     const Dataset read = load_rows_to_predict(data.table, network, request, {});
     const std::vector<double> values = bmc::predict(network, read, request.map, request.engine).values;
-    const std::size_t width = read.format.output_count();
+    const std::size_t width = values.size() / read.size();
     by_record.assign(read.record_count * width, NAN);
     for (std::size_t record = 0; record < read.record_count; ++record) {
       if (const std::size_t row = read.row_of_record[record]; row != kNone)
@@ -190,6 +190,7 @@ nb::object map(const Model& given, KeptPlans& kept, const Settings& settings) {
 void bind_queries(nb::module_& module) {
   nb::class_<KeptPlans>(module, "KeptPlans").def(nb::init<>());
   module.def("check", check).def("infer", infer).def("score", score).def("predict", predict);
+  module.def("chance_names", [](const Model& model) { return learn::chance_names(model.network); });
   module.def("arrays", arrays).def("sample", sample).def("map", map);
   module.def("train", train, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("search", find_network, nb::arg(), nb::arg().none(), nb::arg());

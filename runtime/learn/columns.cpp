@@ -77,6 +77,17 @@ std::vector<Column> describe_columns(const Likelihood& likelihood) {
     data.holders->add_up(squares);
   }
 
+  const std::vector<std::size_t> starts = network.state_starts();
+  std::vector<double> state_weights;
+  if (std::ranges::any_of(units, [&](UnitId unit) { return network.is_categorical(unit); })) {
+    state_weights.resize(starts.back());
+    for_cells([&](std::size_t column, double value, double weight) {
+      if (data.format.is_categorical(column))
+        state_weights[starts[units[column]] + Network::state_of(value)] += weight;
+    });
+    data.holders->add_up(state_weights);
+  }
+
   const double off = network.off_value();
   std::vector<Column> columns(network.unit_count(), {(1 + off) / 2, (1 - off) / 2});
   for (std::size_t index = 0; index < units.size(); ++index) {
@@ -86,7 +97,10 @@ std::vector<Column> describe_columns(const Likelihood& likelihood) {
     column.constant = tally.least == tally.most;
     if (column.unseen) continue;
     column.mean = column.constant ? tally.least : tally.sum / tally.weight;
-    if (network.roles[units[index]] != Role::RealInput) {
+    if (network.is_categorical(units[index])) {
+      for (std::size_t state = starts[units[index]]; state < starts[units[index] + 1]; ++state)
+        column.shares.push_back(state_weights[state] / tally.weight);
+    } else if (network.roles[units[index]] != Role::RealInput) {
       column.deviation = std::sqrt(std::max(0.0, (1 - column.mean) * (column.mean - off)));
     } else if (column.constant) {
       column.deviation = column.mean != 0 ? std::abs(column.mean) : 1;
@@ -99,6 +113,14 @@ std::vector<Column> describe_columns(const Likelihood& likelihood) {
           fmt::format("the values of '{}' span more than a double", network.unit_name(units[index])));
   }
   return columns;
+}
+
+double share_of(Literal literal, const Network& network, const std::vector<Column>& columns) {
+  const Column& column = columns[literal.unit];
+  if (network.is_categorical(literal.unit))
+    return column.shares.empty() ? 1.0 / network.state_counts[literal.unit] : column.shares[literal.state];
+  const double on = (column.mean - network.off_value()) / (1 - network.off_value());
+  return literal.state == 1 ? on : 1 - on;
 }
 
 }  // namespace bmc::learn

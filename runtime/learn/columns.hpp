@@ -7,7 +7,7 @@
 
 namespace bmc::learn {
 
-// What the data say of each unit. A hidden unit counts as equally often off and on.
+// What the data say of each unit. A hidden unit counts as equally often in each state.
 struct Column {
   double mean = 0;
   double deviation = 1;
@@ -20,8 +20,13 @@ struct Column {
     double spread;
   };
   std::optional<Bulk> bulk;
+
+  std::vector<double> shares;  // of a categorical unit's states; empty where they count as equal
 };
 
 std::vector<Column> describe_columns(const Likelihood& likelihood);
+
+// How often a literal with a state holds.
+double share_of(Literal literal, const Network& network, const std::vector<Column>& columns);
 
 }  // namespace bmc::learn

@@ -20,26 +20,44 @@ Completions::Completions(const RowEvaluator& evaluator, const Dataset& data, Row
   const Engine& engine = evaluator.engine();
   const double most =
       std::min(kMostForRow, engine.row_cost(Clamping::Any) / (kPasses * engine.row_cost(Clamping::Visible)));
-  if (!engine.is_exact(Clamping::Visible) || most < 2) return;
-  DatasetBuilder builder(evaluator.network());
+  const Network& network = evaluator.network();
+  const auto has_hidden_unit = [&](const Product& product) {
+    return std::ranges::any_of(product, [&](Literal one) { return network.roles[one.unit] == Role::Hidden; });
+  };
+  // Only the engine can tell which ways leave a hidden unit no state.
+  if (!engine.is_exact(Clamping::Visible) || most < 2 ||
+      std::ranges::any_of(network.forbidden, has_hidden_unit))
+    return;
+  const std::vector<UnitId> units = network.visible_units();
+  std::vector<double> state(network.unit_count());
+  DatasetBuilder builder(network);
   RowSet left;
   for (std::size_t index = 0; index < rows.rows.size(); ++index) {
-    const std::vector<double> cells = data.cells(rows.rows[index]);
-    const auto missing =
-        static_cast<int>(std::ranges::count_if(cells, [](double cell) { return std::isnan(cell); }));
-    if (missing == 0 || std::ldexp(1.0, missing) > most || first_record_.back() > kMostInAll) {
+    std::vector<double> cells = data.cells(rows.rows[index]);
+    std::vector<std::size_t> missing;
+    double ways = 1;
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      state[units[column]] = cells[column];
+      if (std::isnan(cells[column])) ways *= network.state_counts[units[missing.emplace_back(column)]];
+    }
+    if (missing.empty() || ways > most || first_record_.back() > kMostInAll) ways = 0;
+    std::size_t allowed = 0;
+    for (std::uint32_t way = 0; way < ways; ++way) {
+      for (std::uint32_t digits = way; const std::size_t column : missing) {
+        const std::uint32_t states = network.state_counts[units[column]];
+        state[units[column]] = cells[column] = std::exchange(digits, digits / states) % states;
+      }
+      if (network.violated(state.data()) != nullptr) continue;
+      builder.add_row(cells);
+      ++allowed;
+    }
+    if (allowed == 0) {
       left.rows.push_back(rows.rows[index]);
       left.weights.push_back(rows.weights[index]);
-      continue;
+    } else {
+      weights_.push_back(rows.weights[index]);
+      first_record_.push_back(first_record_.back() + allowed);
     }
-    for (unsigned choice = 0; choice < 1U << missing; ++choice) {
-      std::vector<double> filled = cells;
-      unsigned bits = choice;
-      for (double& cell : filled) cell = std::isnan(cell) ? std::exchange(bits, bits / 2) % 2 : cell;
-      builder.add_row(filled);
-    }
-    weights_.push_back(rows.weights[index]);
-    first_record_.push_back(first_record_.back() + (1U << missing));
   }
   filled_ = std::move(builder).finish();
   filled_.holders = data.holders;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "runtime/learn/features.hpp"
 #include "runtime/support/random.hpp"
 
 namespace bmc::learn {
@@ -11,73 +13,137 @@ namespace {
 // How large a parameter's features are, over all its uses.
 struct Usage {
   double spread = 0;  // root sum of squares of their deviations
-  double l1 = 0;      // sum, and root sum of squares, of their factors to standardised weights
-  double l2 = 0;
+  double in_set = 0;  // root sum of squares of their factors to standardised weights, in one set of units
+  double l1 = 0;      // the sum of that over the sets
+  double l2 = 0;      // and its root sum of squares
   double largest = 0;
 };
 
-Column::Bulk seen_by(const Weight& weight, const Column& column, const std::vector<bool>& by_bulk) {
-  return column.bulk && !by_bulk.empty() && by_bulk[weight.parameter]
-             ? *column.bulk
-             : Column::Bulk{column.mean, column.deviation};
-}
+// What the data say of the literals of features.
+class Literals {
+ public:
+  Literals(const Network& network, const std::vector<Column>& columns, const std::vector<bool>& by_bulk)
+      : network_(network), columns_(columns), by_bulk_(by_bulk) {}
 
-std::vector<Usage> usages_of(const Network& network, const std::vector<Column>& columns,
-                             const std::vector<bool>& by_bulk = {}) {
-  const auto is_real = [&](UnitId unit) { return network.roles[unit] == Role::RealInput; };
-  const auto standardiser = [&](UnitId unit) { return is_real(unit) ? columns[unit].deviation : 1; };
-  // A rare state's small deviation would stretch its axis too far, since the model does not know it yet.
-  const double least = 0.15 * (1 - network.off_value());
-  const auto deviation = [&](const Weight& weight, UnitId unit) {
-    return weight.fixed()
-               ? 0
-               : std::max(seen_by(weight, columns[unit], by_bulk).spread, is_real(unit) ? 0 : least);
-  };
-
-  std::vector<Usage> usages(network.values.size());
-  const auto add = [&](const Weight& weight, double spread, double factor, bool penalised) {
-    if (weight.fixed()) return;
-    Usage& usage = usages[weight.parameter];
-    factor *= std::abs(weight.coefficient);
-    usage.spread = std::hypot(usage.spread, weight.coefficient * spread);
-    usage.largest = std::max(usage.largest, factor);
-    usage.l1 += penalised ? factor : 0;
-    usage.l2 = std::hypot(usage.l2, penalised ? factor : 0);
-  };
-  for (const Edge& edge : network.edges) {
-    add(edge.weight, deviation(edge.weight, edge.a) * deviation(edge.weight, edge.b),
-        standardiser(edge.a) * standardiser(edge.b), true);
+  [[nodiscard]] bool is_real(Literal literal) const {
+    return network_.roles[literal.unit] == Role::RealInput;
   }
-  for (UnitId unit = 0; unit < network.unit_count(); ++unit)
-    add(network.biases[unit], deviation(network.biases[unit], unit), standardiser(unit), false);
+
+  // A rare state's small deviation would stretch its axis too far, since the model does not know it yet.
+  [[nodiscard]] Column::Bulk seen_by(const Weight& weight, Literal literal) const {
+    constexpr double kLeastSpread = 0.15;
+    const Column& column = columns_[literal.unit];
+    if (!literal.bare()) {
+      const double share = share_of(literal, network_, columns_);
+      return {share, std::sqrt(std::max(share * (1 - share), kLeastSpread * kLeastSpread))};
+    }
+    if (!is_real(literal))
+      return {column.mean, std::max(column.deviation, kLeastSpread * (1 - network_.off_value()))};
+    return column.bulk && !by_bulk_.empty() && by_bulk_[weight.parameter]
+               ? *column.bulk
+               : Column::Bulk{column.mean, column.deviation};
+  }
+
+  // The deviation of a joint feature of independent units, less its parts in only one, which biases take up.
+  [[nodiscard]] double joint_spread(const Feature& feature) const {
+    double in_none = 1;
+    double in_one = 0;
+    double in_more = 0;
+    for (const Literal literal : feature.literals) {
+      const auto [centre, spread] = seen_by(feature.weight, literal);
+      in_more = std::hypot(in_more * std::hypot(centre, spread), in_one * spread);
+      in_one = std::hypot(in_one * centre, in_none * spread);
+      in_none *= centre;
+    }
+    return in_more;
+  }
+
+  // From the feature's parameter to its weight for standardised inputs.
+  [[nodiscard]] double standardiser(const Feature& feature) const {
+    double factor = 1;
+    for (const Literal literal : feature.literals)
+      factor *= is_real(literal) ? columns_[literal.unit].deviation : 1;
+    return factor * std::abs(feature.weight.coefficient);
+  }
+
+  [[nodiscard]] double centre_without(const Feature& feature, Literal left_out) const {
+    double centre = 1;
+    for (const Literal literal : feature.literals)
+      centre *= literal == left_out ? 1 : seen_by(feature.weight, literal).centre;
+    return centre;
+  }
+
+ private:
+  const Network& network_;
+  const std::vector<Column>& columns_;
+  const std::vector<bool>& by_bulk_;
+};
+
+std::vector<Usage> usages_of(const Network& network, const Literals& literals) {
+  std::vector<Usage> usages(network.values.size());
+  const auto add = [&](const Feature& feature, double spread) -> Usage& {
+    Usage& usage = usages[feature.weight.parameter];
+    usage.spread = std::hypot(usage.spread, feature.weight.coefficient * spread);
+    usage.largest = std::max(usage.largest, literals.standardiser(feature));
+    return usage;
+  };
+  for_joined_sets(network, [&](std::span<const Feature> set) {
+    for (const Feature& feature : set) {
+      if (feature.weight.fixed()) continue;
+      Usage& usage = add(feature, literals.joint_spread(feature));
+      usage.l2 = std::hypot(usage.l2, literals.standardiser(feature));
+      usage.in_set = std::hypot(usage.in_set, literals.standardiser(feature));
+    }
+    for (const auto& [weight, product] : set) {
+      if (!weight.fixed()) usages[weight.parameter].l1 += std::exchange(usages[weight.parameter].in_set, 0);
+    }
+  });
+  for_biases(network, [&](const Feature& bias) {
+    if (!bias.weight.fixed()) add(bias, literals.seen_by(bias.weight, bias.literals[0]).spread);
+  });
   return usages;
 }
 
-// Visits (edge, the bias of one end, the other end) where that bias can take up the other end's mean.
-void for_centrable_ends(const Network& network, const auto& visit) {
-  for (const Edge& edge : network.edges) {
-    for (const auto& [unit, other] : {std::pair{edge.a, edge.b}, {edge.b, edge.a}}) {
-      const Weight& bias = network.biases[unit];
-      if (!edge.weight.fixed() && !bias.fixed() && bias.parameter >= network.tied_names.size())
-        visit(edge.weight, bias.parameter, other);
+// Visits (a joint feature, one of its literals, a bias with a parameter of its own, a factor), where such
+// biases times their factors add up to the literal, but for a constant. They can take up the other literals'
+// means.
+void for_centring_biases(const Network& network, const auto& visit) {
+  const auto own = [&](const Weight& bias) {
+    return bias.parameter >= network.tied_names.size() ? bias.parameter : kNone;
+  };
+  const std::vector<std::size_t> starts = network.state_starts();
+  std::vector<std::uint32_t> of_state(network.terms.empty() ? 0 : starts.back(), kNone);
+  for (const auto& [literals, weight] : std::span(network.terms).subspan(network.joint_term_count()))
+    of_state[starts[literals[0].unit] + literals[0].state] = own(weight);
+
+  for_joint_features(network, [&](const Feature& feature) {
+    if (feature.weight.fixed()) return;
+    for (const Literal literal : feature.literals) {
+      const auto offer = [&](std::uint32_t bias, double factor) {
+        if (bias != kNone) visit(feature, literal, bias, factor);
+      };
+      const std::size_t first = starts[literal.unit];
+      if (literal.bare()) {
+        offer(own(network.biases[literal.unit]), 1);
+      } else if (of_state[first + literal.state] != kNone) {
+        offer(of_state[first + literal.state], 1);
+      } else if (!network.is_categorical(literal.unit)) {
+        offer(own(network.biases[literal.unit]), (literal.state == 1 ? 1 : -1) / (1 - network.off_value()));
+      } else if (const auto all = std::span(of_state).subspan(first, network.state_counts[literal.unit]);
+                 std::ranges::count(all, kNone) == 1) {
+        for (const std::uint32_t bias : all) offer(bias, -1);
+      }
     }
-  }
+  });
 }
 
 }  // namespace
 
-std::vector<bool> edge_parameters(const Network& network) {
-  std::vector<bool> of_edge(network.values.size());
-  for (const Edge& edge : network.edges) {
-    if (!edge.weight.fixed() && edge.weight.coefficient != 0) of_edge[edge.weight.parameter] = true;
-  }
-  return of_edge;
-}
-
 Coordinates::Coordinates(const Network& network, const std::vector<Column>& columns, Kind kind,
                          Penalty penalty, const std::vector<bool>& dropped, const std::vector<bool>& by_bulk)
     : parameter_count_(network.values.size()) {
-  const std::vector<Usage> usages = usages_of(network, columns, by_bulk);
+  const Literals literals(network, columns, by_bulk);
+  const std::vector<Usage> usages = usages_of(network, literals);
   for (std::size_t index = 0; index < usages.size(); ++index) {
     if (!dropped.empty() && dropped[index]) continue;
     const double curvature =
@@ -88,27 +154,31 @@ Coordinates::Coordinates(const Network& network, const std::vector<Column>& colu
   edge_axes_ = std::stable_partition(axes_.begin(), axes_.end(), is_edge) - axes_.begin();
   const std::span edges = std::span(axes_).first(edge_axes_);
 
-  if (kind == Kind::Standard && penalty.l1 > 0) {
-    double typical = 0;
-    for (const Axis& axis : edges)
-      typical += axis.scale / usages[axis.parameter].l1 / static_cast<double>(edges.size());
-    for (Axis& axis : edges) axis.scale = typical * usages[axis.parameter].l1;
+  if (penalty.l1 > 0) {
+    const std::vector<std::uint32_t> groups = penalty_groups(network);
+    const auto group_of = [&](const Axis& axis) { return groups[axis.parameter]; };
+    std::vector<Axis> by_group(edges.begin(), edges.end());
+    std::ranges::stable_sort(by_group, {}, group_of);
+    if (std::ranges::adjacent_find(by_group, {}, group_of) != by_group.end()) {
+      std::ranges::copy(by_group, edges.begin());
+    } else if (kind == Kind::Standard) {
+      double typical = 0;
+      for (const Axis& axis : edges)
+        typical += axis.scale / usages[axis.parameter].l1 / static_cast<double>(edges.size());
+      for (Axis& axis : edges) axis.scale = typical * usages[axis.parameter].l1;
+    }
+    for (std::uint32_t last = kNone; const Axis& axis : edges)
+      lasso_.add_axis(penalty.l1 * usages[axis.parameter].l1 / axis.scale,
+                      std::exchange(last, group_of(axis)) != group_of(axis));
   }
-  for (Axis& axis : edges) {
-    axis.l1 = penalty.l1 * usages[axis.parameter].l1 / axis.scale;
-    axis.l2 = penalty.l2 * std::pow(usages[axis.parameter].l2 / axis.scale, 2);
-  }
+  for (Axis& axis : edges) axis.l2 = penalty.l2 * std::pow(usages[axis.parameter].l2 / axis.scale, 2);
   if (kind == Kind::Raw) return;
-  for_centrable_ends(network, [&](const Weight& edge, std::uint32_t bias, UnitId other) {
-    const double centre = seen_by(edge, columns[other], by_bulk).centre;
-    if (centre != 0) shifts_.push_back({bias, edge.parameter, edge.coefficient * centre});
-  });
-}
-
-double Coordinates::l1_penalty(std::span<const double> point) const {
-  double sum = 0;
-  for (std::size_t axis = 0; axis < edge_axes_; ++axis) sum += l1(axis) * std::abs(point[axis]);
-  return sum;
+  for_centring_biases(
+      network, [&](const Feature& feature, Literal literal, std::uint32_t bias, double factor) {
+        const double centre = factor * literals.centre_without(feature, literal);
+        if (centre != 0)
+          shifts_.push_back({bias, feature.weight.parameter, feature.weight.coefficient * centre});
+      });
 }
 
 double Coordinates::l2_penalty(std::span<const double> point) const {
@@ -144,10 +214,11 @@ std::vector<bool> past_their_outliers(const Likelihood& likelihood, const std::v
                                       const std::vector<double>& params) {
   const Network& network = likelihood.evaluator().network();
   std::vector<bool> past(params.size());
-  for (const Edge& edge : network.edges) {
-    if (!edge.weight.fixed() && (columns[edge.a].bulk || columns[edge.b].bulk))
-      past[edge.weight.parameter] = true;
-  }
+  const auto has_outliers = [&](Literal literal) { return columns[literal.unit].bulk.has_value(); };
+  for_joint_features(network, [&](const Feature& feature) {
+    if (!feature.weight.fixed() && std::ranges::any_of(feature.literals, has_outliers))
+      past[feature.weight.parameter] = true;
+  });
   if (std::ranges::count(past, true) == 0) return {};
   // Nudge each weight about the bulk's centre, by a step on the scale of the far values. If those are not
   // saturated, the curvature on that scale is near 1.
@@ -171,7 +242,9 @@ std::vector<bool> past_their_outliers(const Likelihood& likelihood, const std::v
 
 std::vector<double> starting_values(const Network& network, const std::vector<Column>& columns, bool all,
                                     double scale, std::uint64_t seed) {
-  const std::vector<Usage> usages = usages_of(network, columns);
+  const std::vector<bool> by_bulk;
+  const Literals literals(network, columns, by_bulk);
+  const std::vector<Usage> usages = usages_of(network, literals);
   const auto drawn = [&](std::size_t index) { return all || !network.parameters[index].given; };
   RandomStream random(seed);
   std::vector<double> values = network.values;
@@ -181,9 +254,13 @@ std::vector<double> starting_values(const Network& network, const std::vector<Co
                       (usages[index].largest > 0 ? usages[index].largest : 1);
   }
   // An input far from 0 would otherwise start its neighbours saturated.
-  for_centrable_ends(network, [&](const Weight& edge, std::uint32_t bias, UnitId other) {
-    if (drawn(bias) && drawn(edge.parameter) && network.roles[other] == Role::RealInput)
-      values[bias] -= edge.value(values.data()) * columns[other].mean;
+  for_centring_biases(network, [&](const Feature& feature, Literal literal, std::uint32_t bias,
+                                   double factor) {
+    const auto is_other_input = [&](Literal other) { return other != literal && literals.is_real(other); };
+    if (drawn(bias) && drawn(feature.weight.parameter) &&
+        std::ranges::any_of(feature.literals, is_other_input))
+      values[bias] -=
+          feature.weight.value(values.data()) * factor * literals.centre_without(feature, literal);
   });
   return values;
 }

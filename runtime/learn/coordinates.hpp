@@ -6,10 +6,12 @@
 #include <vector>
 
 #include "runtime/learn/columns.hpp"
+#include "runtime/learn/lasso.hpp"
 
 namespace bmc::learn {
 
-// l1 * sum |w| + l2 / 2 * sum w^2, over edges, with real inputs standardised.
+// l1 * sum |w| + l2 / 2 * sum |w|^2, where w holds the weights that join one set of units, with real inputs
+// standardised.
 struct Penalty {
   double l1 = 0;
   double l2 = 0;
@@ -30,11 +32,10 @@ class Coordinates {
   [[nodiscard]] std::size_t parameter(std::size_t axis) const { return axes_[axis].parameter; }
   [[nodiscard]] double scale(std::size_t axis) const { return axes_[axis].scale; }
 
-  // The axes of edges come first. In standard coordinates they all have the same L1 strength.
-  [[nodiscard]] std::size_t edge_axes() const { return edge_axes_; }
-  [[nodiscard]] double l1(std::size_t axis) const { return axes_[axis].l1; }
+  // Empty without an L1 penalty. In standard coordinates its strengths are all the same, unless it has
+  // groups.
+  [[nodiscard]] const Lasso& lasso() const { return lasso_; }
   [[nodiscard]] double l2(std::size_t axis) const { return axes_[axis].l2; }
-  [[nodiscard]] double l1_penalty(std::span<const double> point) const;
   [[nodiscard]] double l2_penalty(std::span<const double> point) const;
 
   // Both are linear.
@@ -48,11 +49,10 @@ class Coordinates {
   struct Axis {
     std::size_t parameter;
     double scale;  // the coordinate of a parameter of 1
-    double l1;
     double l2;
   };
 
-  // Centring an edge's feature moves this much of its parameter into a bias.
+  // Centring a joint feature moves this much of its parameter into a bias.
   struct Shift {
     std::uint32_t bias;
     std::uint32_t edge;
@@ -61,12 +61,10 @@ class Coordinates {
 
   std::size_t parameter_count_;
   std::vector<Axis> axes_;
-  std::size_t edge_axes_ = 0;
+  std::size_t edge_axes_ = 0;  // those that join units come first
+  Lasso lasso_;
   std::vector<Shift> shifts_;
 };
-
-// Which parameters belong to edges, and so are penalised.
-std::vector<bool> edge_parameters(const Network& network);
 
 // The parameters at which an input's far values are saturated. Those values then say nothing, and scaling by
 // them would make the loss look flat where it is not.

@@ -1,7 +1,10 @@
 #include "runtime/learn/diagnose.hpp"
 
 #include <cmath>
+#include <map>
 
+#include "runtime/learn/features.hpp"
+#include "runtime/model/spelling.hpp"
 #include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
 
@@ -11,27 +14,82 @@ namespace {
 // One standard deviation of a feature then changes the odds by a factor of more than 400.
 constexpr double kHugeStandardWeight = 3;
 
+bool is_given(const Network& network, UnitId unit) {
+  return network.objective == Objective::Conditional && is_input(network.roles[unit]);
+}
+
 // Parameters that touch no unit the loss is about, or only one that the data never show apart from a
 // constant.
 std::vector<bool> idle_parameters(const Network& network, const std::vector<Column>& columns) {
   std::vector<bool> idle(network.values.size(), true);
-  const auto given = [&](UnitId unit) {
-    return network.objective == Objective::Conditional && is_input(network.roles[unit]);
-  };
-  const auto like_bias = [&](UnitId unit, UnitId other) {
-    return given(unit) && columns[unit].constant && !network.biases[other].fixed();
-  };
+  const auto given = [&](UnitId unit) { return is_given(network, unit); };
+  std::vector<bool> has_bias(network.unit_count());
   const auto use = [&](const Weight& weight) {
     if (!weight.fixed() && weight.coefficient != 0) idle[weight.parameter] = false;
   };
-  for (const Edge& edge : network.edges) {
-    if ((!given(edge.a) || !given(edge.b)) && !like_bias(edge.a, edge.b) && !like_bias(edge.b, edge.a))
-      use(edge.weight);
-  }
-  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
-    if (!given(unit)) use(network.biases[unit]);
-  }
+  for_biases(network, [&](const Feature& bias) {
+    const UnitId unit = bias.literals[0].unit;
+    if (!bias.weight.fixed()) has_bias[unit] = true;
+    if (!given(unit)) use(bias.weight);
+  });
+  for_joint_features(network, [&](const Feature& feature) {
+    std::size_t varying = 0;
+    bool matters = false;
+    bool like_bias = false;
+    for (const Literal literal : feature.literals) {
+      if (given(literal.unit) && !literal.bare() && share_of(literal, network, columns) == 0) return;
+      if (given(literal.unit) && columns[literal.unit].constant) continue;
+      like_bias = ++varying == 1 && has_bias[literal.unit];
+      matters = matters || !given(literal.unit);
+    }
+    if (matters && !like_bias) use(feature.weight);
+  });
   return idle;
+}
+
+// Marks the parameters of a product that comes with every state of one unit. Together they only repeat the
+// rest of that product, which is too much if that is given or has a parameter itself.
+void mark_redundant_states(const Network& network, bool biases_only, std::vector<bool>& marks) {
+  if (network.terms.empty()) return;
+  std::map<Product, std::uint32_t> own;
+  const auto add = [&](const Feature& feature) {
+    if (!feature.weight.fixed() && feature.weight.parameter >= network.tied_names.size())
+      own.emplace(Product(feature.literals.begin(), feature.literals.end()), feature.weight.parameter);
+  };
+  for_biases(network, add);
+  if (!biases_only) for_joint_features(network, add);
+  for (const auto& [product, parameter] : own) {
+    for (std::size_t place = 0; place < product.size(); ++place) {
+      if (product[place].state != 0) continue;
+      std::vector<std::uint32_t> family;
+      for (Product other = product; own.contains(other); ++other[place].state)
+        family.push_back(own.at(other));
+      if (family.size() < network.state_counts[product[place].unit]) continue;
+      Product rest = product;
+      rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(place));
+      if (own.contains(rest)) {
+        family.push_back(own.at(rest));
+      } else if (!std::ranges::all_of(
+                     rest, [&](UnitId unit) { return is_given(network, unit); }, &Literal::unit)) {
+        continue;
+      }
+      for (const std::uint32_t member : family) marks[member] = true;
+    }
+  }
+}
+
+// Of the columns that vary. A state that is forbidden outright is no news.
+std::vector<Literal> absent_states(const Network& network, const std::vector<Column>& columns) {
+  std::vector<Literal> absent;
+  for (UnitId unit = 0; unit < columns.size(); ++unit) {
+    for (Literal literal{unit, 0}; literal.state < columns[unit].shares.size() && !columns[unit].constant;
+         ++literal.state) {
+      if (columns[unit].shares[literal.state] == 0 &&
+          !std::ranges::binary_search(network.forbidden, Product{literal}))
+        absent.push_back(literal);
+    }
+  }
+  return absent;
 }
 
 std::vector<bool> huge_parameters(const Network& network, const std::vector<Column>& columns,
@@ -75,8 +133,19 @@ std::vector<std::string> diagnose(const Network& network, const std::vector<Colu
 
   warn_of_units(&Column::constant, "constant columns", "The data cannot tell their edges from biases.");
   warn_of_units(&Column::unseen, "columns with no known cell", "They act as hidden units.");
-  warn_of_parameters(information ? information->unidentified : idle_parameters(network, columns),
-                     "not identified", "Other values fit the data as well.");
+  const std::vector<Literal> absent = absent_states(network, columns);
+  warn(
+      absent.size(), [](std::size_t /*index*/) { return true; },
+      [&](std::size_t index) {
+        const auto [unit, state] = absent[index];
+        return fmt::format("{}={}", network.unit_name(unit), state_label(network, unit, state));
+      },
+      "states that never occur",
+      "The data cannot tell their weights, and an output's chance of such a state goes to 0.");
+  std::vector<bool> unidentified =
+      information ? information->unidentified : idle_parameters(network, columns);
+  if (!information) mark_redundant_states(network, penalty.any(), unidentified);
+  warn_of_parameters(unidentified, "not identified", "Other values fit the data as well.");
   if (information) {
     warn_of_parameters(information->diverging, "perfect separation",
                        fmt::format("Larger values fit no worse, to rounding, so these are where the loss "

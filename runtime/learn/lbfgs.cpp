@@ -38,12 +38,12 @@ class Search {
   Fit run() {
     std::vector<double> slope(point_.size());
     const auto value_of = [&](const std::vector<double>& at) {
-      return evaluate(at, slope) + axes_.l1_penalty(at);
+      return evaluate(at, slope) + axes_.lasso().value(at);
     };
     const auto report = [&] {
       value_ = value_of(point_);
       going_ = monitor_.advance(point_, loss_);
-      steepness_ = steepness(point_, slope);
+      steepness_ = axes_.lasso().steepness(point_, slope);
     };
     report();
     if (going_ && retreat(point_, value_of)) report();
@@ -63,16 +63,6 @@ class Search {
     return loss.total + axes_.l2_penalty(point);
   }
 
-  // At 0, the L1 penalty holds an edge against any slope below its strength.
-  [[nodiscard]] double steepness(std::span<const double> point, std::span<const double> slope) const {
-    std::vector<double> left(point.size());
-    for (std::size_t axis = 0; axis < point.size(); ++axis) {
-      left[axis] = point[axis] == 0 ? std::max(0.0, std::abs(slope[axis]) - axes_.l1(axis))
-                                    : slope[axis] + std::copysign(axes_.l1(axis), point[axis]);
-    }
-    return steepest(left);
-  }
-
   void run_round() {
     lbfgs_parameter_t settings;
     lbfgs_parameter_init(&settings);
@@ -81,9 +71,9 @@ class Search {
     settings.max_linesearch = 30;
     // Steps are multiples of the direction, and the first is 1 / |slope|. The limit must leave room for it.
     settings.max_step = 1e4 / std::min(1.0, steepness_);
-    if (axes_.edge_axes() > 0 && axes_.l1(0) > 0) {
-      settings.orthantwise_c = axes_.l1(0);
-      settings.orthantwise_end = static_cast<int>(axes_.edge_axes());
+    if (axes_.lasso().size() > 0) {
+      settings.orthantwise_c = axes_.lasso().strength(0);
+      settings.orthantwise_end = static_cast<int>(axes_.lasso().size());
       settings.linesearch = LBFGS_LINESEARCH_BACKTRACKING;
     }
     const auto size = static_cast<int>(point_.size());
@@ -125,7 +115,7 @@ class Search {
       search.point_.assign(x, x + search.point_.size());
       search.idle_ = value < search.value_ ? 0 : search.idle_ + 1;
       search.value_ = value;
-      search.steepness_ = search.steepness(search.point_, {g, search.point_.size()});
+      search.steepness_ = search.axes_.lasso().steepness(search.point_, {g, search.point_.size()});
       search.going_ = search.monitor_.advance(search.point_, search.loss_);
     });
     return search.going_ && !search.failure_ && search.steepness_ > kFlatSlope && search.idle_ < 5 ? 0 : 1;
@@ -145,6 +135,7 @@ class Search {
 }  // namespace
 
 Fit minimise_by_lbfgs(Monitor& monitor, std::vector<double> point) {
+  if (monitor.coordinates.lasso().has_groups()) return minimise_by_proximal_lbfgs(monitor, std::move(point));
   return Search(monitor, std::move(point)).run();
 }
 

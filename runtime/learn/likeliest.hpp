@@ -14,7 +14,7 @@
 
 namespace bmc::learn {
 
-// Free units that no edge joins to any other free unit.
+// Free units that nothing joins to any other free unit.
 struct Part {
   std::vector<UnitId> outputs;
   std::vector<UnitId> hidden;
@@ -29,9 +29,9 @@ std::vector<Part> connected_parts(const Network& network, const Adjacency& adjac
 bool search_outputs(const Engine& engine, const Workspace& workspace, const Network& network,
                     const Part& part, std::span<double> state, const Effort& effort, double most_steps);
 
-// Divides the range of the fields that the outputs put on the hidden units. It is quick where those are few,
-// however many the outputs. `among_outputs` is a plan in which only the part's outputs are free.
-// `most_work` is in about nanoseconds.
+// For an Ising network. Divides the range of the fields that the outputs put on the hidden units. It is quick
+// where those are few, however many the outputs. `among_outputs` is a plan in which only the part's outputs
+// are free. `most_work` is in about nanoseconds.
 bool search_fields(const Network& network, const Adjacency& adjacency, const Plan& among_outputs,
                    const Part& part, std::span<double> state, const Effort& effort, double most_work);
 

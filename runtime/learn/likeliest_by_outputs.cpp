@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "runtime/learn/likeliest.hpp"
+#include "runtime/support/error.hpp"
 
 namespace bmc::learn {
 namespace {
@@ -17,7 +18,9 @@ class OutputSearch {
         outputs_(network.outputs()),
         state_(state.begin(), state.end()),
         cells_(outputs_.size()),
-        means_(state.size()) {
+        means_(state.size()),
+        starts_(network.state_starts()),
+        marginals_(network.is_ising() ? 0 : starts_.back()) {
     for (const UnitId unit : network.inputs()) inputs_.push_back(state[unit]);
     call_.inputs = inputs_.data();
     call_.outputs = cells_.data();
@@ -25,13 +28,19 @@ class OutputSearch {
     call_.samples = effort.samples;
     call_.values = &log_mass_;
     call_.means = means_.data();
+    if (!marginals_.empty()) call_.marginals = marginals_.data();
   }
 
   bool run(double most_steps) {
     double log_total = 0;
     for (std::size_t step = 0; static_cast<double>(step) < most_steps; ++step) {
       std::ranges::transform(outputs_, cells_.begin(), [&](UnitId unit) { return state_[unit]; });
-      engine_.evaluate(Quantity::LogZ, call_);
+      try {
+        engine_.evaluate(Quantity::LogZ, call_);
+      } catch (const ForbiddenError&) {
+        if (step == 0) throw;
+        log_mass_ = -HUGE_VAL;
+      }
       if (step == 0) log_total = log_mass_;
       if (descend()) continue;
       if (!backtrack()) return true;
@@ -45,7 +54,7 @@ class OutputSearch {
   [[nodiscard]] const std::vector<double>& best() const { return best_; }
 
  private:
-  // The less likely value of an output, left for later.
+  // A less likely value of an output, left for later.
   struct Fork {
     UnitId unit;
     double value;
@@ -53,12 +62,31 @@ class OutputSearch {
     std::size_t decided_before;
   };
 
+  [[nodiscard]] std::span<const double> chances(UnitId unit) const {
+    return std::span(marginals_).subspan(starts_[unit], network_.state_counts[unit]);
+  }
+
   [[nodiscard]] double likelier_value(UnitId unit) const {
+    if (!marginals_.empty())
+      return network_.value_of(unit, std::ranges::max_element(chances(unit)) - chances(unit).begin());
     return 2 * means_[unit] > 1 + network_.off_value() ? 1 : network_.off_value();
   }
 
+  // The chance of any other value.
   [[nodiscard]] double doubt(UnitId unit) const {
+    if (!marginals_.empty()) return std::max(0.0, 1 - std::ranges::max(chances(unit)));
     return std::abs(likelier_value(unit) - means_[unit]) / (1 - network_.off_value());
+  }
+
+  // The likelier of them come up first.
+  void leave_for_later(UnitId unit, double taken) {
+    const std::ptrdiff_t first = std::ssize(forks_);
+    for (std::uint32_t state = 0; state < network_.state_counts[unit]; ++state) {
+      const double value = network_.value_of(unit, state);
+      const double chance = marginals_.empty() ? doubt(unit) : chances(unit)[state];
+      if (value != taken) forks_.push_back({unit, value, log_mass_ + std::log(chance), decided_.size()});
+    }
+    std::ranges::stable_sort(forks_.begin() + first, forks_.end(), {}, &Fork::log_mass);
   }
 
   void decide(UnitId unit, double value) {
@@ -86,8 +114,7 @@ class OutputSearch {
     double log_left = log_mass_;
     if (next != kNone) {
       const double value = likelier_value(next);
-      forks_.push_back(
-          {next, 1 + network_.off_value() - value, log_mass_ + std::log(doubt(next)), decided_.size()});
+      leave_for_later(next, value);
       decide(next, value);
       log_left += std::log1p(-doubt(next));
     }
@@ -118,6 +145,8 @@ class OutputSearch {
   std::vector<double> inputs_;
   std::vector<double> cells_;
   std::vector<double> means_;
+  std::vector<std::size_t> starts_;
+  std::vector<double> marginals_;  // empty for an Ising network, whose means tell them
   double log_mass_ = 0;
   std::vector<UnitId> decided_;
   std::vector<Fork> forks_;

@@ -10,11 +10,17 @@
 namespace bmc::learn {
 namespace {
 
-// As many rows as there are samples, drawn by weight, with each known binary cell flipped at random.
+// As many rows as there are samples, drawn by weight, with each known cell moved to another state at random.
+// Units of forbidden products stay, so that every row remains possible.
 Dataset noisy_rows(const Likelihood& source, const TrainOptions& options, std::uint64_t seed) {
-  const RowFormat& format = source.data().format;
+  const Network& network = source.evaluator().network();
+  const std::vector<UnitId> units = network.visible_units();
+  std::vector<std::uint8_t> choices = network.state_counts;
+  for (const Product& product : network.forbidden) {
+    for (const Literal literal : product) choices[literal.unit] = 1;
+  }
   const RowSet& rows = source.rows();
-  DatasetBuilder builder(source.evaluator().network());
+  DatasetBuilder builder(network);
   RandomStream random(seed);
   double due = random.uniform();
   for (std::size_t index = 0; index < rows.rows.size(); ++index) {
@@ -23,9 +29,12 @@ Dataset noisy_rows(const Likelihood& source, const TrainOptions& options, std::u
       due -= 1;
       std::vector<double> cells = source.data().cells(rows.rows[index]);
       for (std::size_t column = 0; column < cells.size(); ++column) {
-        if (format.is_real(column) || std::isnan(cells[column])) continue;
-        const bool on = cells[column] == 1;
-        if (random.uniform() < (on ? options.noise_off : options.noise_on)) cells[column] = on ? 0 : 1;
+        const std::uint32_t states = choices[units[column]];
+        if (states < 2 || std::isnan(cells[column])) continue;
+        const std::uint32_t state = Network::state_of(cells[column]);
+        if (random.uniform() >= (state > 0 ? options.noise_off : options.noise_on)) continue;
+        const auto further = states == 2 ? 0 : static_cast<std::uint32_t>(random.uniform() * (states - 1));
+        cells[column] = (state + 1 + further) % states;
       }
       builder.add_row(cells);
     }
@@ -90,7 +99,7 @@ void Monitor::check() {
       fit_.iterations == 0 && !start_.empty() ? start_ : coordinates.params_at(point_);
   const Sum loss = loss_ ? Sum{*loss_} : task.judge.loss(params.data(), false);
   TracePoint now{fit_.iterations, loss.total,
-                 loss.total + coordinates.l1_penalty(point_) + coordinates.l2_penalty(point_)};
+                 loss.total + coordinates.lasso().value(point_) + coordinates.l2_penalty(point_)};
   if (!task.judge.has_missing_cells() && (options.keep_trace || options.stop_gain)) {
     now.information_gain = task.judge.information_gain(params.data(), &loss).value().value;
     if (const auto divergence = task.judge.divergence(loss)) now.divergence = divergence->value;

@@ -53,6 +53,7 @@ class Monitor {
 
 // The optimisers. Each starts at a point that it has not yet reported.
 Fit minimise_by_lbfgs(Monitor& monitor, std::vector<double> point);
+Fit minimise_by_proximal_lbfgs(Monitor& monitor, std::vector<double> point);
 Fit minimise_by_conjugate_gradient(Monitor& monitor, std::vector<double> point);
 Fit minimise_by_small_steps(Monitor& monitor, std::vector<double> point);
 

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "runtime/learn/features.hpp"
 #include "runtime/learn/information.hpp"
-#include "runtime/model/adjacency.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 
@@ -76,11 +76,11 @@ void check_standard_errors(const TrainOptions& options, const Task& task) {
 // saturating.
 double default_init_scale(const Network& network) {
   if (std::ranges::count(network.roles, Role::Hidden) == 0) return 0.1;
-  const Adjacency adjacency(network);
-  std::size_t degree = 0;
-  for (UnitId unit = 0; unit < network.unit_count(); ++unit)
-    degree = std::max(degree, adjacency[unit].size());
-  return std::min(0.5, 1.3 / std::sqrt(1 + degree));
+  std::vector<std::size_t> degrees(network.unit_count());
+  for_joined_sets(network, [&](std::span<const Feature> set) {
+    for (const Literal literal : set[0].literals) ++degrees[literal.unit];
+  });
+  return std::min(0.5, 1.3 / std::sqrt(1 + std::ranges::max(degrees)));
 }
 
 }  // namespace

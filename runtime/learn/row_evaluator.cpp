@@ -8,6 +8,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "runtime/model/spelling.hpp"
+#include "runtime/support/error.hpp"
+#include "runtime/support/text.hpp"
+
 namespace bmc {
 
 namespace {
@@ -59,6 +63,23 @@ RowSet all_rows(const Dataset& data) {
   return all;
 }
 
+void refuse_row(const Network& network, const Dataset& data, std::size_t row, bool with_outputs) {
+  const std::vector<double> clamps = clamps_of_row(network, data, row, with_outputs);
+  const auto holds = [&](Literal one) {
+    return !std::isnan(clamps[one.unit]) && value_of(one, clamps[one.unit]) == 1;
+  };
+  const auto shown = [&](Literal one) {
+    return fmt::format("{}={}", network.unit_name(one.unit), state_label(network, one.unit, one.state));
+  };
+  for (const Product& product : network.forbidden) {
+    if (!product.empty() && std::ranges::all_of(product, holds))
+      throw ForbiddenError(data.place_of(row),
+                           fmt::format("this row has {}, which the network forbids", listed(product, shown)));
+  }
+  throw ForbiddenError(data.place_of(row), fmt::format("the network forbids every state that agrees with {}",
+                                                       with_outputs ? "this row" : "the inputs of this row"));
+}
+
 Clamping RowSet::clamping(const Dataset& data) const {
   if (!clamp_outputs)
     return clamp_inputs || data.format.input_count() == 0 ? Clamping::Inputs : Clamping::Nothing;
@@ -104,6 +125,46 @@ void RowEvaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t
   call.workspace = scratch->workspace.get();
   engine_.evaluate(Quantity::LogZ, call, engine_.job,
                    {others > 0 ? own + others : 0, scratch->inputs.data(), scratch->outputs.data()});
+}
+
+// An engine does not tell which row is at fault. This finds the first in the file, whichever thread met one.
+void RowEvaluator::naming_forbidden_rows(const Dataset& data, const RowSet& set, const double* params,
+                                         const std::function<void()>& work) const {
+  try {
+    work();
+  } catch (const ForbiddenError&) {
+    if (data.line_of_row.empty() ||
+        (!set.clamp_outputs && (!set.clamp_inputs || data.format.input_count() == 0)))
+      throw;
+    RowSet in_order = set;
+    std::ranges::sort(in_order.rows, {}, [&](std::uint32_t row) { return data.line_of_row[row]; });
+    const auto fails = [&](std::size_t first, std::size_t rows) {
+      try {
+        double total = 0;
+        run_chunk(data, in_order, first, {effort_.seed, effort_.samples, 1},
+                  {.params = params, .rows = rows, .total = &total});
+        return false;
+      } catch (const ForbiddenError&) {
+        return true;
+      }
+    };
+    for (std::size_t first = 0; first < set.rows.size(); first += chunk_rows(true)) {
+      const std::size_t rows = std::min(chunk_rows(true), set.rows.size() - first);
+      if (!fails(first, rows)) continue;
+      for (std::size_t index = first; index < first + rows; ++index) {
+        if (fails(index, 1)) refuse_row(network_, data, in_order.rows[index], set.clamp_outputs);
+      }
+    }
+    throw;
+  }
+}
+
+Sum RowEvaluator::sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,
+                      std::span<double> values) const {
+  Sum result;
+  naming_forbidden_rows(data, set, params,
+                        [&] { result = sum(data, set, params, with_gradient, values, effort_); });
+  return result;
 }
 
 Sum RowEvaluator::sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,
@@ -160,8 +221,10 @@ std::vector<double> RowEvaluator::quick_gradient(const Dataset& data, const RowS
                            ? set
                            : minibatch(set, std::max<std::size_t>(1, samples / kLeastChainsForRow), random);
   const std::size_t rows = std::max<std::size_t>(1, batch.rows.size());
-  std::vector<double> gradient =
-      sum(data, batch, params, true, {}, {seed, (samples + rows - 1) / rows, 1}).gradient;
+  std::vector<double> gradient;
+  naming_forbidden_rows(data, set, params, [&] {
+    gradient = sum(data, batch, params, true, {}, {seed, (samples + rows - 1) / rows, 1}).gradient;
+  });
   gradient.resize(network_.values.size());
   return gradient;
 }
@@ -170,16 +233,28 @@ void RowEvaluator::for_each_means(const Dataset& data, const RowSet& set, const 
                                   const std::function<void(const RowMeans&)>& visit) const {
   const std::size_t units = network_.unit_count();
   const bool exact = engine_.is_exact(set.clamping(data));
-  tbb::parallel_for(std::size_t{0}, set.rows.size(), chunk_rows(exact), [&](std::size_t first) {
+  const bool categorical =
+      std::ranges::any_of(network_.state_counts, [](int count) { return count != 0 && count != 2; });
+  const std::size_t states = categorical ? network_.state_starts().back() : 0;
+  const auto visit_chunk = [&](std::size_t first) {
     const std::size_t rows = std::min(chunk_rows(exact), set.rows.size() - first);
     std::vector<double> means(rows * units);
-    std::vector<double> errors(means.size());
-    run_chunk(data, set, first, effort_,
-              {.params = params, .rows = rows, .means = means.data(), .means_stderr = errors.data()});
+    std::vector<double> marginals(rows * states);
+    const std::size_t judged = categorical ? states : units;
+    std::vector<double> errors(rows * judged);
+    bmc_call call{.params = params, .rows = rows, .means = means.data()};
+    (categorical ? call.marginals_stderr : call.means_stderr) = errors.data();
+    if (categorical) call.marginals = marginals.data();
+    run_chunk(data, set, first, effort_, call);
     for (std::size_t index = 0; index < rows; ++index) {
+      const double error = std::ranges::max(std::span(errors).subspan(index * judged, judged));
       visit({first + index, std::span(means).subspan(index * units, units),
-             std::ranges::max(std::span(errors).subspan(index * units, units))});
+             categorical ? error : error / (1 - network_.off_value()),
+             std::span(marginals).subspan(index * states, states)});
     }
+  };
+  naming_forbidden_rows(data, set, params, [&] {
+    tbb::parallel_for(std::size_t{0}, set.rows.size(), chunk_rows(exact), visit_chunk);
   });
 }
 

@@ -1,5 +1,6 @@
 // Runs an engine over a dataset, in parallel. Chunks and their order of summation are fixed, so the results
-// do not depend on the number of threads. Sums are collective, and come out whole on every rank.
+// do not depend on the number of threads. Sums are collective, and come out whole on every rank. A row
+// that no state allows is a ForbiddenError that names it.
 #pragma once
 
 #include <functional>
@@ -38,11 +39,15 @@ struct RowSet {
 // Every row, with everything clamped and weights of 0.
 RowSet all_rows(const Dataset& data);
 
+// Throws the ForbiddenError of a row that no state allows.
+[[noreturn]] void refuse_row(const Network& network, const Dataset& data, std::size_t row, bool with_outputs);
+
 // What for_each_means finds for one row of a set.
 struct RowMeans {
   std::size_t index = 0;
   std::span<const double> means;
-  double largest_error = 0;
+  double largest_error = 0;           // of a chance
+  std::span<const double> marginals;  // only if some unit is categorical
 };
 
 class RowEvaluator {
@@ -55,9 +60,7 @@ class RowEvaluator {
 
   // Writes each row's log Z to `values`, unless that is empty.
   Sum sum(const Dataset& data, const RowSet& set, const double* params, bool with_gradient,
-          std::span<double> values = {}) const {
-    return sum(data, set, params, with_gradient, values, effort_);
-  }
+          std::span<double> values = {}) const;
 
   // The gradient of the sum; where it must be sampled, from one quick look with `samples` chains in all.
   [[nodiscard]] std::vector<double> quick_gradient(const Dataset& data, const RowSet& set,
@@ -80,6 +83,9 @@ class RowEvaluator {
   [[nodiscard]] std::size_t chunk_rows(bool exact) const;
   void run_chunk(const Dataset& data, const RowSet& set, std::size_t first, const Effort& effort,
                  bmc_call call) const;
+
+  void naming_forbidden_rows(const Dataset& data, const RowSet& set, const double* params,
+                             const std::function<void()>& work) const;
 
   const Engine& engine_;
   const Network& network_;

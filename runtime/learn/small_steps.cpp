@@ -45,8 +45,11 @@ class Pruner {
   }
 
   void prune(const Coordinates& axes, std::span<double> point) const {
-    for (std::size_t axis = 0; axis < sums_.size(); ++axis) {
-      if (std::abs(sums_[axis]) < count_ * axes.l1(axis)) point[axis] = 0;
+    if (count_ == 0) return;
+    std::vector<double> left = sums_;
+    axes.lasso().shrink(left, std::vector<double>(left.size(), count_));
+    for (std::size_t axis = 0; axis < axes.lasso().size(); ++axis) {
+      if (left[axis] == 0) point[axis] = 0;
     }
   }
 
@@ -84,12 +87,12 @@ Fit minimise_by_small_steps(Monitor& monitor, std::vector<double> point) {
             gradient[axes.parameter(axis)] * teacher.evaluator().network().temperature;
         calm[axis] = std::abs(disagreement) < *options.stop_frozen ? calm[axis] + 1 : 0;
       }
-      if (calm[axis] == options.freeze_after) continue;
+      if (calm[axis] == options.freeze_after) steps[axis] = 0;
       const double pull =
           options.method == Method::Sign && slope[axis] != 0 ? std::copysign(1.0, slope[axis]) : slope[axis];
-      const double moved = point[axis] - (steps[axis] * pull);
-      point[axis] = std::copysign(std::max(0.0, std::abs(moved) - (steps[axis] * axes.l1(axis))), moved);
+      point[axis] -= steps[axis] * pull;
     }
+    axes.lasso().shrink(point, steps);
     if (monitor.iterations() + 1 == options.iterations.value()) pruner.prune(axes, point);
     if (options.stop_frozen && std::ranges::count(calm, options.freeze_after) == std::ssize(calm))
       return monitor.finish(StopReason::Frozen);

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "runtime/learn/diagnose.hpp"
+#include "runtime/learn/features.hpp"
 #include "runtime/learn/folds.hpp"
 #include "runtime/learn/monitor.hpp"
 #include "runtime/learn/restarts.hpp"
@@ -66,7 +67,7 @@ class Path {
         options_(settle_defaults(given, task)),
         network_(task.judge.evaluator().network()),
         columns_(describe_columns(task.judge)),
-        of_edge_(edge_parameters(network_)) {
+        groups_(penalty_groups(network_)) {
     options_.on_checkpoint = [this, tell = given.on_checkpoint](const Fit& fit) {
       const std::scoped_lock lock(checkpoint_mutex_);
       if (fit.merit >= checkpoint_merit_) return;
@@ -100,32 +101,46 @@ class Path {
     return run_restarts(task, options_, [&](std::size_t restart) { return refit(fits[restart], restart); });
   }
 
+  // The parameters whose whole group is 0.
   [[nodiscard]] std::vector<bool> zero_edges(const std::vector<double>& params) const {
+    const std::vector<bool> kept = groups_where([&](std::size_t index) { return params[index] != 0; });
     std::vector<bool> zero(params.size());
     for (std::size_t index = 0; index < params.size(); ++index)
-      zero[index] = of_edge_[index] && params[index] == 0;
+      zero[index] = groups_[index] != kNone && !kept[groups_[index]];
     return zero;
   }
 
   [[nodiscard]] Candidate describe(Penalty penalty, const Fit& fit, double observations) const {
-    const auto possible = static_cast<double>(std::ranges::count(of_edge_, true));
-    const auto dropped = static_cast<double>(std::ranges::count(zero_edges(fit.params), true));
+    const auto count = [&](const auto& holds) {
+      return static_cast<double>(std::ranges::count(groups_where(holds), true));
+    };
+    const double possible = count([](std::size_t /*index*/) { return true; });
+    const double edges = count([&](std::size_t index) { return fit.params[index] != 0; });
     Candidate candidate{penalty,
-                        static_cast<std::size_t>(possible - dropped),
+                        static_cast<std::size_t>(edges),
                         {fit.best.loss, fit.best.loss_error},
                         {fit.merit, fit.best.validation_error},
                         fit.is_unjudged};
     if (options_.selection == Selection::Bic || options_.selection == Selection::Ebic) {
-      const double kept = static_cast<double>(fit.params.size()) - dropped;
+      const auto kept = static_cast<double>(std::ranges::count(zero_edges(fit.params), false));
       candidate.criterion = {(2 * observations * fit.best.loss) + (kept * std::log(observations)),
                              2 * observations * candidate.loss.error};
     }
     if (options_.selection == Selection::Ebic && possible > 0)
-      candidate.criterion.value += 2 * options_.ebic_gamma * (possible - dropped) * std::log(possible);
+      candidate.criterion.value += 2 * options_.ebic_gamma * edges * std::log(possible);
     return candidate;
   }
 
  private:
+  // For each group, whether this holds for one of its parameters.
+  [[nodiscard]] std::vector<bool> groups_where(const auto& holds) const {
+    std::vector<bool> found(network_.edges.size() + network_.terms.size());
+    for (std::size_t index = 0; index < groups_.size(); ++index) {
+      if (groups_[index] != kNone && holds(index)) found[groups_[index]] = true;
+    }
+    return found;
+  }
+
   // A search that has saturated the outliers of an input goes on at the scale of its other values.
   [[nodiscard]] Fit run(const Task& task, const TrainOptions& options, Penalty penalty,
                         const std::vector<bool>& dropped, std::size_t restart,
@@ -178,7 +193,7 @@ class Path {
   TrainOptions options_;
   const Network& network_;
   std::vector<Column> columns_;
-  std::vector<bool> of_edge_;
+  std::vector<std::uint32_t> groups_;
   std::vector<double> warm_start_;
   std::mutex checkpoint_mutex_;
   double checkpoint_merit_ = INFINITY;
@@ -228,7 +243,7 @@ void complete_scores(const Likelihood& judge, Fit& fit) {
 bool information_is_cheap(const Task& task, const Fit& fit, std::size_t axes) {
   const Network& network = task.judge.evaluator().network();
   const double work = static_cast<double>(axes * task.judge.distinct_rows()) *
-                      static_cast<double>(network.edges.size() + network.unit_count());
+                      static_cast<double>(network.edges.size() + network.terms.size() + network.unit_count());
   return axes <= 500 && (axes <= fit.iterations || work < 2e8);
 }
 

@@ -8,7 +8,7 @@ namespace bmc::learn {
 
 struct Candidate {
   Penalty penalty;
-  std::size_t edges = 0;  // parameters of edges that are not 0
+  std::size_t edges = 0;  // the penalty's groups that are not all 0
   Estimate loss;
   Estimate criterion;        // less is better
   bool is_unjudged = false;  // if those two are of earlier weights

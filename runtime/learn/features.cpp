@@ -1,0 +1,27 @@
+#include "runtime/learn/features.hpp"
+
+#include <boost/unordered/unordered_flat_map.hpp>
+
+namespace bmc::learn {
+
+// Each set splits the groups so far into the parameters that it uses and the rest.
+std::vector<std::uint32_t> penalty_groups(const Network& network) {
+  std::vector<std::uint32_t> groups(network.values.size(), kNone);
+  std::uint32_t count = 0;
+  boost::unordered_flat_map<std::uint32_t, std::uint32_t> split_off;
+  for_joined_sets(network, [&](std::span<const Feature> set) {
+    const std::uint32_t before = count;
+    split_off.clear();
+    for (const auto& [weight, literals] : set) {
+      if (weight.fixed() || weight.coefficient == 0) continue;
+      std::uint32_t& group = groups[weight.parameter];
+      if (group != kNone && group >= before) continue;
+      const auto [entry, is_new] = split_off.try_emplace(group, count);
+      count += is_new ? 1 : 0;
+      group = entry->second;
+    }
+  });
+  return groups;
+}
+
+}  // namespace bmc::learn
