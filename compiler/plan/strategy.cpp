@@ -251,9 +251,7 @@ std::optional<std::string> objection_to(const Network& network, const Strategy& 
   }
   if (engine_of(strategy.phases) != EngineKind::Gibbs) return std::nullopt;
   const std::size_t samples = budget.samples == 0 ? gibbs::kDefaultSamples : budget.samples;
-  const auto needed = [&](std::size_t chains) {
-    return gibbs::memory_needed(network.unit_count(), network.edges.size(), chains);
-  };
+  const auto needed = [&](std::size_t chains) { return gibbs::memory_needed(network, chains); };
   const double room = std::max(memory_for_workspaces(network, budget), kProcessBytes / 4);
   if (needed(samples) <= room) return std::nullopt;
   return fmt::format(

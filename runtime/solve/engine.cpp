@@ -50,8 +50,8 @@ void throw_if_failed(int code) {
   if (code == BMC_ERROR_FORBIDDEN) throw ForbiddenError(bmc_error_text(code));
   if (code == BMC_ERROR_DISAGREEMENT) {
     throw NoAnswer(
-        fmt::format("independent sampling runs disagree with each other or with a bound on log Z, so no "
-                    "estimate can be trusted; raise {}, or the temperature",
+        fmt::format("independent sampling runs disagree with each other or with a bound on log Z, or meet "
+                    "only forbidden states, so no estimate can be trusted; raise {}, or the temperature",
                     option("samples")));
   }
   if (code == BMC_ERROR_TOO_COLD)

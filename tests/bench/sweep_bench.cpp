@@ -17,7 +17,7 @@ int main(int argc, char** argv) try {
   const std::vector<double> clamps(network.unit_count(), NAN);
   const auto start = std::chrono::steady_clock::now();
   const gibbs::Fringe fringe(network, clamps, false);
-  const gibbs::Reduction reduction(network, fringe, clamps, network.values.data(), 1);
+  const gibbs::SpinReduction reduction(network, fringe, clamps, network.values.data(), 1);
   gibbs::Population population(reduction.core(), gibbs::kChainsInWord, 1);
   for (int sweep = 0; sweep < sweeps; ++sweep) {
     population.cool_to(0.1 * std::pow(30, sweep / (sweeps - 1.0)), false);

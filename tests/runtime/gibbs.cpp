@@ -6,29 +6,16 @@
 #include "compiler/query/infer.hpp"
 #include "runtime/solve/phased_engine.hpp"
 #include "runtime/solve/sample/fringe.hpp"
+#include "runtime/solve/sample/sweep.hpp"
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
 #include "support/command.hpp"
+#include "support/coverage.hpp"
 #include "support/enumerate.hpp"
 #include "support/kernel_check.hpp"
 
 namespace bmc::test {
 namespace {
-
-struct Coverage {
-  double within = 0;
-  double count = 0;
-  double worst = 0;  // in standard errors
-
-  void add(double estimate, double error, double exact) {
-    if (error == 0) return;
-    const double distance = std::abs(estimate - exact) / error;
-    within += distance <= 2 ? 1 : 0;
-    count += 1;
-    worst = std::max(worst, distance);
-  }
-  [[nodiscard]] double share() const { return within / count; }
-};
 
 // Warm and cold, ferromagnets and spin glasses, dense and with a fringe.
 Network hard_network(Random& random, std::uint64_t seed) {

@@ -30,8 +30,7 @@ std::size_t sweeps_in_step(std::size_t samples) {
   return kPace.sweeps * std::clamp<std::size_t>(samples / kDefaultSamples, 1, 8);
 }
 
-Anneal::Anneal(const SpinSystem& system, std::span<const Means> starts, const Effort& effort,
-               Schedule schedule)
+Anneal::Anneal(const System& system, std::span<const Means> starts, const Effort& effort, Schedule schedule)
     : system_(system),
       job_(effort.job),
       chains_(chains_in_run(effort)),
@@ -42,13 +41,14 @@ Anneal::Anneal(const SpinSystem& system, std::span<const Means> starts, const Ef
                    derive_seed(effort.seed, quick ? 0 : effort.runs));
   if (schedule == Schedule::Paper) {
     betas_ = paper_betas();
-    pilot.cool_through(betas_, 1, job_, !quick);
+    pilot.cool_through(betas_, 1, job_, !quick || system.forbids);
   } else {
     betas_ = pilot.cool_adaptively(quick ? kQuickPace : kPace, job_);
   }
+  is_lost_ = pilot.log_z() == -HUGE_VAL;
   const bool is_checked =
       starts_worth_trying(effort.samples, effort.runs) > 0 && (!quick || schedule != Schedule::Paper);
-  if (!is_checked || system.size() <= kFewSpins || system.bonds.empty()) {
+  if (!is_checked || system.size() <= kFewSpins || system.joint_terms == 0 || is_lost_) {
     if (quick) quick_run_.emplace(std::move(pilot));
     return;
   }

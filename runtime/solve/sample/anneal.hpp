@@ -12,7 +12,7 @@ namespace bmc::gibbs {
 class Anneal {
  public:
   // Makes a pilot run, unless the effort is a single quick run, which is its own pilot.
-  Anneal(const SpinSystem& system, std::span<const Means> starts, const Effort& effort, Schedule schedule);
+  Anneal(const System& system, std::span<const Means> starts, const Effort& effort, Schedule schedule);
 
   // The record, which is for `revise`, starts with the plain anneal's own log Z. Threads may run at once,
   // but a quick run can be taken only once.
@@ -21,18 +21,21 @@ class Anneal {
   // Whether the runs' records changed the plan, so that they must be made again.
   bool revise(std::span<const std::vector<double>> records, double tolerance);
 
+  // Whether the pilot found no allowed state, so that nothing could check the runs.
+  [[nodiscard]] bool is_lost() const { return is_lost_; }
   [[nodiscard]] double doubt() const { return modes_ ? modes_->doubt() : 0; }
   [[nodiscard]] double bound() const { return modes_ ? modes_->bound() : -HUGE_VAL; }  // on log Z, from below
   [[nodiscard]] bool is_thorough() const { return !modes_ || modes_->is_thorough(); }
 
  private:
-  const SpinSystem& system_;
+  const System& system_;
   Job job_;
   std::size_t chains_;  // in one run
   std::size_t sweeps_;  // in one step
   std::vector<double> betas_;
   std::optional<Population> quick_run_;
   std::optional<Modes> modes_;
+  bool is_lost_ = false;
 };
 
 std::size_t chains_in_run(const Effort& effort);

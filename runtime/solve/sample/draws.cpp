@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "runtime/solve/sample/fringe.hpp"
+#include "runtime/solve/sample/reduction.hpp"
 #include "runtime/solve/sample/sampler.hpp"
 
 namespace bmc::gibbs {
@@ -15,10 +15,7 @@ constexpr std::size_t kSpinsInNumber = 32;
 // of the spins, and some of its chains.
 class Report {
  public:
-  explicit Report(const SpinSystem& core)
-      : spins_(core.size()), is_symmetric_(std::ranges::all_of(core.fields, [&](double field) {
-          return std::abs(field) <= 1e-15 * core.largest_at_spin;
-        })) {}
+  explicit Report(const System& core) : spins_(core.size()), is_symmetric_(core.is_symmetric()) {}
 
   // Whether a state is as likely as its mirror image.
   [[nodiscard]] bool is_symmetric() const { return is_symmetric_; }
@@ -92,15 +89,15 @@ class Report {
 }  // namespace
 
 double Sampler::draw(Clamps clamps, std::size_t count, const Effort& effort, const Consume& consume) const {
-  const Fringe fringe(network_, clamps, method_.decimate);
-  const Reduction reduction(network_, fringe, clamps, network_.values.data(), network_.temperature);
-  const Report report(reduction.core());
+  Reducer reducer(network_, method_.decimate);
+  const auto reduction = reducer.reduce(clamps, network_.values.data(), network_.temperature);
+  const Report report(reduction->core());
   RandomStream random(effort.seed);
   const auto wanted = static_cast<double>(count);
   double variance_of_sum = wanted;  // of a quantity with variance 1
   for (std::uint64_t batch = 0; count > 0; ++batch) {
     const Runs runs = Runs::anneal_or_throw(
-        reduction.core(), {derive_seed(effort.seed, batch), effort.samples, 0, effort.job}, method_.schedule,
+        reduction->core(), {derive_seed(effort.seed, batch), effort.samples, 0, effort.job}, method_.schedule,
         [&](Population& population) { return report.of(population, count); });
     // A quarter of the chains, so that even a run with a large share seldom has to give one twice.
     const std::size_t drawn = std::min(count, runs.chains() / 4);
@@ -110,9 +107,10 @@ double Sampler::draw(Clamps clamps, std::size_t count, const Effort& effort, con
       std::size_t run = 0;
       for (double rest = random.uniform(); run + 1 < taken.size() && (rest -= runs.shares()[run]) >= 0;)
         ++run;
+      while (runs.shares()[run] == 0) --run;  // its chains may be forbidden
       const std::size_t index = taken[run]++ % chains_in_run;
       const bool mirrored = report.is_symmetric() && random.uniform() < 0.5;
-      consume(reduction.complete(
+      consume(reduction->complete(
           [&](std::size_t spin) { return report.is_on(runs.observed(run), index, spin) != mirrored; },
           random));
     }

@@ -2,12 +2,11 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <span>
 
 #include "runtime/model/network.hpp"
-#include "runtime/solve/sample/sweep.hpp"
-#include "runtime/support/random.hpp"
+#include "runtime/solve/sample/reduction.hpp"
+#include "runtime/solve/sample/spin_system.hpp"
 
 namespace bmc::gibbs {
 
@@ -40,23 +39,19 @@ struct Fringe {
 };
 
 // One row's numbers on a fringe.
-class Reduction {
+class SpinReduction final : public Reduction {
  public:
-  Reduction(const Network& network, const Fringe& fringe, std::span<const double> clamps,
-            const double* params, double temperature);
+  SpinReduction(const Network& network, const Fringe& fringe, std::span<const double> clamps,
+                const double* params, double temperature);
 
-  [[nodiscard]] const SpinSystem& core() const { return core_; }
-
-  // log Z of the row, less that of the core.
-  [[nodiscard]] double log_factor() const { return log_factor_; }
-
-  // From the means of the core's spins and bonds to those of all units and then all edges, in the network's
-  // coding.
-  [[nodiscard]] std::vector<double> recover(std::span<const double> core_moments) const;
-
-  // Completes a state whose core spins are given, drawing the fringe exactly.
-  [[nodiscard]] std::vector<double> complete(const std::function<bool(std::size_t spin)>& is_on,
-                                             RandomStream& random) const;
+  [[nodiscard]] const System& core() const override { return core_; }
+  [[nodiscard]] std::span<const double> known() const override { return clamps_; }
+  [[nodiscard]] bool is_symmetric() const override { return fringe_.symmetric; }
+  [[nodiscard]] std::vector<double> recover(std::span<const double> core_moments) const override;
+  // Draws the fringe exactly.
+  [[nodiscard]] std::vector<double> complete(const IsOn& is_on, RandomStream& random) const override;
+  [[nodiscard]] Means spins_of(std::span<const double> values) const override;
+  void list_changes(std::span<const double> state, std::vector<Change>& changes) const override;
 
  private:
   SpinSystem decimate(const double* params, double temperature);
@@ -64,7 +59,8 @@ class Reduction {
   const Network& network_;
   const Fringe& fringe_;
   std::span<const double> clamps_;
-  double log_factor_ = 0;
+  const double* params_;
+  double temperature_;
   std::vector<std::array<double, 4>> tape_;  // P(off), by the states of arms 1 and 2, with arm 0 on
   SpinSystem core_;
 };

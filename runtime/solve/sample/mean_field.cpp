@@ -10,29 +10,9 @@ constexpr int kMostSweeps = 24;
 constexpr float kSettled = 0.01F;  // the largest change in a sweep
 constexpr float kSamePeak = 0.2F;  // the largest difference in a mean
 
-double bound_of(const SpinSystem& system, const Means& means, double beta) {
-  double exponent = 0;
-  double entropy = 0;
-  for (std::size_t spin = 0; spin < system.size(); ++spin) {
-    exponent += system.fields[spin] * means[spin];
-    const float rarer = (1 - std::abs(means[spin])) / 2;
-    if (rarer > 0) entropy -= (rarer * std::log(rarer)) + ((1 - rarer) * std::log(1 - rarer));
-  }
-  for (const Bond& bond : system.bonds) exponent += bond.weight * means[bond.a] * means[bond.b];
-  return (beta * exponent) + entropy;
-}
-
 }  // namespace
 
-Product::Product(const Means& means, double draws) : fields(means.size()) {
-  for (std::size_t spin = 0; spin < means.size(); ++spin) {
-    const auto mean = static_cast<float>(means[spin] * draws / (draws + 1));
-    fields[spin] = std::log((1 + mean) / (1 - mean)) / 2;
-    log_cosh += std::log(std::cosh(static_cast<double>(fields[spin])));
-  }
-}
-
-std::vector<Peak> climb(const SpinSystem& system, std::span<const Means> starts, double beta) {
+std::vector<Peak> climb(const System& system, std::span<const Means> starts, double beta) {
   std::vector<Peak> peaks;
   std::vector<float> lanes(system.size() * kChainsInWord);
   for (std::size_t first = 0; first < starts.size(); first += kChainsInWord) {
@@ -42,7 +22,7 @@ std::vector<Peak> climb(const SpinSystem& system, std::span<const Means> starts,
         lanes[(spin * kChainsInWord) + lane] = starts[first + std::min(lane, count - 1)][spin];
     }
     for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
-      if (mean_field_sweep(system, beta, lanes.data()) < kSettled) break;
+      if (system.mean_field_sweep(beta, lanes.data()) < kSettled) break;
     }
     Means means(system.size());
     for (std::size_t lane = 0; lane < count; ++lane) {
@@ -52,7 +32,7 @@ std::vector<Peak> climb(const SpinSystem& system, std::span<const Means> starts,
         return std::ranges::equal(known.means, means,
                                   [](float a, float b) { return std::abs(a - b) < kSamePeak; });
       });
-      if (peak == peaks.end()) peak = peaks.insert(peak, {means, bound_of(system, means, beta)});
+      if (peak == peaks.end()) peak = peaks.insert(peak, {means, system.mean_field_bound(means, beta)});
       peak->starts.push_back(first + lane);
     }
   }
@@ -71,18 +51,8 @@ bool alike(const Means& a, const Means& b) {
   return sum <= 1.5 * static_cast<double>(a.size());
 }
 
-Means completed(const SpinSystem& system, Means means) {
-  std::vector<std::size_t> unknown;
-  for (std::size_t spin = 0; spin < means.size(); ++spin) {
-    if (!std::isnan(means[spin])) continue;
-    unknown.push_back(spin);
-    means[spin] = 0;
-  }
-  for (const std::size_t spin : unknown) {
-    float pull = 0;
-    for (const SpinSystem::Link& link : system.links_of(spin)) pull += link.pull * means[link.spin];
-    means[spin] = static_cast<float>(std::tanh(system.fields[spin] + (pull * system.scale / 4)));
-  }
+Means mirrored(Means means) {
+  for (float& mean : means) mean = -mean;
   return means;
 }
 

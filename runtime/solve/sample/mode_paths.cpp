@@ -47,7 +47,7 @@ bool Modes::Followed::covers(const Lead& lead) const {
 
 void Modes::add_path(const Lead& lead, std::size_t parent, Means& end) {
   // Mean field sees too much order, and some of its peaks melt at once.
-  Population settling(system_, kChainsInWord, next_seed(), Product(lead.means, 1e6));
+  Population settling(system_, kChainsInWord, next_seed(), system_.independent(lead.means, 1e6));
   settling.cool_through(std::array{1.0}, kSettlingSweeps, settings_.job, false);
   Path path{.means = settling.measure_means(kSettlingSweeps)};
   end = path.pinned = path.means;
@@ -86,7 +86,7 @@ void Modes::add_path(const Lead& lead, std::size_t parent, Means& end) {
   const Population& trial = path.trials[0];
   if (!matters(trial.log_z() + 2)) return;
   if (known == paths_.end()) {
-    cells_.push_back({Product(path.means, kDraws)});
+    cells_.push_back({system_.independent(path.means, kDraws)});
     if (const Path* twin = path_that_mingles_with(trial)) {
       cells_.pop_back();
       const Population& other = twin->trials[0];
@@ -100,7 +100,7 @@ void Modes::add_path(const Lead& lead, std::size_t parent, Means& end) {
 
 // Fixes the path's schedule by a first trial, and returns where its chains end.
 Means Modes::try_out(Path& path) {
-  path.start = Product(path.pinned, kDraws);
+  path.start = system_.independent(path.pinned, kDraws);
   Population& trial = path.trials.emplace_back(system_, kChainsInWord, next_seed(), path.start);
   path.betas = trial.cool_adaptively(settings_.pace, settings_.job);
   return trial.measure_means(1);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/solve/sample/starts.hpp"
-
 namespace bmc::gibbs {
 namespace {
 
@@ -20,13 +18,13 @@ std::vector<Means> some_states(const Population& population) {
 
 }  // namespace
 
-ModeSearch::ModeSearch(const SpinSystem& system, const Population& annealed, std::span<const Means> starts,
+ModeSearch::ModeSearch(const System& system, const Population& annealed, std::span<const Means> starts,
                        std::size_t count, std::uint64_t seed)
     : system_(system), random_(seed) {
   std::vector<Means> all = some_states(annealed);
   all.push_back(mirrored(all[0]));
-  std::ranges::move(global_starts(system, count - all.size(), random_), std::back_inserter(all));
-  for (const Means& start : starts) all.push_back(completed(system, start));
+  std::ranges::move(system.global_starts(count - all.size(), random_), std::back_inserter(all));
+  for (const Means& start : starts) all.push_back(system.completed(start));
   peaks_ = climb(system, all);
   bound_ = peaks_[0].bound;
   for (const Peak& peak : peaks_) {
@@ -56,7 +54,7 @@ std::vector<Lead> ModeSearch::leads_near(const Population& population, std::size
     for (int attempt = 0; attempt == 0 || (attempt < 16 && std::abs(donor[spin] - start[spin]) < kMoved);
          ++attempt)
       spin = random_.below(start.size());
-    clusters.push_back(index == 0 ? std::vector(start.size(), true) : cluster_around(system_, spin, random_));
+    clusters.push_back(index == 0 ? std::vector(start.size(), true) : system_.cluster_around(spin, random_));
     for (spin = 0; spin < start.size(); ++spin)
       start[spin] = clusters[index][spin] ? donor[spin] : start[spin];
   }

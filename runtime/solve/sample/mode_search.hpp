@@ -16,7 +16,7 @@ struct Lead {
 class ModeSearch {
  public:
   // Climbs from a few of the annealed chains, from the given starts, and from about `count` others.
-  ModeSearch(const SpinSystem& system, const Population& annealed, std::span<const Means> starts,
+  ModeSearch(const System& system, const Population& annealed, std::span<const Means> starts,
              std::size_t count, std::uint64_t seed);
 
   // Likeliest first.
@@ -33,7 +33,7 @@ class ModeSearch {
   [[nodiscard]] bool is_thorough(double spurious) const;
 
  private:
-  const SpinSystem& system_;
+  const System& system_;
   RandomStream random_;
   std::vector<Peak> peaks_;
   std::vector<Means> known_;  // peaks at the modes that have populations

@@ -14,8 +14,7 @@ constexpr std::size_t kMostOwners = 32;
 
 }  // namespace
 
-Modes::Modes(const SpinSystem& system, Population pilot, std::span<const Means> starts,
-             const Settings& settings)
+Modes::Modes(const System& system, Population pilot, std::span<const Means> starts, const Settings& settings)
     : system_(system),
       settings_(settings),
       search_(system, pilot, starts, kChainsInWord * std::clamp<std::size_t>(words() / 128, 1, 4),
@@ -25,7 +24,7 @@ Modes::Modes(const SpinSystem& system, Population pilot, std::span<const Means> 
   plain.means = pilot.measure_means((kSettlingSweeps * kChainsInWord + pilot.chains() - 1) / pilot.chains());
   plain.pinned.resize(system.size());
   plain.trials.push_back(std::move(pilot));
-  cells_.push_back({Product(plain.means, kDraws)});
+  cells_.push_back({system_.independent(plain.means, kDraws)});
 
   const std::vector<Lead> leads = search_.leads();
   const bool several = leads.size() > 1;
@@ -196,7 +195,7 @@ void Modes::hand_over(std::span<const Claim> claims) {
         means[spin] += (pilot.is_on(chain, spin) ? 1.0F : -1.0F) / count;
     }
     if (!alike(means, paths_[claim.path].means) && claim.cell < paths_.size())
-      cells_.push_back({Product(means, count)});
+      cells_.push_back({system_.independent(means, count)});
   }
 }
 

@@ -23,7 +23,7 @@ class Modes {
   };
 
   // The pilot is a plain anneal that has reached beta = 1. `starts` may have NaNs for unknown spins.
-  Modes(const SpinSystem& system, Population pilot, std::span<const Means> starts, const Settings& settings);
+  Modes(const System& system, Population pilot, std::span<const Means> starts, const Settings& settings);
 
   // Completes one run: anneals the other owners beside the plain population, and pools what counts of each.
   // Appends what they found to the record.
@@ -58,7 +58,7 @@ class Modes {
   struct Path {
     Means means;   // where its chains end
     Means pinned;  // where they start
-    Product start;
+    Independent start;
     std::vector<double> betas;
     std::vector<Population> trials;
     std::vector<Tally> tallies;
@@ -74,7 +74,7 @@ class Modes {
     [[nodiscard]] bool covers(const Lead& lead) const;
   };
   struct Cell {
-    Product centre;
+    Independent centre;
     std::size_t owner = 0;
   };
   struct Mass {
@@ -116,7 +116,7 @@ class Modes {
   void hand_over(std::span<const Claim> claims);
   void update_shares();
 
-  const SpinSystem& system_;
+  const System& system_;
   Settings settings_;
   std::deque<Path> paths_;  // the plain anneal first
   std::vector<Cell> cells_;

@@ -1,16 +1,13 @@
-// Parts of a system that no bond joins. Annealed apart, their modes add up in number rather than multiply.
+// Divides a system's units into parts that no term joins.
 #pragma once
 
-#include "runtime/solve/sample/sweep.hpp"
+#include <cstddef>
+
+#include "runtime/graph/graph.hpp"
 
 namespace bmc::gibbs {
 
-struct Part {
-  SpinSystem system;
-  std::vector<std::uint32_t> spins;  // their places in the whole
-};
-
-// Small components share one part. Empty unless at least two are large.
-std::vector<Part> independent_parts(const SpinSystem& whole);
+// The part of each vertex. Small components share the last. Empty unless at least two are large.
+std::vector<std::size_t> assign_parts(const Graph& graph);
 
 }  // namespace bmc::gibbs

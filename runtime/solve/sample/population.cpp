@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numbers>
 #include <numeric>
+
+#include "runtime/solve/sample/sweep.hpp"
 
 namespace bmc::gibbs {
 
-Population::Population(const SpinSystem& system, std::size_t chains, std::uint64_t seed, const Product& start)
+Population::Population(const System& system, std::size_t chains, std::uint64_t seed, const Independent& start)
     : system_(system),
       chains_(chains),
       words_((chains + kChainsInWord - 1) / kChainsInWord),
@@ -17,7 +18,7 @@ Population::Population(const SpinSystem& system, std::size_t chains, std::uint64
       fading_fields_(start.fields),
       states_(words_ * system.size()),
       exponents_(words_ * kChainsInWord, system.exponent_all_off),
-      log_z_((static_cast<double>(system.size()) * std::numbers::ln2) + start.log_cosh) {
+      log_z_(system.log_states + start.log_mean) {
   sweep(1);
 }
 
@@ -47,10 +48,10 @@ Population Population::pooled(std::span<const Population> parts, std::span<const
   return pool;
 }
 
-Population Population::side_by_side(const SpinSystem& whole, std::span<const Part> parts,
+Population Population::side_by_side(const System& whole, std::span<const Part> parts,
                                     std::span<const Population> populations, std::uint64_t seed) {
   Population all(whole, populations[0].chains_, seed);
-  all.beta_ = 1;
+  all.heat_ = {1, whole.barrier(1, 1)};
   all.log_z_ = 0;
   std::ranges::fill(all.states_, 0);
   std::ranges::fill(all.exponents_, 0);
@@ -77,6 +78,14 @@ Means Population::state(std::size_t chain) const {
   return spins;
 }
 
+std::vector<double> Population::violations() const {
+  std::vector<double> counts(words_ * kChainsInWord);
+  for (std::size_t word = 0; word < words_ && system_.forbids; ++word)
+    system_.count_violations(&states_[word * system_.size()], &counts[word * kChainsInWord]);
+  counts.resize(chains_);
+  return counts;
+}
+
 std::vector<double> Population::field_terms(std::span<const float> fields) const {
   std::vector<double> sums(words_ * kChainsInWord);
   for (std::size_t word = 0; word < words_ && !fields.empty(); ++word)
@@ -85,9 +94,9 @@ std::vector<double> Population::field_terms(std::span<const float> fields) const
   return sums;
 }
 
-std::vector<double> Population::log_probabilities(const Product& product) const {
-  std::vector<double> logs = field_terms(product.fields);
-  for (double& log : logs) log -= product.log_cosh;
+std::vector<double> Population::log_probabilities(const Independent& distribution) const {
+  std::vector<double> logs = field_terms(distribution.fields);
+  for (double& log : logs) log -= distribution.log_mean;
   return logs;
 }
 
@@ -100,43 +109,50 @@ std::vector<double> Population::log_weight_slopes() const {
 
 // At most 1, and such that the logarithms of the weights spread by about `spread`.
 double Population::next_beta(double spread) const {
-  const std::vector<double> live = log_weight_slopes();
+  constexpr double kNearEnough = 1e-9;
+  std::vector<double> live = log_weight_slopes();
   const auto count = static_cast<double>(chains_);
+  const double beta = heat_.beta;
+  double farthest = 1;
+  if (system_.forbids && 1 - beta < kNearEnough) return 1;
+  if (system_.forbids) {
+    const double nudge = (1 - beta) / 100;
+    const double rise = (system_.barrier(beta + nudge, beta + nudge) - heat_.barrier) / nudge;
+    const std::vector<double> counts = violations();
+    for (std::size_t chain = 0; chain < chains_; ++chain) live[chain] -= rise * counts[chain];
+    // Chains that all violate alike show no spread, but none would survive the last step.
+    if (std::reduce(counts.begin(), counts.end()) > count / 8) farthest = beta + (spread * (1 - beta));
+  }
   const double mean = std::reduce(live.begin(), live.end()) / count;
   double variance = 0;
   for (const double exponent : live) variance += (exponent - mean) * (exponent - mean) / count;
   const double step = spread / std::sqrt(variance);
   // A population that has not yet met a better mode looks settled, so beta never leaps.
   const double longest =
-      beta_ == 0 ? spread / 2 : std::max(spread * beta_, std::min(spread / 2, 1 / system_.magnitude));
-  return std::min(1.0, beta_ + std::min(step, longest));
+      beta == 0 ? spread / 2 : std::max(spread * beta, std::min(spread / 2, 1 / system_.magnitude));
+  return std::min(farthest, beta + std::min(step, longest));
 }
 
 // Exponents drift as sweeps add to them in single precision. Once it is cold, the drift would outweigh real
 // differences between chains.
 void Population::recompute_exponents() {
-  for (std::size_t chain = 0; chain < chains_; ++chain) {
-    double exponent = 0;
-    for (std::size_t spin = 0; spin < system_.size(); ++spin)
-      exponent += is_on(chain, spin) ? system_.fields[spin] : -system_.fields[spin];
-    for (const Bond& bond : system_.bonds)
-      exponent += is_on(chain, bond.a) == is_on(chain, bond.b) ? bond.weight : -bond.weight;
-    exponents_[chain] = exponent;
-  }
+  for (std::size_t word = 0; word < words_; ++word)
+    system_.compute_exponents(states_.data() + (word * system_.size()), &exponents_[word * kChainsInWord]);
 }
 
-void Population::cool_to(double beta, bool resample) {
+void Population::cool_to(double beta, bool resample, std::optional<double> progress) {
   if (resample && beta * system_.largest_at_spin > next_recomputation_) {
     recompute_exponents();
     next_recomputation_ = 8 * beta * system_.largest_at_spin;
   }
-  if (resample) resample_by(beta - beta_);
-  beta_ = beta;
+  const Heat next{beta, system_.barrier(beta, progress.value_or(beta))};
+  if (resample) resample_for(next);
+  heat_ = next;
 }
 
 std::vector<double> Population::cool_adaptively(Pace pace, const Job& job) {
   std::vector<double> betas;
-  while (beta_ < 1) {
+  while (heat_.beta < 1) {
     betas.push_back(next_beta(pace.spread));
     cool_through({&betas.back(), 1}, pace.sweeps, job);
   }
@@ -153,9 +169,21 @@ void Population::cool_through(std::span<const double> betas, std::size_t sweeps,
 }
 
 // Systematic resampling. Survivors stay where they are, and their extra copies replace the dropped chains.
-void Population::resample_by(double step) {
+void Population::resample_for(Heat next) {
   std::vector<double> cumulative = log_weight_slopes();
+  double step = next.beta - heat_.beta;
+  if (system_.forbids) {
+    const std::vector<double> counts = violations();
+    const double rise = std::isinf(next.barrier) ? HUGE_VAL : next.barrier - heat_.barrier;
+    for (std::size_t chain = 0; chain < chains_; ++chain)
+      cumulative[chain] = (step * cumulative[chain]) - (counts[chain] > 0 ? rise * counts[chain] : 0);
+    step = 1;
+  }
   const double best = std::ranges::max(cumulative);
+  if (best == -HUGE_VAL) {
+    log_z_ = best;
+    return;
+  }
   double total = 0;
   double squares = 0;
   for (double& entry : cumulative) {
@@ -192,27 +220,22 @@ void Population::copy_chain(const Population& source, std::size_t from, std::siz
 }
 
 void Population::sweep(std::size_t times) {
-  for (std::size_t word = 0; word < words_; ++word) {
-    for (std::size_t time = 0; time < times; ++time) {
-      gibbs::sweep(system_, beta_, fading_fields_, states_.data() + (word * system_.size()),
-                   &exponents_[word * kChainsInWord], seed_, streams_used_++);
-    }
+  for (std::size_t word = 0; word < words_; ++word, streams_used_ += times) {
+    system_.sweep({heat_, fading_fields_, seed_, streams_used_, times},
+                  states_.data() + (word * system_.size()), &exponents_[word * kChainsInWord]);
   }
 }
 
 std::vector<double> Population::measure_moments(std::size_t sweeps) {
-  std::vector<std::uint32_t> counts(system_.size() + system_.bonds.size());
-  std::vector<double> moments(counts.size(), -1);
+  std::vector<std::uint32_t> counts(system_.size() + system_.joint_terms);
   for (std::size_t time = 0; time < sweeps; ++time) {
     sweep(1);
     for (std::size_t word = 0; word < words_; ++word) {
       const std::size_t idle = kChainsInWord - std::min(kChainsInWord, chains_ - (word * kChainsInWord));
-      count_moments(system_, states_.data() + (word * system_.size()), ~Word{0} >> idle, counts.data());
+      system_.count_moments(states_.data() + (word * system_.size()), ~Word{0} >> idle, counts.data());
     }
   }
-  for (std::size_t index = 0; index < counts.size(); ++index)
-    moments[index] += 2.0 * counts[index] / static_cast<double>(sweeps * chains_);
-  return moments;
+  return system_.moments_of(counts, static_cast<double>(sweeps * chains_));
 }
 
 Means Population::measure_means(std::size_t sweeps) {

@@ -59,20 +59,27 @@ std::size_t starts_worth_trying(std::size_t samples, std::size_t runs) {
   return std::clamp<std::size_t>((samples == 0 ? kDefaultSamples : samples) / 128, 32, 256);
 }
 
-double memory_needed(std::size_t spins, std::size_t bonds, std::size_t samples) {
-  const auto size = static_cast<double>(spins);
+double memory_needed(const Network& network, std::size_t samples) {
+  const bool is_ising = network.is_ising();
+  const auto size = static_cast<double>(is_ising ? network.unit_count() : network.state_starts().back());
+  const auto terms = static_cast<double>(network.edges.size() + network.terms.size());
+  std::size_t literals = is_ising ? 0 : 2 * network.edges.size();
+  for (const Term& term : network.terms) literals += term.literals.size();
+  for (const Product& product : network.forbidden) literals += product.size();
+  // A general system lists each product at each of its literals, and its parts do so again.
+  const double tables = 100 * static_cast<double>(literals);
   const double chains = static_cast<double>(samples) * (40 + (size / 4));
   const double search = 3 * sizeof(float) * size * static_cast<double>(starts_worth_trying(samples, 0));
   // Each run reports a moment and a derivative for each term.
-  const double reports = 2 * sizeof(double) * kDefaultRuns * (size + static_cast<double>(bonds));
-  return chains + search + reports;
+  const double reports = 2 * sizeof(double) * kDefaultRuns * (size + terms);
+  return tables + chains + search + reports;
 }
 
 // One attempt, with a given number of chains.
 class Runs::Attempt {
  public:
-  Attempt(const SpinSystem& system, const Effort& effort, Schedule schedule, std::span<const Means> starts)
-      : system_(system), effort_(effort), parts_(independent_parts(system)) {
+  Attempt(const System& system, const Effort& effort, Schedule schedule, std::span<const Means> starts)
+      : system_(system), effort_(effort), parts_(system.independent_parts()) {
     if (parts_.empty()) anneals_.emplace_back(system, starts, effort, schedule);
     for (const Part& part : parts_) {
       std::vector<Means> own(starts.size());
@@ -81,11 +88,12 @@ class Runs::Attempt {
       }
       Effort apart = effort;
       apart.seed = seed_of_part(effort.seed, anneals_.size());
-      anneals_.emplace_back(part.system, own, apart, schedule);
+      anneals_.emplace_back(*part.system, own, apart, schedule);
     }
   }
 
   std::optional<Runs> make(const Observe& observe) {
+    if (std::ranges::any_of(anneals_, &Anneal::is_lost)) return std::nullopt;
     for (std::size_t round = 0; round < kMostRounds; ++round) {
       Runs runs;
       runs.chains_ = chains_in_run(effort_) * effort_.runs;
@@ -111,6 +119,7 @@ class Runs::Attempt {
         runs.doubt_ += anneal.doubt();
         bound += anneal.bound();
       }
+      if (!std::isfinite(all.log_z.value) && !revised) break;
       if (effort_.runs == 1) return runs;
       if (revised) continue;
       runs.log_z_.error = std::hypot(all.log_z.error, kRoundingShare * system_.magnitude, runs.doubt_);
@@ -163,13 +172,13 @@ class Runs::Attempt {
     return numbers;
   }
 
-  const SpinSystem& system_;
+  const System& system_;
   const Effort& effort_;
   std::vector<Part> parts_;
   std::deque<Anneal> anneals_;  // of each part, or of the whole
 };
 
-std::optional<Runs> Runs::anneal(const SpinSystem& system, const Effort& effort, Schedule schedule,
+std::optional<Runs> Runs::anneal(const System& system, const Effort& effort, Schedule schedule,
                                  const Observe& observe, std::span<const Means> starts,
                                  std::size_t first_samples) {
   Effort trying{effort.seed, effort.samples == 0 ? first_samples : effort.samples,
@@ -181,7 +190,7 @@ std::optional<Runs> Runs::anneal(const SpinSystem& system, const Effort& effort,
   }
 }
 
-Runs Runs::anneal_or_throw(const SpinSystem& system, const Effort& effort, Schedule schedule,
+Runs Runs::anneal_or_throw(const System& system, const Effort& effort, Schedule schedule,
                            const Observe& observe) {
   if (system.too_cold()) throw_if_failed(BMC_ERROR_TOO_COLD);
   std::optional<Runs> runs = anneal(system, effort, schedule, observe);

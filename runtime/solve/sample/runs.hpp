@@ -33,18 +33,18 @@ using Observe = std::function<std::vector<double>(Population&)>;
 std::size_t starts_worth_trying(std::size_t samples, std::size_t runs);
 
 // In bytes, for the chains, the search for modes, and what the runs report.
-double memory_needed(std::size_t spins, std::size_t bonds, std::size_t samples);
+double memory_needed(const Network& network, std::size_t samples);
 
 class Runs {
  public:
-  // Nothing if the runs disagree, or if a search for modes contradicts them. That search also tries `starts`,
-  // which may have NaNs for unknown spins.
-  static std::optional<Runs> anneal(const SpinSystem& system, const Effort& effort, Schedule schedule,
+  // Nothing if the runs disagree or find no allowed state, or if a search for modes contradicts them. That
+  // search also tries `starts`, which may have NaNs for unknown spins.
+  static std::optional<Runs> anneal(const System& system, const Effort& effort, Schedule schedule,
                                     const Observe& observe, std::span<const Means> starts = {},
                                     std::size_t first_samples = kDefaultSamples);
 
   // The same, but throws NoAnswer.
-  static Runs anneal_or_throw(const SpinSystem& system, const Effort& effort, Schedule schedule,
+  static Runs anneal_or_throw(const System& system, const Effort& effort, Schedule schedule,
                               const Observe& observe);
 
   [[nodiscard]] Estimate log_z() const { return log_z_; }

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/solve/sample/fringe.hpp"
+#include "runtime/solve/sample/reduction.hpp"
 #include "runtime/solve/sample/sampler.hpp"
 
 namespace bmc::gibbs {
@@ -37,36 +37,28 @@ class Accumulator {
 };
 
 // The mean and the variance of the energy, and then of the magnetization.
-std::vector<double> observe(const Network& network, const Fringe& fringe, const Reduction& reduction,
+std::vector<double> observe(const Network& network, const Reduction& reduction,
                             const Population& population) {
   RandomStream random(derive_seed(population.seed(), 0));
   Accumulator energy;
   Accumulator magnetization;
-  const double* params = network.values.data();
-  const double gap = 1 - network.off_value();
-  std::vector<double> fields(network.unit_count());
+  std::vector<Reduction::Change> changes;
   for (std::size_t chain = 0; chain < population.chains(); ++chain) {
     const std::vector<double> state =
         reduction.complete([&](std::size_t spin) { return population.is_on(chain, spin); }, random);
     double sum = 0;
-    for (UnitId unit = 0; unit < state.size(); ++unit) {
-      sum += network.roles[unit] == Role::RealInput ? 0 : state[unit];
-      fields[unit] = network.biases[unit].value(params);
-    }
-    for (const Edge& edge : network.edges) {
-      fields[edge.a] += edge.weight.value(params) * state[edge.b];
-      fields[edge.b] += edge.weight.value(params) * state[edge.a];
-    }
+    for (UnitId unit = 0; unit < state.size(); ++unit)
+      sum += network.state_counts[unit] == 2 ? state[unit] : 0;
     energy.add_state(network.energy(state.data()));
     magnetization.add_state(sum);
     // When cold, all of the variance can lie in flips that no chain makes.
-    for (UnitId unit = 0; unit < state.size(); ++unit) {
-      const double change = state[unit] == 1 ? -gap : gap;
-      const double log_odds = change * fields[unit] / network.temperature;
-      if (!fringe.is_free[unit] || std::abs(log_odds) < kRareLogOdds) continue;
-      const double chance = 1 / (1 + std::exp(-log_odds));
-      energy.add_flip(chance, -change * fields[unit]);
-      magnetization.add_flip(chance, change);
+    changes.clear();
+    reduction.list_changes(state, changes);
+    for (const Reduction::Change& change : changes) {
+      if (std::abs(change.log_odds) < kRareLogOdds) continue;
+      const double chance = 1 / (1 + std::exp(-change.log_odds));
+      energy.add_flip(chance, change.energy);
+      magnetization.add_flip(chance, change.magnetization);
     }
   }
   return {energy.mean(), energy.variance(), magnetization.mean(), magnetization.variance()};
@@ -75,12 +67,18 @@ std::vector<double> observe(const Network& network, const Fringe& fringe, const 
 }  // namespace
 
 MomentsWithErrors Sampler::moments(Clamps clamps, const Effort& effort) const {
-  const Fringe fringe(network_, clamps, method_.decimate);
-  const Reduction reduction(network_, fringe, clamps, network_.values.data(), network_.temperature);
+  Reducer reducer(network_, method_.decimate);
+  const auto reduction = reducer.reduce(clamps, network_.values.data(), network_.temperature);
   const Runs runs = Runs::anneal_or_throw(
-      reduction.core(), effort, method_.schedule,
-      [&](Population& population) { return observe(network_, fringe, reduction, population); });
-  const auto free = static_cast<double>(std::ranges::count(fringe.is_free, true));
+      reduction->core(), effort, method_.schedule,
+      [&](Population& population) { return observe(network_, *reduction, population); });
+  double free = 0;
+  double free_spins = 0;
+  for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
+    if (!std::isnan(reduction->known()[unit])) continue;
+    ++free;
+    free_spins += network_.is_categorical(unit) ? 0 : 1;
+  }
   const auto chains = static_cast<double>(runs.chains());
   MomentsWithErrors result;
   // `step` is about what one unit's flip changes, in a state so rare that no chain reached it.
@@ -96,8 +94,8 @@ MomentsWithErrors Sampler::moments(Clamps clamps, const Effort& effort) const {
     result.error.*which = {std::max(mean.error, unseen(1)), std::max(variance.error, unseen(2))};
   };
   estimate(0, &Moments::energy,
-           network_.temperature * std::min(std::log(chains), 2 * reduction.core().largest_at_spin));
-  estimate(2, &Moments::magnetization, 1 - network_.off_value());
+           network_.temperature * std::min(std::log(chains), 2 * reduction->core().largest_at_spin));
+  estimate(2, &Moments::magnetization, free_spins > 0 ? 1 - network_.off_value() : 0);
   return result;
 }
 

@@ -10,7 +10,8 @@ struct Method {
   Schedule schedule = Schedule::Adaptive;
 };
 
-// Draws and moments throw NoAnswer if the runs disagree or are contradicted.
+// Draws and moments throw NoAnswer if the runs disagree or are contradicted. So does a ground state if no
+// allowed state is found. All throw ForbiddenError where the clamps plainly leave none.
 class Sampler final : public Solver {
  public:
   explicit Sampler(const Network& network, Method method = {}) : network_(network), method_(method) {}

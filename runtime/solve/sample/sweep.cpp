@@ -5,6 +5,9 @@
 #include <array>
 #include <cstring>
 
+#include "runtime/solve/sample/spin_system.hpp"
+#include "runtime/solve/sample/state_system.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/solve/sample/sweep.cpp"
 // Arrays of vectors need a size known when compiling, and the narrowest targets add little.
@@ -84,6 +87,20 @@ HWY_INLINE auto is_on(Word word, std::size_t vector) {
                         hn::TestBit(hn::Set(kWords, word), hn::Load(kWords, &kChainBits[vector * kLanes])));
 }
 
+// The place in a word of one vector of chains.
+HWY_INLINE Word bits_of(hn::Mask<decltype(kFloats)> on, std::size_t vector) {
+  std::array<std::uint8_t, 8> bytes{};
+  hn::StoreMaskBits(kFloats, on, bytes.data());
+  Word part = 0;
+  std::memcpy(&part, bytes.data(), (kLanes + 7) / 8);
+  return part << (vector * kLanes);
+}
+
+HWY_INLINE Floats odd_below_2p24(const std::uint32_t* random) {
+  const auto bits = hn::Or(hn::ShiftRight<8>(hn::Load(kWords, random)), hn::Set(kWords, 1));
+  return hn::ConvertTo(kFloats, hn::BitCast(kInts, bits));
+}
+
 // Adds the amount in those lanes of one vector of chains whose bits are set in the word.
 HWY_INLINE Floats add_where_on(Floats sum, Floats amount, Word word, std::size_t vector) {
 #if HWY_MAX_BYTES > 32
@@ -106,7 +123,7 @@ constexpr std::size_t kBatch = 64;  // spins between visits to double precision
 constexpr double kLog2E = 1.4426950408889634;
 
 // Turns the sweep's tables into the base-2 logarithm of the odds of off.
-HWY_INLINE Floats odds_factor(const SpinSystem& system, double beta) {
+HWY_INLINE Floats odds_factor(const System& system, double beta) {
   return hn::Set(kFloats, static_cast<float>(-std::min(beta * system.scale, 1e18) * kLog2E));
 }
 
@@ -148,22 +165,86 @@ void sweep_word(const SpinSystem& system, double beta, std::span<const float> fa
       for (std::size_t v = 0; v < kVectors; ++v) {
         // On if u / (1 - u) exceeds the odds of off. Both u and 1 - u are exact, so neither state is
         // favoured.
-        const auto bits = hn::Load(kWords, &random[((spin - first) * kChainsInWord) + (v * kLanes)]);
-        const Floats u =
-            hn::ConvertTo(kFloats, hn::BitCast(kInts, hn::Or(hn::ShiftRight<8>(bits), hn::Set(kWords, 1))));
+        const Floats u = odd_below_2p24(&random[((spin - first) * kChainsInWord) + (v * kLanes)]);
         const auto on = hn::Gt(u, hn::Mul(hn::Sub(hn::Set(kFloats, 0x1p24F), u),
                                           power_of_two(hn::MulAdd(log_odds[v], to_odds_of_off, faded))));
         changes[v] = hn::Add(changes[v], hn::Sub(hn::IfThenElseZero(on, log_odds[v]),
                                                  hn::IfThenElseZero(is_on(states[spin], v), log_odds[v])));
-        std::array<std::uint8_t, 8> bytes{};
-        hn::StoreMaskBits(kFloats, on, bytes.data());
-        Word part = 0;
-        std::memcpy(&part, bytes.data(), (kLanes + 7) / 8);
-        word |= part << (v * kLanes);
+        word |= bits_of(on, v);
       }
       states[spin] = word;
     }
     add_to_doubles(changes, system.scale, exponents);
+  }
+}
+
+using Chains = std::array<Floats, kVectors>;
+
+// What the spin's being on adds to a polynomial. It must be on in `states`.
+HWY_INLINE Chains pull_on(const Polynomial& polynomial, std::size_t spin, const Word* states, float start) {
+  Chains sums;
+  HWY_UNROLL(8)
+  for (std::size_t v = 0; v < kVectors; ++v) sums[v] = hn::Set(kFloats, start);
+  const auto add = [&](float amount, Word word) HWY_ATTR {
+    HWY_UNROLL(8)
+    for (std::size_t v = 0; v < kVectors; ++v)
+      sums[v] = add_where_on(sums[v], hn::Set(kFloats, amount), word, v);
+  };
+  for (const Polynomial::Pair pair : polynomial.pairs_at(spin)) add(pair.weight, states[pair.spin]);
+  for (const Polynomial::Monomial& monomial : polynomial.others_at(spin)) {
+    const Polynomial::Value value = polynomial.value(monomial, states);
+    add(static_cast<float>(monomial.weight), value.holds ^ value.negative);
+    if (monomial.plain < monomial.size) add(static_cast<float>(-monomial.weight), value.negative);
+  }
+  return sums;
+}
+
+// Draws one state in each chain, from the base-2 logarithms of their weights. A state whose weight is below
+// 2^-60 of the greatest is lost in rounding, and so is never drawn.
+HWY_INLINE void draw_state(std::span<Chains> logs, const std::uint32_t* random, Word* spins) {
+  std::fill_n(spins, logs.size(), 0);
+  for (std::size_t v = 0; v < kVectors; ++v) {
+    Floats greatest = logs[0][v];
+    for (const Chains& log : logs) greatest = hn::Max(greatest, log[v]);
+    Floats total = hn::Zero(kFloats);
+    for (Chains& log : logs) log[v] = total = hn::Add(total, power_of_two(hn::Sub(log[v], greatest)));
+    const Floats point =
+        hn::Mul(odd_below_2p24(random + (v * kLanes)), hn::Mul(total, hn::Set(kFloats, 0x1p-24F)));
+    for (std::size_t state = 0; state < logs.size(); ++state)
+      spins[state] |= bits_of(hn::Gt(logs[state][v], point), v);
+  }
+  spins[logs.size() - 1] = ~Word{0};
+  for (std::size_t state = logs.size() - 1; state > 0; --state) spins[state] &= ~spins[state - 1];
+}
+
+void sweep_states(const StateSystem& system, const Sweeps& sweeps, std::uint64_t stream, Word* states) {
+  constexpr std::size_t kMostStates = 256;
+  const Floats to_logs = hn::Neg(odds_factor(system, sweeps.heat.beta));
+  const auto fade = static_cast<float>(2 * (1 - sweeps.heat.beta) * kLog2E);
+  const Floats barrier = hn::Set(kFloats, static_cast<float>(std::min(sweeps.heat.barrier * kLog2E, 1e38)));
+  std::array<Chains, kMostStates> logs;        // filled for each unit
+  std::array<Chains, kMostStates> violations;  // likewise
+  HWY_ALIGN std::array<std::uint32_t, kChainsInWord> random;
+  for (std::size_t unit = 0; unit < system.unit_count(); ++unit) {
+    const std::size_t first = system.first_spin[unit];
+    const std::size_t count = system.first_spin[unit + 1] - first;
+    philox(sweeps.seed, stream, unit, random.data());
+    std::fill_n(states + first, count, ~Word{0});
+    for (std::size_t state = 0; state < count; ++state) {
+      const Chains pull = pull_on(system.terms, first + state, states, system.relative_fields[first + state]);
+      const Floats faded =
+          hn::Set(kFloats, sweeps.fading_fields.empty() ? 0 : fade * sweeps.fading_fields[first + state]);
+      for (std::size_t v = 0; v < kVectors; ++v) logs[state][v] = hn::MulAdd(pull[v], to_logs, faded);
+      if (system.forbids) violations[state] = pull_on(system.forbidden, first + state, states, 0);
+    }
+    // Only those beyond the least count, so that the terms still decide between states that all violate.
+    for (std::size_t v = 0; v < kVectors && system.forbids; ++v) {
+      Floats least = violations[0][v];
+      for (std::size_t state = 1; state < count; ++state) least = hn::Min(least, violations[state][v]);
+      for (std::size_t state = 0; state < count; ++state)
+        logs[state][v] = hn::NegMulAdd(hn::Sub(violations[state][v], least), barrier, logs[state][v]);
+    }
+    draw_state(std::span(logs).first(count), random.data(), states + first);
   }
 }
 
@@ -187,6 +268,15 @@ void count_bits(const SpinSystem& system, const Word* HWY_RESTRICT states, Word 
                 std::uint32_t* HWY_RESTRICT counts) {
   for (std::size_t spin = 0; spin < system.size(); ++spin) *counts++ += hwy::PopCount(states[spin] & live);
   for (const Bond& bond : system.bonds) *counts++ += hwy::PopCount(~(states[bond.a] ^ states[bond.b]) & live);
+}
+
+void count_state_bits(const StateSystem& system, const Word* HWY_RESTRICT states, Word live,
+                      std::uint32_t* HWY_RESTRICT counts) {
+  for (std::size_t spin = 0; spin < system.size(); ++spin) *counts++ += hwy::PopCount(states[spin] & live);
+  for (const Polynomial::Monomial& monomial : system.terms.monomials) {
+    const Polynomial::Value value = system.terms.value(monomial, states);
+    *counts++ += hwy::PopCount(value.holds & live) - (2 * hwy::PopCount(value.negative & live));
+  }
 }
 
 float sweep_means(const SpinSystem& system, double beta, float* HWY_RESTRICT means) {
@@ -230,24 +320,38 @@ namespace bmc::gibbs {
 HWY_EXPORT(sweep_word);
 HWY_EXPORT(field_terms_of_word);
 HWY_EXPORT(count_bits);
+HWY_EXPORT(sweep_states);
+HWY_EXPORT(count_state_bits);
 HWY_EXPORT(sweep_means);
 HWY_EXPORT(fill_random);
 
-void sweep(const SpinSystem& system, double beta, std::span<const float> fading_fields, Word* states,
-           double* exponents, std::uint64_t seed, std::uint64_t stream) {
-  HWY_DYNAMIC_DISPATCH(sweep_word)(system, beta, fading_fields, states, exponents, seed, stream);
+void SpinSystem::sweep(const Sweeps& sweeps, Word* states, double* exponents) const {
+  for (std::size_t time = 0; time < sweeps.count; ++time) {
+    HWY_DYNAMIC_DISPATCH(sweep_word)(*this, sweeps.heat.beta, sweeps.fading_fields, states, exponents,
+                                     sweeps.seed, sweeps.first_stream + time);
+  }
+}
+
+void StateSystem::sweep(const Sweeps& sweeps, Word* states, double* exponents) const {
+  for (std::size_t time = 0; time < sweeps.count; ++time)
+    HWY_DYNAMIC_DISPATCH(sweep_states)(*this, sweeps, sweeps.first_stream + time, states);
+  compute_exponents(states, exponents);
 }
 
 void add_field_terms(std::span<const float> fields, const Word* states, double* sums) {
   HWY_DYNAMIC_DISPATCH(field_terms_of_word)(fields, states, sums);
 }
 
-void count_moments(const SpinSystem& system, const Word* states, Word live, std::uint32_t* counts) {
-  HWY_DYNAMIC_DISPATCH(count_bits)(system, states, live, counts);
+void SpinSystem::count_moments(const Word* states, Word live, std::uint32_t* counts) const {
+  HWY_DYNAMIC_DISPATCH(count_bits)(*this, states, live, counts);
 }
 
-float mean_field_sweep(const SpinSystem& system, double beta, float* means) {
-  return HWY_DYNAMIC_DISPATCH(sweep_means)(system, beta, means);
+void StateSystem::count_moments(const Word* states, Word live, std::uint32_t* counts) const {
+  HWY_DYNAMIC_DISPATCH(count_state_bits)(*this, states, live, counts);
+}
+
+float SpinSystem::mean_field_sweep(double beta, float* means) const {
+  return HWY_DYNAMIC_DISPATCH(sweep_means)(*this, beta, means);
 }
 
 void random_words(std::uint64_t seed, std::uint64_t stream, std::uint32_t spin,

@@ -1,8 +1,10 @@
-#include "runtime/solve/sample/starts.hpp"
-
+// Where to look for the modes of spins. Nothing here depends on their order, or on which state is called on.
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <cmath>
+
+#include "runtime/solve/sample/mean_field.hpp"
+#include "runtime/solve/sample/spin_system.hpp"
 
 namespace bmc::gibbs {
 namespace {
@@ -83,25 +85,19 @@ Means saturated(Means direction) {
 
 }  // namespace
 
-Means mirrored(Means means) {
-  for (float& mean : means) mean = -mean;
-  return means;
-}
-
-std::vector<Means> global_starts(const SpinSystem& system, std::size_t count, RandomStream& random) {
+std::vector<Means> SpinSystem::global_starts(std::size_t count, RandomStream& random) const {
   std::vector<Means> directions(1);
-  for (const double field : system.fields) directions[0].push_back(static_cast<float>(field / system.scale));
+  for (const double field : fields) directions[0].push_back(static_cast<float>(field / scale));
   std::vector<float> sizes;
-  for (const Bond& bond : system.bonds)
-    sizes.push_back(static_cast<float>(std::abs(4 * bond.weight / system.scale)));
+  for (const Bond& bond : bonds) sizes.push_back(static_cast<float>(std::abs(4 * bond.weight / scale)));
   std::erase(sizes, 0.0F);
   if (!sizes.empty()) {
     // A few strong bonds can hide the order that many weak ones make, so they are also clipped.
     const float largest = std::ranges::max(sizes);
     const auto median = sizes.begin() + (std::ssize(sizes) / 2);
     std::ranges::nth_element(sizes, median);
-    add_leading_eigenvectors(system, largest, random, directions);
-    if (*median < largest / 2) add_leading_eigenvectors(system, *median, random, directions);
+    add_leading_eigenvectors(*this, largest, random, directions);
+    if (*median < largest / 2) add_leading_eigenvectors(*this, *median, random, directions);
   }
   std::vector<Means> starts;
   for (Means& direction : directions) {
@@ -110,7 +106,7 @@ std::vector<Means> global_starts(const SpinSystem& system, std::size_t count, Ra
   }
   while (starts.size() < count) {
     std::uint64_t bits = 0;
-    Means& start = starts.emplace_back(system.size());
+    Means& start = starts.emplace_back(size());
     for (std::size_t spin = 0; spin < start.size(); ++spin, bits >>= 1U) {
       if (spin % 52 == 0) bits = static_cast<std::uint64_t>(random.uniform() * 0x1p52);
       start[spin] = (bits & 1U) != 0 ? 1 : -1;
@@ -119,22 +115,21 @@ std::vector<Means> global_starts(const SpinSystem& system, std::size_t count, Ra
   return starts;
 }
 
-std::vector<bool> cluster_around(const SpinSystem& system, std::size_t seed_spin, RandomStream& random) {
+std::vector<bool> SpinSystem::cluster_around(std::size_t seed_spin, RandomStream& random) const {
   // Each member draws in about this many neighbours, favouring its strong bonds.
-  const double reach =
-      2 * std::pow(2.0 + static_cast<double>(system.links_of(seed_spin).size()), random.uniform());
+  const double reach = 2 * std::pow(2.0 + static_cast<double>(links_of(seed_spin).size()), random.uniform());
   const bool squared = random.uniform() < 0.5;
   const auto strength = [&](double pull) { return squared ? pull * pull : std::abs(pull); };
-  std::vector<bool> inside(system.size());
+  std::vector<bool> inside(size());
   inside[seed_spin] = true;
   for (std::vector<std::size_t> waiting{seed_spin}; !waiting.empty();) {
-    const auto links = system.links_of(waiting.back());
+    const auto own = links_of(waiting.back());
     waiting.pop_back();
     double total = 0;
-    for (const SpinSystem::Link& link : links) total += strength(link.pull);
+    for (const Link& link : own) total += strength(link.pull);
     // Systematic sampling, which needs one random number for all of a member's bonds.
     double position = random.uniform() * total;
-    for (const SpinSystem::Link& link : links) {
+    for (const Link& link : own) {
       position += reach * strength(link.pull);
       if (position <= total) continue;
       position = position < 2 * total ? position - total : random.uniform() * total;
