@@ -35,7 +35,7 @@ class JitEngine final : public Engine {
 
   [[nodiscard]] int try_evaluate(Quantity quantity, const bmc_call& call) const override {
     const bool in_first_program = call.outputs == nullptr && (call.inputs == nullptr || inputs_are_first_) &&
-                                  (call.means == nullptr || has_all_means_);
+                                  ((call.means == nullptr && call.marginals == nullptr) || has_all_means_);
     if (shares_slices_ && in_first_program) return join_slices(*job.ranks, network_, log_z_, call);
     return (quantity == Quantity::LogZ ? log_z_ : loss_)(&call);
   }

@@ -13,10 +13,14 @@ constexpr std::size_t kCoreUnitsShown = 20;
 
 void print_core(std::ostream& out, const Network& network, const Phase& phase, const EngineOptions& options) {
   out << fmt::format(
-      "\nWith {}, decimation stops at a core of {}.\n"
-      "Counting the bias, each has four neighbours or more, or three whose joining would not help:\n"
+      "\nWith {}, decimation stops at a core of {}.\n{}"
+      "Counting the bias, each {}has four neighbours or more, or three whose joining would not help:\n"
       "no order of the series and star-triangle rules removes them all.\n",
-      phase.name, counted(phase.core.size(), "unit"));
+      phase.name, counted(phase.core.size(), "unit"),
+      network.is_ising()
+          ? ""
+          : "No rule removes a unit that has many states, or is in a longer term or a forbidden product.\n",
+      network.is_ising() ? "" : "other unit ");
   const auto name = [&](std::size_t position) { return network.unit_name(phase.core[position]); };
   TextTable table;
   for (std::size_t position = 0; position < std::min(phase.core.size(), kCoreUnitsShown); ++position) {
@@ -33,10 +37,9 @@ void print_core(std::ostream& out, const Network& network, const Phase& phase, c
     out << fmt::format("{}: {}.\n", options.budget().may_sample() ? "It is sampled" : "It has no engine",
                        phase.reason);
   } else if (slices_of(phase) > 1) {
-    out << fmt::format("TextTable steps solve it exactly, in {} slices to fit the memory.\n",
-                       slices_of(phase));
+    out << fmt::format("Table steps solve it exactly, in {} slices to fit the memory.\n", slices_of(phase));
   } else {
-    out << "TextTable steps solve it exactly.\n";
+    out << "Table steps solve it exactly.\n";
   }
 }
 
@@ -49,9 +52,11 @@ void check(const Options& options, const Console& console) {
     return print_json(options, console, [&](Fields& fields) { write_check(fields, network, verdict); });
   const auto& [phases, queries] = verdict;
 
+  std::string joins = counted(network.edges.size(), "edge");
+  if (network.joint_term_count() > 0) joins += ", " + counted(network.joint_term_count(), "term");
+  if (!network.forbidden.empty()) joins += ", " + counted(network.forbidden.size(), "forbidden product");
   console.out << fmt::format("{}: {}, {}, {}; {}\n\n", network.name, counted(network.unit_count(), "unit"),
-                             counted(network.edges.size(), "edge"),
-                             counted(network.values.size(), "parameter"),
+                             joins, counted(network.values.size(), "parameter"),
                              decimatable(phases) ? "decimatable" : "not decimatable");
   TextTable table{{"phase", "decimatable", "width", "joint states", "table memory", "engine"}};
   for (const Phase& phase : phases) {

@@ -6,6 +6,38 @@
 namespace bmc::driver {
 namespace {
 
+// A categorical unit has the probability of each state in place of a mean.
+void print_units(std::ostream& out, const Network& network, const Quantities& values,
+                 const Quantities& errors) {
+  struct Column {
+    std::vector<Literal> literals;
+    std::vector<double> values;
+    std::vector<double> errors;
+  };
+  Column means;
+  Column states;
+  const auto add = [&](Column& column, Literal literal, std::vector<double> Quantities::* list,
+                       std::size_t index) {
+    column.literals.push_back(literal);
+    column.values.push_back((values.*list)[index]);
+    if (!(errors.*list).empty()) column.errors.push_back((errors.*list)[index]);
+  };
+  const std::vector<std::size_t> starts = network.state_starts();
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    if (!network.is_categorical(unit)) add(means, {unit}, &Quantities::means, unit);
+    for (std::uint32_t state = 0; network.is_categorical(unit) && state < network.state_counts[unit]; ++state)
+      add(states, {unit, state}, &Quantities::marginals, starts[unit] + state);
+  }
+  print_numbers(out, "unit", "mean", means.values, means.errors,
+                [&](std::size_t index) { return network.unit_name(means.literals[index].unit); });
+  print_numbers(out, "state", "probability", states.values, states.errors, [&](std::size_t index) {
+    const Literal literal = states.literals[index];
+    const Spelling* own = own_spelling(network, literal.unit);
+    return network.product_name({literal}) +
+           (own != nullptr ? fmt::format(" ({})", own->labels[literal.state]) : "");
+  });
+}
+
 void print_inference(std::ostream& out, const Network& network, const Inference& result) {
   const Quantities errors = result.errors.value_or(Quantities{});
   out << fmt::format("log Z = {} ({}, engine: {})\n", shown(result.log_z, errors.log_z),
@@ -21,10 +53,9 @@ void print_inference(std::ostream& out, const Network& network, const Inference&
     }
     print_table(out << '\n', table);
   }
-  print_numbers(out, "unit", "mean", result.means, errors.means,
-                std::bind_front(&Network::unit_name, &network));
-  print_numbers(out, "pair", "correlation", result.correlations, errors.correlations,
-                correlation_names(network, result));
+  print_units(out, network, result, errors);
+  print_numbers(out, network.joint_term_count() > 0 ? "term" : "pair", "correlation", result.correlations,
+                errors.correlations, correlation_names(network, result));
   print_numbers(out, "parameter", "gradient of log Z", result.gradient, errors.gradient,
                 std::bind_front(&Network::parameter_name, &network));
 }

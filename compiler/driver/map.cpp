@@ -7,12 +7,26 @@
 namespace bmc::driver {
 namespace {
 
+std::string shown_state(const Network& network, UnitId unit, double value) {
+  const Spelling* own = own_spelling(network, unit);
+  return own != nullptr && network.is_categorical(unit) ? own->labels[Network::state_of(value)]
+                                                        : shown(value);
+}
+
+void print_state(std::ostream& out, const Network& network, std::span<const double> state) {
+  TextTable table{{"unit", "state"}};
+  for (UnitId unit = 0; unit < state.size(); ++unit)
+    table.push_back({network.unit_name(unit), shown_state(network, unit, state[unit])});
+  print_table(out << '\n', table);
+}
+
 void print_ranking(std::ostream& out, const Network& network, std::span<const StateWithEnergy> states) {
   TextTable table{{"rank", "energy"}};
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) table[0].push_back(network.unit_name(unit));
   for (const StateWithEnergy& each : states) {
     table.push_back({std::to_string(table.size()), shown(each.energy)});
-    for (const double value : each.state) table.back().push_back(shown(value));
+    for (UnitId unit = 0; unit < each.state.size(); ++unit)
+      table.back().push_back(shown_state(network, unit, each.state[unit]));
   }
   out << '\n';
   print_table(out, table);
@@ -48,6 +62,7 @@ void map(const Options& options, const Console& console) {
     table.push_back({"1 stands for", labels});
   print_table(console.out, table);
   if (options.best > 0) return print_ranking(console.out, network, least.lowest);
+  if (!network.is_ising()) return print_state(console.out, network, found.state);
   print_numbers(console.out, "unit", "state", found.state, {},
                 std::bind_front(&Network::unit_name, &network));
 }

@@ -15,9 +15,17 @@ unsigned Shape::operand_count() const {
   switch (opcode) {
     case Opcode::TermSum: return 1 + size;
     case Opcode::Field: return 2 + size;
+    case Opcode::Violation:
+    case Opcode::Total: return 1;
+    case Opcode::Exclude: return 5;
+    case Opcode::Contract: return 5 + (3U * size);
+    case Opcode::Clear:
+    case Opcode::Move:
     case Opcode::Weight:
     case Opcode::TableField: return 2;
     case Opcode::TableSum: return 2 + clamp;
+    case Opcode::Indicator:
+    case Opcode::Product:
     case Opcode::TableArm: return 3;
     case Opcode::Start:
     case Opcode::TableAbsorb: return 4;
@@ -46,6 +54,23 @@ void ListBuilder::flush() {
   }
   pending_.clear();
   pending_operands_.clear();
+}
+
+void ListBuilder::append(Shape shape, std::span<const std::uint32_t> operands) {
+  flush();
+  add(0, shape, operands);
+  flush();
+}
+
+void ListBuilder::append(OperationList later) {
+  flush();
+  if (list_.runs.empty()) {
+    list_ = std::move(later);
+    return;
+  }
+  for (const Run& run : later.runs)
+    list_.runs.push_back({run.shape, run.count, list_.operands.size() + run.first_operand});
+  list_.operands.insert(list_.operands.end(), later.operands.begin(), later.operands.end());
 }
 
 OperationList ListBuilder::finish() && {

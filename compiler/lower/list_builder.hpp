@@ -16,6 +16,13 @@ class ListBuilder {
   }
   void flush();
 
+  // After all that came before.
+  void append(Shape shape, std::span<const std::uint32_t> operands);
+  void append(Opcode opcode, std::initializer_list<std::uint32_t> operands) {
+    append({opcode}, std::span(operands));
+  }
+  void append(OperationList later);
+
   OperationList finish() &&;
 
  private:

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "compiler/lower/list_builder.hpp"
+#include "compiler/lower/narrow_contractions.hpp"
 #include "compiler/lower/schedule.hpp"
 #include "runtime/support/error.hpp"
 
@@ -23,42 +23,58 @@ constexpr std::int64_t kStartLevel = -1;
 
 class Lowering {
  public:
-  Lowering(const Network& network, const Terms& terms, const plan::FittedPlan& plan, bool masked)
+  Lowering(const Network& network, const Terms& terms, const plan::FittedPlan& plan, bool masked,
+           Slot first_slot)
       : network_(network),
         terms_(terms),
         wide_(plan.wide),
         plan_(wide_ ? wide_->slicing.plan : plan),
         clamp_slot_(terms.visible_slot),
         masked_(masked),
+        contracts_(wide_ || plan_.has_potential_tables()),
+        next_(give_slices_slots(first_slot)),
+        potentials_(network, terms, plan_, clamp_slot_, next_),
         children_(plan_.children()),
         own_(plan_.steps.size()),
         table_(plan_.steps.size()) {}
 
-  Program run(Slot first_slot) && {
-    allocate_slots(first_slot);
+  Program run() && {
+    allocate_slots();
     for (const Tile& tile : schedule(plan_, children_)) {
       start_couplings(tile);
       for (const ScheduledStep& at : tile) lower_step(at.step, at.level);
       operations_.flush();
     }
     lower_clamped_terms();
+    next_ = program_.slot_count;
+    if (contracts_) lower_contracted_steps();
+    next_ += plan_.has_potential_tables() ? kExponentialOverrun : 0;
+    potentials_.lower_constant(operations_);
     locate_results();
+    ListBuilder all;
+    all.append(std::move(potentials_).locate_results(program_));
+    if (!plan_.potentials.empty()) program_.couplings_end = program_.slot_count = next_;
     const auto layer_edges = static_cast<double>(network_.edges.size() - terms_.edges.size());
-    program_.work =
-        1 + terms_.count + (kWorkOfLayerEdge * layer_edges) + (wide_ ? wide_->work() : plan_.work());
-    if (wide_) lower_wide_tables(*wide_);
-    program_.operations = std::move(operations_).finish();
+    program_.work = 1 + terms_.count + static_cast<double>(network_.terms.size()) +
+                    (kWorkOfLayerEdge * layer_edges) + (wide_ ? wide_->work() : plan_.work());
+    all.append(std::move(operations_).finish());
+    program_.operations = std::move(all).finish();
     return std::move(program_);
   }
 
  private:
-  // Couplings get their slots tile by tile, from the room that this leaves for them.
-  void allocate_slots(Slot first_slot) {
+  // Returns the first slot after them.
+  Slot give_slices_slots(Slot first_slot) {
     Slot sliced = terms_.given_end;
     if (wide_) {
       for (const UnitId unit : wide_->slicing.units) clamp_slot_[unit] = sliced++;
     }
-    next_coupling_ = std::max(first_slot, sliced);
+    return std::max(first_slot, sliced);
+  }
+
+  // Couplings get their slots tile by tile, from the room that this leaves for them.
+  void allocate_slots() {
+    next_coupling_ = next_;
     std::uint64_t next = 0;
     for (std::uint32_t step = 0; step < plan_.steps.size(); ++step) {
       own_[step] = next;
@@ -69,10 +85,11 @@ class Lowering {
     program_.couplings_end = next;
     for (const std::uint32_t step : plan_.postorder()) {
       table_[step] = next;
-      if (is_table(step) && !wide_) next += std::uint64_t{2} << plan_.steps[step].width;
+      if (is_table(step) && !contracts_) next += std::uint64_t{2} << plan_.steps[step].width;
       if (plan_.steps[step].kind == Step::Kind::Pairwise && plan_.steps[step].width == 2) ++next;
     }
-    if (next > kNone / 2) throw NoAnswer("the tables of this network have more than 2^31 entries in all");
+    if (static_cast<double>(next) + (contracts_ && !wide_ ? 8 * plan_.work() : 0) > kNone / 2.0)
+      throw NoAnswer("the tables of this network have more than 2^31 entries in all");
     scratch_begin_ = program_.slot_count = next;
   }
 
@@ -167,7 +184,8 @@ class Lowering {
     spare_terms_ = 0;
     const Slot first = next_coupling_;
     for (const std::uint32_t step : steps) {
-      const Operands links = clamped_links(plan_.steps[step].unit);
+      Operands links = clamped_links(plan_.steps[step].unit);
+      potentials_.add_field_links(step, links);
       if (links.empty()) continue;
       seed_field(step);
       add_sum(kStartLevel, Opcode::Clamp, {field_slot(step)}, shortened(Opcode::Dot, links));
@@ -215,7 +233,7 @@ class Lowering {
   }
 
   void lower_step(std::uint32_t index, std::int64_t level) {
-    if (wide_ && is_table(index)) return;
+    if (contracts_ && is_table(index)) return;
     const Step& step = plan_.steps[index];
     const Slot clamp = terms_.visible_slot[step.unit];
     Shape shape{.opcode = Opcode::TableSum, .masked = masked_ && clamp != kNone};
@@ -231,11 +249,17 @@ class Lowering {
     operations_.add(level, shape, operands);
   }
 
-  void lower_wide_tables(const plan::WideTables& tables) {
+  void lower_contracted_steps() {
     const auto clamp_of = [&](UnitId unit) { return masked_ ? terms_.visible_slot[unit] : kNone; };
     const auto slot_of = [&](plan::Index step, plan::Index other) {
       return other == step ? field_slot(step) : weight_slot(step, other);
     };
+    if (!wide_) {
+      program_.walks =
+          lower_narrow_contractions(network_, plan_, {slot_of, clamp_of}, potentials_, next_, operations_);
+      return;
+    }
+    const plan::WideTables& tables = *wide_;
     WideProgram& wide = program_.wide.emplace(lower_contractions(tables, slot_of, clamp_of),
                                               tables.plane_bytes(), tables.across_ranks);
     std::ranges::transform(tables.slicing.units, std::back_inserter(wide.sliced_clamps), clamp_of);
@@ -279,6 +303,9 @@ class Lowering {
   const Plan& plan_;
   std::vector<Slot> clamp_slot_;  // for each unit
   bool masked_;
+  bool contracts_;  // whether the table steps are contractions
+  Slot next_;       // for potentials, which take slots before all others and after them
+  PotentialLowering potentials_;
   std::vector<std::vector<std::uint32_t>> children_;
   std::vector<std::uint32_t> own_;  // for each step, where its slots are listed in couplings_
   std::vector<Slot> couplings_;     // kNone until a tile starts them
@@ -295,7 +322,7 @@ class Lowering {
 
 Program lower(const Network& network, const Terms& terms, const plan::FittedPlan& plan, bool masked,
               Slot first_slot) {
-  Program program = Lowering(network, terms, plan, masked).run(first_slot);
+  Program program = Lowering(network, terms, plan, masked, first_slot).run();
   program.has_all_means = plan.gives_all_means(network.coding);
   return program;
 }

@@ -19,6 +19,7 @@ using Slot = std::uint32_t;
 enum ReservedSlot : Slot {
   kZeroSlot,
   kOneSlot,
+  kMinusOneSlot,
   kRowWeightSlot,
   kGuardSlot,     // nonzero top bits once a ratio has left the safe range
   kMantissaSlot,  // with the exponent, the part of Z that is collected as factors
@@ -37,11 +38,15 @@ enum class Opcode : std::uint8_t {
   TermSum,  // a spare term, `size` terms: part of a long sum
   Field,    // field, bias term, `size` terms of the edges to free neighbours
   Weight,   // weight, term
+  Entry,    // of a potential, `size` links to 1 or -1
 
   // What a row's clamped units add.
-  Dot,     // destination, `size` links: part of a long sum
-  Clamp,   // field, `size` links
-  Energy,  // a clamped value, `size` links: terms among clamped units
+  Dot,        // destination, `size` links: part of a long sum
+  Clamp,      // field, `size` links
+  Energy,     // a clamped value, `size` links: terms among clamped units
+  Indicator,  // destination, a clamped value, a state
+  Product,    // destination, two slots
+  Violation,  // a slot that is not 0 where the row's clamps are forbidden
 
   // Takes exponentials. The first slot, then how many fields with a Clamp, other seeds and weights that no
   // edge starts follow in a row.
@@ -53,7 +58,24 @@ enum class Opcode : std::uint8_t {
   TableArm,     // table, the number of earlier arms, weight
   TableAbsorb,  // table, width, a child's table, the bits that the child depends on
   TableSum,     // table, width, and the clamp if masked
+
+  // A plan with potentials runs its table steps as contractions. The entries of a tensor are followed by as
+  // many
+  // slots for their probabilities, and those of a result by one more for its scale.
+  Exclude,  // first slot, count, stride, clamp, state: sets them to 0 where the clamp is neither NaN nor that
+            // state
+  Clear,    // first slot, count
+  Contract,  // result, entries, walk, terms, a bit for each operand that is used for the last time; and for
+             // each
+             // of `size` operands its first slot, its stride between terms, and its entries
+  Total,     // the tensor of one entry that is a factor of Z
+
+  // Only in the reverse pass.
+  Move,    // a tensor, its entries: replaces them by their probabilities
+  Moment,  // destination, `size` pairs of slots: the sum of their products
 };
+
+inline constexpr std::size_t kWalkOperand = 2;  // of a Contract
 
 struct Shape {
   Opcode opcode = Opcode::Start;
@@ -88,6 +110,8 @@ struct WideProgram {
 
 struct Program {
   OperationList operations;
+  // For each entry of a Contract's result, where it meets each operand.
+  std::vector<std::uint32_t> walks;
   std::optional<WideProgram> wide;  // such a program takes one row at a time, in extended numbers
 
   double work = 0;         // joint states and terms, for one row
@@ -96,8 +120,9 @@ struct Program {
   std::uint32_t spare_terms = 0;
 
   // Where results lie after the reverse pass.
-  std::vector<Slot> means;    // for each unit
+  std::vector<Slot> means;    // for each unit; for a categorical one, the first of its states' probabilities
   std::vector<Slot> moments;  // two factors for each term; the second is 1 or a clamped value
+  std::vector<Slot> input_moments;  // for each of Terms::input_uses, the mean of the rest of that term
 
   // The mean of a unit removed by the star-triangle rule can depend on a triple moment, which pairwise
   // steps do not carry. No gradient or correlation does.

@@ -1,6 +1,7 @@
 #include "compiler/lower/terms.hpp"
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace bmc::lower {
@@ -17,6 +18,19 @@ std::vector<std::uint32_t> edges_outside(const Network& network, const std::vect
     if (!inside[edge]) edges.push_back(edge);
   }
   return edges;
+}
+
+void note_inputs(Terms& terms, const Network& network) {
+  for (std::uint32_t index = 0; index < network.terms.size(); ++index) {
+    std::size_t real = 0;
+    for (const Literal literal : network.terms[index].literals) {
+      if (literal.bare() && is_input(network.roles[literal.unit]))
+        terms.input_uses.push_back({literal.unit, index});
+      real += network.roles[literal.unit] == Role::RealInput ? 1 : 0;
+    }
+    terms.most_real_inputs = std::max(terms.most_real_inputs, real);
+  }
+  std::ranges::stable_sort(terms.input_uses, {}, &Terms::InputUse::input);
 }
 
 }  // namespace
@@ -38,8 +52,11 @@ Terms::Terms(const Network& network)
   std::uint32_t run = 0;
   std::uint32_t next_parameter = 0;  // a pruned network skips some
   std::vector<std::vector<std::pair<std::uint32_t, double>>> uses(network.tied_names.size());
+  const auto is_own = [&](const Weight& weight) {
+    return !weight.fixed() && weight.parameter >= network.tied_names.size();
+  };
   const auto add = [&](const Weight& weight) {
-    const bool own = !weight.fixed() && weight.parameter >= network.tied_names.size();
+    const bool own = is_own(weight);
     if (own) {
       own_singles.insert(own_singles.end(), {count, weight.parameter});
     } else if (weight.fixed()) {
@@ -60,6 +77,20 @@ Terms::Terms(const Network& network)
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
     if (!network.biases[unit].absent()) bias_of[unit] = add(network.biases[unit]);
   }
+  first_further = count;
+  std::map<std::pair<std::uint32_t, double>, std::pair<std::uint32_t, std::size_t>>
+      shared;  // with their uses
+  for (const auto& [literals, weight] : network.terms) {
+    if (is_own(weight)) {
+      weight_of.push_back(add(weight));
+      continue;
+    }
+    auto& [term, so_far] = shared[{weight.parameter, weight.coefficient}];
+    if (so_far++ == 0) term = add(weight);
+    weight_of.push_back(term);
+    most_uses = std::max(most_uses, so_far);
+  }
+  note_inputs(*this, network);
   for (const auto& of_parameter : uses) {
     for (const auto& [term, coefficient] : of_parameter) {
       tied.push_back(term);
@@ -69,8 +100,8 @@ Terms::Terms(const Network& network)
   }
   const std::vector<UnitId> inputs = network.inputs();
   const auto has_no_term = [&](UnitId input) { return bias_of[input] == kNone && links[input].empty(); };
-  inputs_only_drive =
-      !layers.empty() && inputs_in_layers == inputs.size() && std::ranges::all_of(inputs, has_no_term);
+  inputs_only_drive = !layers.empty() && network.is_ising() && inputs_in_layers == inputs.size() &&
+                      std::ranges::all_of(inputs, has_no_term);
 }
 
 }  // namespace bmc::lower

@@ -9,8 +9,8 @@ namespace bmc::lower {
 
 inline constexpr std::uint32_t kGroupTerms = 8;
 
-// The edges outside the input layers come first, then the biases that are present, then two constants, and
-// then room for partial sums.
+// The edges outside the input layers come first, then the biases that are present, then the distinct weights
+// of the network's further terms, then two constants, and then room for partial sums.
 struct Terms {
   explicit Terms(const Network& network);
 
@@ -25,6 +25,18 @@ struct Terms {
   std::vector<std::uint32_t> edges;    // for each term of an edge, that edge
   Adjacency links;                     // whose edges are numbered as terms
   std::vector<std::uint32_t> bias_of;  // for each unit, its term or kNone
+
+  std::uint32_t first_further = 0;
+  std::vector<std::uint32_t> weight_of;  // for each further term
+  std::size_t most_uses = 1;             // of one weight
+  std::size_t most_real_inputs = 2;      // in one term
+
+  // The further terms in which an input is bare, ascending by the input.
+  struct InputUse {
+    UnitId input;
+    std::uint32_t term;
+  };
+  std::vector<InputUse> input_uses;
 
   // Terms with parameters of their own, as (term, parameter): the first of each group of consecutive ones,
   // and those left over.

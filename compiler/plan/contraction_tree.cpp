@@ -26,6 +26,7 @@ class TreeBuilder {
         arms_(plan.steps.size()),
         buckets_(plan.steps.size()) {
     for (Index step = 0; step < plan.steps.size(); ++step) {
+      tree_.sizes[step] = plan.steps[step].states;
       const auto neighbours = plan.neighbours(step);
       if (plan.steps[step].kind == Step::Kind::Table) {
         for (const Adjacency::Link& link : adjacency[plan.steps[step].unit]) {
@@ -76,7 +77,16 @@ class TreeBuilder {
     return add({std::move(indices), {b, a, kNone}});
   }
 
-  void add_factors(Index step) {
+  void add_potentials(Index step) {
+    for (const Potential& potential : plan_.potentials_at(step)) {
+      Tensor factor{.potential = static_cast<std::uint32_t>(&potential - plan_.potentials.data())};
+      for (const UnitId unit : potential.units) factor.indices.push_back(plan_.step_of[unit]);
+      std::ranges::sort(factor.indices);
+      buckets_[step].push_back(add(std::move(factor)));
+    }
+  }
+
+  void add_couplings(Index step) {
     std::vector<Index>& arms = arms_[step];
     std::ranges::sort(arms);
     arms.erase(std::ranges::unique(arms).begin(), arms.end());
@@ -93,7 +103,9 @@ class TreeBuilder {
   // Multiplies the smallest tensor by the one that it widens least, until two are left for the sum, or three
   // whose next product would be as large as its result.
   std::uint32_t sum_out(Index step) {
-    add_factors(step);
+    add_potentials(step);
+    if (tree_.sizes[step] == 2) add_couplings(step);
+    if (buckets_[step].size() == 1) buckets_[step].push_back(add({}));
     const auto by_size = [&](std::uint32_t tensor) { return entries(tensor); };
     std::ranges::stable_sort(buckets_[step], {}, by_size);
     std::deque left(buckets_[step].begin(), buckets_[step].end());

@@ -11,14 +11,16 @@ namespace bmc::plan {
 // A unit, by its step. So the indices that are summed soonest come first.
 using Index = std::uint32_t;
 
-// A factor holds some couplings of the step of its first index. Any other tensor is the sum of A B C over one
-// index, where C and that index may be absent. B is the smaller of the first two.
+// A factor holds a potential, or some couplings of the step of its first index, or with no index just 1. Any
+// other tensor is the sum of A B C over one index, where C and that index may be absent. B is the smaller of
+// the first two.
 struct Tensor {
   std::vector<Index> indices;                                  // ascending
   std::array<std::uint32_t, 3> operands{kNone, kNone, kNone};  // A, B and C
   Index summed = kNone;
-  bool sums_c = false;     // whether C has that index too
-  bool has_field = false;  // one factor of each step does
+  bool sums_c = false;              // whether C has that index too
+  bool has_field = false;           // one factor of each two-state step does
+  std::uint32_t potential = kNone;  // among those of the plan
 
   // How many operands, from the first, tell the terms of the sum apart.
   [[nodiscard]] std::size_t summed_operands() const { return summed == kNone ? 0 : 2 + (sums_c ? 1 : 0); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "compiler/plan/cost.hpp"
 #include "runtime/graph/decimate.hpp"
 #include "runtime/graph/portfolio.hpp"
 #include "runtime/support/error.hpp"
@@ -14,7 +15,11 @@ namespace {
 // A lone row leaves the other lanes of narrow tables empty, so it takes wide ones sooner.
 constexpr std::uint32_t kWidestForOneRow = 7;
 constexpr std::uint32_t kWiderInCache = 4;
-constexpr double kWorkWorthWideCode = 1e4;  // joint states; less is done before LLVM would be
+// Tables of potentials store no joint states, and the lanes of wide tables hold few states of a large unit.
+constexpr std::uint32_t kWiderForPotentials = 4;
+constexpr double kMostNarrowWork = 1e9;
+constexpr double kBytesForPotentialEntry = 100;  // its slots and step tables
+constexpr double kWorkWorthWideCode = 1e4;       // joint states; less is done before LLVM would be
 
 bool clamps(Clamping clamping, Role role) {
   return clamping == Clamping::Visible ? role != Role::Hidden
@@ -34,7 +39,23 @@ struct PhaseGraph {
   std::vector<UnitId> units;
   std::vector<bool> has_field;  // for each unit of the network
   Graph graph;
+  std::vector<bool> pinned;  // for each vertex, whether it needs a table
 };
+
+void add_potentials(PhaseGraph& phase, std::span<const Potential> potentials,
+                    std::span<const Vertex> vertex_of) {
+  phase.pinned.resize(phase.units.size());
+  for (const Potential& potential :
+       with_free_units(potentials, [&](UnitId unit) { return vertex_of[unit] != kNone; })) {
+    for (const UnitId unit : potential.units) {
+      phase.has_field[unit] = true;
+      if (!potential.is_field()) phase.pinned[vertex_of[unit]] = true;
+      for (const UnitId other : potential.units) {
+        if (other != unit) phase.graph[vertex_of[unit]].push_back(vertex_of[other]);
+      }
+    }
+  }
+}
 
 PhaseGraph graph_of(const Network& network, const Adjacency& adjacency, Clamping clamping) {
   PhaseGraph phase{.has_field = std::vector<bool>(network.unit_count())};
@@ -46,6 +67,7 @@ PhaseGraph graph_of(const Network& network, const Adjacency& adjacency, Clamping
   }
   const auto bias = static_cast<Vertex>(phase.units.size());
   phase.graph.resize(bias + 1);
+  add_potentials(phase, adjacency.potentials, vertex_of);
   for (const UnitId unit : phase.units) {
     std::vector<Vertex>& list = phase.graph[vertex_of[unit]];
     for (const Adjacency::Link& link : adjacency[unit]) {
@@ -54,7 +76,12 @@ PhaseGraph graph_of(const Network& network, const Adjacency& adjacency, Clamping
     // Recoding 0/1 units to +-1 turns each edge into fields on both its ends.
     const bool edges_make_field =
         list.size() < adjacency[unit].size() || (network.coding == Coding::Binary && !list.empty());
-    if (!edges_make_field && network.biases[unit].absent()) continue;
+    if (phase.has_field[unit]) {
+      std::ranges::sort(list);
+      list.erase(std::ranges::unique(list).begin(), list.end());
+    } else if (!edges_make_field && network.biases[unit].absent()) {
+      continue;
+    }
     phase.has_field[unit] = true;
     list.push_back(bias);
     phase.graph[bias].push_back(vertex_of[unit]);
@@ -72,20 +99,44 @@ std::vector<Vertex> borrow_order(const Phase& freer, const std::vector<UnitId>& 
   return order;
 }
 
+double potential_entries(const Plan& plan) {
+  double sum = 0;
+  for (const Potential& potential : plan.potentials) {
+    double entries = 1;
+    for (const UnitId unit : potential.units) entries *= plan.steps[plan.step_of[unit]].states;
+    sum += entries;
+  }
+  return sum;
+}
+
+// Whether to take a row in each lane, memory aside.
+bool prefers_narrow(const Plan& plan, const PlanOptions& options, bool lone) {
+  std::uint32_t widest =
+      lone && plan.work() > kWorkWorthWideCode ? kWidestForOneRow : options.widest_across_rows;
+  if (plan.has_potential_tables() && options.widest_across_rows > 0) {
+    if (std::ranges::max(plan.steps, {}, &Step::states).states > kLineLanes && plan.work() < kMostNarrowWork)
+      return true;
+    widest += kWiderForPotentials;
+  }
+  // A few wider steps are quicker across rows too, while all their tables stay in the cache.
+  return plan.width_in_bits() <= widest || (!lone && plan.work() <= step_work(widest + kWiderInCache));
+}
+
 std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanOptions& options, bool lone,
                               std::size_t ranks) {
-  const std::uint32_t widest =
-      lone && plan.work() > kWorkWorthWideCode ? kWidestForOneRow : options.widest_across_rows;
+  // Neither checkpoints nor the interpreter split a potential.
+  if (kBytesForPotentialEntry * potential_entries(plan) > std::max(options.tables.memory, kProcessBytes))
+    return std::nullopt;
   if (options.tables_only) {
     for (Step& step : plan.steps) step.kind = Step::Kind::Table;
   }
   FittedPlan fitted{std::move(plan)};
-  // A few wider steps are quicker across rows too, while all their tables stay in the cache.
-  const bool narrow =
-      fitted.width() <= widest || (!lone && fitted.work() <= step_work(widest + kWiderInCache));
+  const bool narrow = prefers_narrow(fitted, options, lone);
   if (!options.for_kernel || !fitted.uses(Step::Kind::Table) ||
       (narrow && fitted.table_bytes() <= options.tables.memory))
     return fitted;
+  if (fitted.has_potential_tables())
+    return fitted.table_bytes() <= options.tables.memory ? std::optional(fitted) : std::nullopt;
   // Slices come in powers of two, so other numbers of ranks need more of them to share them evenly.
   const std::size_t least_slices = std::has_single_bit(ranks) ? ranks : 2 * ranks;
   fitted.wide = fit_wide_tables(adjacency, fitted, options.tables, options.most_work, least_slices);
@@ -97,13 +148,15 @@ std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanO
 Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping clamping, const Phase* freer,
                  const PlanOptions& options) {
   PhaseGraph free = graph_of(network, adjacency, clamping);
-  Decimation decimation = decimate(std::move(free.graph));
+  Decimation decimation = decimate(std::move(free.graph), std::move(free.pinned));
   Phase phase{.clamping = clamping};
   for (const Vertex vertex : decimation.order) phase.order.push_back(free.units[vertex]);
   for (const Vertex vertex : decimation.core) phase.core.push_back(free.units[vertex]);
 
+  std::vector<std::uint8_t> states(phase.core.size());
+  std::ranges::transform(phase.core, states.begin(), [&](UnitId unit) { return network.state_counts[unit]; });
   const Order rest =
-      best_order(decimation.core_graph,
+      best_order(decimation.core_graph, states,
                  freer != nullptr ? std::optional(borrow_order(*freer, phase.core)) : std::nullopt);
   for (const Vertex vertex : rest.vertices) phase.order.push_back(phase.core[vertex]);
   phase.width = rest.width;
@@ -126,10 +179,11 @@ Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping cl
 double FittedPlan::table_bytes() const {
   if (wide) return static_cast<double>(wide->bytes());
   constexpr double kBytesForState = 2 * 8 * sizeof(double);  // a value and its error, in up to eight lanes
-  double bytes = 0;
-  for (const Step& step : steps)
-    bytes += step.kind == Step::Kind::Table ? kBytesForState * step_work(step.width) : 0;
-  return bytes;
+  double states = 0;
+  for (std::size_t step = 0; step < steps.size(); ++step)
+    states += steps[step].kind == Step::Kind::Table ? joint_states(step) : 0;
+  // Contractions keep probabilities beside their values.
+  return kBytesForState * (has_potential_tables() ? 2 * (states + potential_entries(*this)) : states);
 }
 
 bool FittedPlan::gives_all_means(Coding coding) const {
@@ -179,7 +233,7 @@ void require_decimatable(const Network& network) {
   const Clamping freest = network.objective == Objective::Joint ? Clamping::Nothing : Clamping::Inputs;
   for (const Clamping clamping : {freest, Clamping::Visible}) {
     PhaseGraph free = graph_of(network, adjacency, clamping);
-    const std::vector<Vertex> core = decimate(std::move(free.graph)).core;
+    const std::vector<Vertex> core = decimate(std::move(free.graph), std::move(free.pinned)).core;
     if (core.empty()) continue;
     throw InputError(fmt::format("'{}' is not decimatable with {}: no rule removes {}; `check` says why",
                                  network.name, name_of(clamping, network), listed(core, [&](Vertex vertex) {

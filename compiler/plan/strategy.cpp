@@ -69,7 +69,9 @@ class Chooser {
 
   bool fit_contractions() {
     Plan plan = strategy_.phases.front().plan.value();
-    if (workload_.asks == Asks::InterpretedStates || !is_worth_contracting(plan, rows_of(0))) return false;
+    if (!plan.potentials.empty() || workload_.asks == Asks::InterpretedStates ||
+        !is_worth_contracting(plan, rows_of(0)))
+      return false;
     for (Step& step : plan.steps) step.kind = Step::Kind::Table;
     std::optional<WideTables> tables = fit_wide_tables(
         Adjacency(network_), plan, limits_for_states(plan, workload_.asks, strategy_.planning.tables),

@@ -67,6 +67,7 @@ bmc_call BatchKernel::rows_of(bmc_call call, std::size_t first, std::size_t coun
   skip(1, call.row_weights, call.values);
   skip(network_.unit_count(), call.means);
   skip(network_.edges.size(), call.correlations);
+  if (call.marginals != nullptr) skip(network_.state_starts().back(), call.marginals);
   call.rows = count;
   return call;
 }
@@ -82,7 +83,7 @@ void BatchKernel::evaluate(Quantity quantity, const bmc_call& call, const Job& j
   const DefaultArithmetic arithmetic;  // an exact kernel guards itself, and its tasks
   const bool wants_errors = call.values_stderr != nullptr || call.total_stderr != nullptr ||
                             call.gradient_stderr != nullptr || call.means_stderr != nullptr ||
-                            call.correlations_stderr != nullptr;
+                            call.correlations_stderr != nullptr || call.marginals_stderr != nullptr;
   const std::size_t size = chunk_rows(quantity, call);
   if (wants_errors || call.rows < 2 * size) return evaluate_whole(quantity, call, job);
   in_default_environment([&] { evaluate_in_chunks(quantity, call, size, job); });

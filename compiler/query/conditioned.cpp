@@ -82,8 +82,10 @@ void StateQueries::require_ranking(std::span<const double> clamps, std::size_t b
     throw NoAnswer(fmt::format("{} needs an exact solution, but '{}' is sampled; clamp more units, or try {}",
                                option("best"), network_.name, option("engine", "exact")));
   }
-  const auto free = std::ranges::count_if(clamps, [](double clamp) { return std::isnan(clamp); });
-  const double states = std::min(static_cast<double>(best), std::exp2(free));
+  double states = 1;
+  for (UnitId unit = 0; unit < clamps.size(); ++unit)
+    states = std::min(static_cast<double>(best),
+                      states * (std::isnan(clamps[unit]) ? network_.state_counts[unit] : 1));
   // Two lists are held while they are merged.
   const double bytes = 2 * states * static_cast<double>((2 * sizeof(StateWithEnergy)) + clamps.size_bytes());
   if (bytes <= options_.budget().memory) return;

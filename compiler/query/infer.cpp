@@ -11,13 +11,36 @@ namespace {
 
 Quantities room_for(const Network& network) {
   return {0, std::vector<double>(network.unit_count()), std::vector<double>(network.edges.size()),
-          std::vector<double>(network.values.size())};
+          std::vector<double>(network.values.size()), std::vector<double>(network.state_starts().back())};
+}
+
+// The mean of a term is T times the derivative by its weight. Returns such a parameter for each term in
+// several units. One that has none of its own gets a twin of weight 0.
+std::vector<std::uint32_t> measure_terms(Network& network) {
+  std::vector<std::uint32_t> parameters;
+  std::vector<Term> terms;
+  for (Term& term : network.terms) {
+    if (term.literals.size() > 1) {
+      if (term.weight.fixed() || term.weight.parameter < network.tied_names.size()) {
+        const auto index = static_cast<std::uint32_t>(terms.size());
+        terms.push_back({term.literals, network.add_parameter({Parameter::Kind::Term, true, index}, 0)});
+        parameters.push_back(terms.back().weight.parameter);
+      } else {
+        parameters.push_back(term.weight.parameter);
+      }
+    }
+    terms.push_back(std::move(term));
+  }
+  network.terms = std::move(terms);
+  return parameters;
 }
 
 // The pairs are measured as edges of weight 0.
 Inference derivatives(Network network, std::span<const double> clamps, std::vector<UnitPair> pairs,
                       const EngineOptions& options) {
   for (const auto& [a, b] : pairs) network.edges.push_back({a, b});
+  const std::size_t parameter_count = network.values.size();
+  const std::vector<std::uint32_t> term_parameters = measure_terms(network);
   const auto prepared = prepare(network,
                                 {.means = true,
                                  .single_row = true,
@@ -38,14 +61,23 @@ Inference derivatives(Network network, std::span<const double> clamps, std::vect
   call.means = result.means.data();
   call.correlations = result.correlations.data();
   call.gradient = result.gradient.data();
+  call.marginals = result.marginals.data();
   if (!built.exact()) {
     Quantities& errors = result.errors.emplace(room_for(network));
     call.values_stderr = &errors.log_z;
     call.means_stderr = errors.means.data();
     call.correlations_stderr = errors.correlations.data();
     call.gradient_stderr = errors.gradient.data();
+    call.marginals_stderr = errors.marginals.data();
   }
   built.engine->evaluate(Quantity::LogZ, call);
+  const auto take_terms = [&](Quantities& own) {
+    for (const std::uint32_t parameter : term_parameters)
+      own.correlations.push_back(own.gradient[parameter] * network.temperature);
+    own.gradient.resize(parameter_count);
+  };
+  take_terms(result);
+  if (result.errors) take_terms(*result.errors);
   return result;
 }
 

@@ -13,8 +13,9 @@ using UnitPair = std::pair<UnitId, UnitId>;
 struct Quantities {
   double log_z = 0;
   std::vector<double> means;
-  std::vector<double> correlations;  // of the edges, and then of the other pairs
+  std::vector<double> correlations;  // of the edges, the other pairs, and the terms in several units
   std::vector<double> gradient;
+  std::vector<double> marginals;  // by Network::state_starts
 };
 
 struct Inference : Quantities {

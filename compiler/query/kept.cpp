@@ -34,6 +34,17 @@ std::string key_of(const Network& network, const Workload& workload, const Engin
   add(network.coding, network.objective, network.offset, network.values.size(), network.unit_count(),
       network.edges.size());
   for (const Role role : network.roles) add(role);
+  for (const std::uint8_t count : network.state_counts) add(count);
+  const auto add_product = [&](const Product& product) {
+    add(product.size());
+    for (const Literal literal : product) add(literal.unit, literal.state);
+  };
+  add(network.terms.size(), network.forbidden.size());
+  for (const Term& term : network.terms) {
+    add_product(term.literals);
+    add_weight(term.weight);
+  }
+  std::ranges::for_each(network.forbidden, add_product);
   for (const Parameter& parameter : network.parameters) add(parameter.given);
   std::ranges::for_each(network.biases, add_weight);
   for (const Edge& edge : network.edges) {

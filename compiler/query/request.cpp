@@ -1,6 +1,7 @@
 #include "compiler/query/request.hpp"
 
 #include "compiler/front/sema/arguments.hpp"
+#include "runtime/model/propagation.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 #include "runtime/support/option_names.hpp"
@@ -39,7 +40,7 @@ std::vector<double> load_clamps(const Request& request, const sema::Model& model
          formats::read_evidence({request.evidence, read_file(request.evidence)}, model.network, clamps));
   }
   sema::require_inputs(model.network, clamps);
-  return clamps;
+  return with_forced_units(model.network, clamps);
 }
 
 Dataset load_data(const DataSource& source, const Network& network, const ReadOptions& reading,

@@ -56,6 +56,23 @@ void write_fit(Fields& fields, const learn::Fit& fit) {
   fields.number("validation_loss", fit.best.validation_loss);
 }
 
+void write_units(Fields& fields, const Network& network, const Quantities& quantities) {
+  fields.object("means", [&] {
+    for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+      if (!network.is_categorical(unit)) fields.number(network.unit_name(unit), quantities.means[unit]);
+    }
+  });
+  fields.object("marginals", [&] {
+    auto next = quantities.marginals.begin();
+    for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+      if (network.state_counts[unit] == 0) continue;
+      fields.array(network.unit_name(unit), [&] {
+        for (int left = network.state_counts[unit]; left > 0; --left) fields.number("", *next++);
+      });
+    }
+  });
+}
+
 void write_on_states(Fields& fields, const Network& network) {
   fields.object("on_states", [&] {
     for (const UnitId unit : network.visible_units()) {
@@ -74,6 +91,8 @@ void write_check(Fields& fields, const Network& network, const Verdict& verdict)
   std::ranges::set_union(phases.front().core, phases.back().core, std::back_inserter(core));
   fields.count("units", network.unit_count());
   fields.count("edges", network.edges.size());
+  fields.count("terms", network.joint_term_count());
+  fields.count("forbidden", network.forbidden.size());
   fields.count("parameters", network.values.size());
   write_verdict(fields, network, decimatable(phases), engine_of(phases), width_of(phases), core);
   write_cost(fields, {&phases.front(), &phases.back()});
@@ -98,7 +117,7 @@ void write_check(Fields& fields, const Network& network, const Verdict& verdict)
 void write_inference(Fields& fields, const Network& network, const Inference& result) {
   const auto write = [&](const Quantities& quantities, Moments MomentsWithErrors::* part) {
     fields.number("log_z", quantities.log_z);
-    fields.numbers("means", quantities.means, std::bind_front(&Network::unit_name, &network));
+    write_units(fields, network, quantities);
     fields.numbers("correlations", quantities.correlations, correlation_names(network, result));
     fields.numbers("gradient", quantities.gradient, std::bind_front(&Network::parameter_name, &network));
     if (!result.moments) return;
@@ -206,8 +225,10 @@ void write_search(Fields& fields, const SearchResult& found) {
 NameOf correlation_names(const Network& network, const Inference& result) {
   return [&](std::size_t index) {
     if (index < network.edges.size()) return network.edge_name(index);
-    const auto [a, b] = result.other_pairs[index - network.edges.size()];
-    return network.pair_name(a, b);
+    index -= network.edges.size();
+    if (index >= result.other_pairs.size())
+      return network.product_name(network.terms[index - result.other_pairs.size()].literals);
+    return network.pair_name(result.other_pairs[index].first, result.other_pairs[index].second);
   };
 }
 

@@ -15,7 +15,8 @@ using Triple = std::array<Vertex, 3>;
 
 class Reducer {
  public:
-  explicit Reducer(EliminationGraph& graph) : graph_(graph), bias_(graph.size() - 1) {}
+  Reducer(EliminationGraph& graph, const std::vector<bool>& pinned)
+      : graph_(graph), pinned_(pinned), bias_(graph.size() - 1) {}
 
   // The vertices removed, in order, possibly with the bias among them.
   std::vector<Vertex> run() {
@@ -33,7 +34,7 @@ class Reducer {
  private:
   // Cheap steps go first, which keeps trees at width 1. The bias goes only when nothing else can.
   void enqueue(Vertex vertex) {
-    if (graph_.removed(vertex) || graph_.degree(vertex) > 3) return;
+    if (graph_.removed(vertex) || graph_.degree(vertex) > 3 || pinned_[vertex]) return;
     queues_[rank(vertex)].push_back(vertex);
   }
 
@@ -69,7 +70,7 @@ class Reducer {
         has_buddy(vertex, around)) {
       return vertex;
     }
-    if (is_cube_corner(vertex)) return a;
+    if (is_cube_corner(vertex) && !pinned_[a]) return a;
     if (std::ranges::any_of(around, [&](Vertex corner) { return is_cube_corner(corner); })) return vertex;
     for (const auto& [x, y] : {std::pair{a, b}, {a, c}, {b, c}}) {
       waiting_for_edge_[EliminationGraph::ends(x, y)].push_back(vertex);
@@ -112,6 +113,7 @@ class Reducer {
   }
 
   EliminationGraph& graph_;
+  const std::vector<bool>& pinned_;
   Vertex bias_;
   std::array<std::deque<Vertex>, 5> queues_;
   boost::unordered_flat_map<EliminationGraph::Ends, std::vector<Vertex>> waiting_for_edge_;
@@ -151,10 +153,11 @@ std::vector<Vertex> reroot_at_bias(EliminationGraph& graph) {
 
 }  // namespace
 
-Decimation decimate(Graph graph) {
+Decimation decimate(Graph graph, std::vector<bool> pinned) {
+  pinned.resize(graph.size());
   const auto bias = static_cast<Vertex>(graph.size() - 1);
   EliminationGraph shrinking(std::move(graph));
-  Decimation result{.order = Reducer(shrinking).run()};
+  Decimation result{.order = Reducer(shrinking, pinned).run()};
   if (result.order.size() == shrinking.size() && result.order.back() != bias)
     result.order = reroot_at_bias(shrinking);
   std::erase(result.order, bias);

@@ -16,7 +16,7 @@ struct Decimation {
   std::vector<bool> touches_bias;  // likewise
 };
 
-// The bias is the graph's last vertex.
-Decimation decimate(Graph graph);
+// The bias is the graph's last vertex. Those that are `pinned`, which may be empty, stay in the core.
+Decimation decimate(Graph graph, std::vector<bool> pinned = {});
 
 }  // namespace bmc::plan

@@ -105,12 +105,6 @@ Steps EliminationTree::postorder() const {
   return postorder_of(parents);
 }
 
-double EliminationTree::work() const {
-  double states = 0;
-  for (const std::uint32_t width : widths_) states += step_work(width);
-  return states;
-}
-
 std::uint32_t EliminationTree::width() const {
   return widths_.empty() ? 0 : std::ranges::max(widths_);
 }

@@ -70,7 +70,7 @@ class EliminationTree {
   [[nodiscard]] std::vector<std::vector<std::uint32_t>> children() const;
   // The steps with each subtree in one piece, so that a result is used soon after it is made.
   [[nodiscard]] std::vector<std::uint32_t> postorder() const;
-  [[nodiscard]] double work() const;  // joint states over all steps
+
   [[nodiscard]] std::uint32_t width() const;
 
   // Adds an edge between two steps, unless that makes a step wider than `max_width`. Counts the steps that it

@@ -20,6 +20,7 @@ struct Step {
   UnitId unit = 0;
   Kind kind = Kind::Pairwise;
   bool has_field = false;  // whether the unit touches the bias when its turn comes
+  std::uint8_t states = 2;
   std::uint32_t width = 0;
 };
 
@@ -27,8 +28,20 @@ struct Plan : EliminationTree {
   std::vector<Step> steps;
   std::vector<std::uint32_t> step_of;  // for each unit; kNone if it is clamped
 
-  // A step's joint states have its unit in bit 0 and its neighbours above. These are the bits of its parent's
-  // joint states that its result depends on.
+  // Ascending by the first step among their units, which takes them. One with no free unit has kNone.
+  std::vector<Potential> potentials;
+  std::vector<std::uint32_t> potential_steps;
+  [[nodiscard]] std::span<const Potential> potentials_at(std::uint32_t step) const;
+  [[nodiscard]] bool has_potential_tables() const;
+
+  [[nodiscard]] double entries(std::size_t step) const;  // of its result
+  [[nodiscard]] double joint_states(std::size_t step) const { return entries(step) * steps[step].states; }
+  [[nodiscard]] double work() const;  // joint states over all steps
+  // The width at which two-state units would have as many joint states as the largest step.
+  [[nodiscard]] double width_in_bits() const;
+
+  // For two-state units, a step's joint states have its unit in bit 0 and its neighbours above. These are the
+  // bits of its parent's joint states that its result depends on.
   [[nodiscard]] std::uint64_t bits_in_parent(std::size_t step) const;
 
   [[nodiscard]] bool uses(Step::Kind kind) const;

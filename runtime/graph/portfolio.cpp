@@ -123,4 +123,40 @@ Order best_order(const Graph& graph, std::optional<std::vector<Vertex>> known) {
   return std::move(search).run();
 }
 
+// Each vertex becomes a clique of twins, one for each bit of its state. Once one twin is gone the others add
+// no edge, so a vertex takes the turn of its first.
+Order best_order(const Graph& graph, std::span<const std::uint8_t> states,
+                 std::optional<std::vector<Vertex>> known) {
+  std::vector<Vertex> original;
+  std::vector<Vertex> first_twin{0};
+  for (Vertex vertex = 0; vertex < graph.size(); ++vertex) {
+    original.insert(original.end(), std::max(1L, std::lround(std::log2(states[vertex]))), vertex);
+    first_twin.push_back(original.size());
+  }
+  if (original.size() == graph.size()) return best_order(graph, std::move(known));
+  const auto twins_of = [&](std::span<const Vertex> vertices) {
+    std::vector<Vertex> twins;
+    for (const Vertex vertex : vertices) {
+      for (Vertex twin = first_twin[vertex]; twin < first_twin[vertex + 1]; ++twin) twins.push_back(twin);
+    }
+    return twins;
+  };
+  Graph expanded(original.size());
+  for (Vertex twin = 0; twin < expanded.size(); ++twin) {
+    std::vector<Vertex> around = graph[original[twin]];
+    around.push_back(original[twin]);
+    std::erase(expanded[twin] = twins_of(around), twin);
+  }
+  const Order of_twins = best_order(expanded, known ? std::optional(twins_of(*known)) : std::nullopt);
+  std::vector<Vertex> vertices;
+  std::vector<bool> taken(graph.size());
+  for (const Vertex twin : of_twins.vertices) {
+    if (!taken[original[twin]]) vertices.push_back(original[twin]);
+    taken[original[twin]] = true;
+  }
+  Order order = measure(graph, std::move(vertices)).value();
+  order.work = of_twins.work;
+  return order;
+}
+
 }  // namespace bmc::plan

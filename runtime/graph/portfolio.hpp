@@ -11,4 +11,8 @@ inline constexpr std::uint32_t kWidestSearched = 40;
 // proportion to the work it might save, and counts operations rather than seconds, so its result is fixed.
 Order best_order(const Graph& graph, std::optional<std::vector<Vertex>> known = std::nullopt);
 
+// Likewise, where each vertex has so many states. The work is then only roughly right.
+Order best_order(const Graph& graph, std::span<const std::uint8_t> states,
+                 std::optional<std::vector<Vertex>> known);
+
 }  // namespace bmc::plan

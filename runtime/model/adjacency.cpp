@@ -21,7 +21,10 @@ Adjacency::Adjacency(std::size_t units, std::size_t edges, const auto& edge_at)
 
 Adjacency::Adjacency(const Network& network)
     : Adjacency(network.unit_count(), network.edges.size(),
-                [&](std::uint32_t index) -> const Edge& { return network.edges[index]; }) {}
+                [&](std::uint32_t index) -> const Edge& { return network.edges[index]; }) {
+  potentials = potentials_of(network);
+  if (!potentials.empty()) state_counts = network.state_counts;
+}
 
 Adjacency::Adjacency(const Network& network, std::span<const std::uint32_t> edges)
     : Adjacency(network.unit_count(), edges.size(),

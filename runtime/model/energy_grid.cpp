@@ -20,6 +20,15 @@ std::vector<double> free_terms(const Network& network, std::span<const double> c
   };
   for (const Edge& edge : network.edges) add(edge.weight, clamps[edge.a], clamps[edge.b]);
   for (UnitId unit = 0; unit < network.unit_count(); ++unit) add(network.biases[unit], clamps[unit], 1);
+  for (const Term& term : network.terms) {
+    double clamped = 1;
+    bool is_free = false;
+    for (const Literal literal : term.literals) {
+      is_free = is_free || std::isnan(clamps[literal.unit]);
+      if (!std::isnan(clamps[literal.unit])) clamped *= value_of(literal, clamps[literal.unit]);
+    }
+    add(term.weight, clamped, is_free ? NAN : 1);
+  }
   return terms;
 }
 

@@ -8,6 +8,10 @@
 
 namespace bmc {
 
+inline double log_of(const Compensated& entry) {
+  return entry.high;
+}
+
 // Logarithms of sums. The choice is the probability of on.
 struct LogSums {
   using Entry = Compensated;
@@ -40,6 +44,9 @@ typename Arithmetic::Entry sum_slices(std::size_t count, const auto& entry_of,
   }
   return total;
 }
+
+// A kernel's log Z where none of its own slices is allowed: twice the least that is in range.
+inline constexpr double kLogOfNoSlice = -2e300;
 
 // Collective: log Z of one row, and its moments, where each rank's kernel sums only its own slices.
 int join_slices(const Ranks& ranks, const Network& network, int (*log_z_of_own_slices)(const bmc_call*),

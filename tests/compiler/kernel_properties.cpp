@@ -39,6 +39,26 @@ TEST_CASE("every variant agrees with enumeration on random networks") {
   }
 }
 
+TEST_CASE("kernels of general networks agree with enumeration") {
+  const std::vector<codegen::Variant> variants = variants_to_test();
+  std::set<lower::Opcode> opcodes;
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const Network network = random_general_network(random, 7);
+    plan::Workload workload = plan::kAnyCall;
+    workload.single_row = seed % 5 == 0;
+    const codegen::Kernel kernel(network,
+                                 plan::plan_exactly(network, workload, {.tables_only = seed % 10 == 9}),
+                                 {.variants = {variants[seed % variants.size()]}, .library = false});
+    check_kernel(kernel, random);
+    for (const lower::Run& run : kernel.programs[0].operations.runs) opcodes.insert(run.shape.opcode);
+  }
+  for (const lower::Opcode needed : {lower::Opcode::Pairwise, lower::Opcode::Contract, lower::Opcode::Exclude,
+                                     lower::Opcode::Product, lower::Opcode::Moment})
+    CHECK(opcodes.contains(needed));
+}
+
 TEST_CASE("every variant agrees with enumeration on the awkward graphs") {
   const std::string name = GENERATE("cube", "greedy_trap", "k4_three_biases", "wagner", "islands");
   CAPTURE(name);

@@ -7,6 +7,8 @@
 #include "compiler/plan/cost.hpp"
 #include "compiler/query/conditioned.hpp"
 #include "compiler/query/infer.hpp"
+#include "runtime/model/propagation.hpp"
+#include "runtime/support/error.hpp"
 #include "support/catch.hpp"
 #include "support/enumerate.hpp"
 #include "support/networks.hpp"
@@ -17,7 +19,7 @@ namespace {
 std::vector<double> random_clamps(const Network& network, Random& random) {
   std::vector<double> clamps;
   for (const Role role : network.roles) {
-    const double state = random.chance(0.5) ? 1 : network.off_value();
+    const double state = random_value(random, network, clamps.size());
     clamps.push_back(role == Role::RealInput ? 0.5 : (is_input(role) || random.chance(0.15) ? state : NAN));
   }
   return clamps;
@@ -37,7 +39,7 @@ void check_moments_and_least_energy(const StateQueries& queries, const Network& 
   for (const auto& state : exact.states) {
     sums.push_back(0);
     for (UnitId unit = 0; unit < state.size(); ++unit)
-      sums.back() += network.roles[unit] == Role::RealInput ? 0 : state[unit];
+      sums.back() += network.state_counts[unit] == 2 ? state[unit] : 0;
   }
   const Moments moments = queries.moments(clamps).value;
   for (const auto& [found, wanted] : {std::pair{moments.energy, spread_of(exact, exact.energies)},
@@ -80,6 +82,39 @@ TEST_CASE("exact moments and ground states agree with enumeration") {
     CAPTURE(seed);
     check_moments_and_least_energy(StateQueries(network, clamps, exact_within(seed)), network, clamps);
   }
+}
+
+TEST_CASE("whole states of general networks agree with enumeration") {
+  std::size_t refused = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    Network network = random_general_network(random, 7);
+    if (seed % 5 == 0) network.temperature = 1e-3;
+    const std::vector<double> given = random_clamps(network, random);
+    Enumeration exact = enumerate(network, given);
+    if (exact.states.empty()) {
+      const StateQueries queries(network, given, exact_within(seed));
+      CHECK_THROWS_AS(queries.moments(given), ForbiddenError);
+      CHECK_THROWS_AS(queries.least_energy(given), ForbiddenError);
+      CHECK_THROWS_AS(queries.sample(given, 1, [](const std::vector<double>& /*state*/) {}), ForbiddenError);
+      ++refused;
+      continue;
+    }
+    const std::vector<double> clamps = seed % 3 == 0 ? with_forced_units(network, given) : given;
+    REQUIRE(enumerate(network, clamps).states.size() == exact.states.size());
+    const StateQueries queries(network, clamps, exact_within(seed), asks_for(9));
+    check_moments_and_least_energy(queries, network, clamps);
+    if (seed % 8 == 0) check_samples(queries, network, clamps);
+    std::ranges::sort(exact.energies);
+    const std::vector<StateWithEnergy> lowest = queries.least_energy(clamps, 9).lowest;
+    REQUIRE(lowest.size() == std::min<std::size_t>(9, exact.states.size()));
+    for (std::size_t rank = 0; rank < lowest.size(); ++rank) {
+      REQUIRE_THAT(lowest[rank].energy, WithinAbs(exact.energies[rank], 1e-12));
+      REQUIRE(network.violated(lowest[rank].state.data()) == nullptr);
+    }
+  }
+  CHECK(refused > 5);
 }
 
 TEST_CASE("ground states are counted where the weights share a grid") {

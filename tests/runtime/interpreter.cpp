@@ -11,11 +11,12 @@ namespace bmc::test {
 TEST_CASE("the interpreter agrees with enumeration, with any memory") {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     Random random(seed);
-    Network network = parse(random_network_source(random, 9));
+    Network network =
+        seed % 4 < 2 ? parse(random_network_source(random, 9)) : random_general_network(random, 7);
     network.temperature = seed % 3 == 0 ? 1e-4 : 1;
     std::vector<double> clamps;
     for (const Role role : network.roles) {
-      const double state = random.chance(0.5) ? 1 : network.off_value();
+      const double state = random_value(random, network, clamps.size());
       clamps.push_back(is_input(role) || random.chance(0.2) ? state : NAN);
     }
     const Adjacency adjacency(network);
@@ -29,6 +30,10 @@ TEST_CASE("the interpreter agrees with enumeration, with any memory") {
     CAPTURE(seed);
 
     const Marginals result = interpret(query);
+    REQUIRE((result.log_z < kLeastLogWeight) == exact.states.empty());
+    if (exact.states.empty()) continue;
+    for (std::size_t state = 0; state < exact.marginals.size(); ++state)
+      REQUIRE_THAT(result.marginals[state], WithinAbs(exact.marginals[state], exact.moment_tolerance()));
     REQUIRE_THAT(result.log_z, WithinAbs(exact.log_z, exact.log_z_tolerance()));
     for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
       REQUIRE_THAT(result.means[unit], WithinAbs(exact.means[unit], exact.moment_tolerance()));

@@ -131,12 +131,15 @@ void check_quantity(const Engine& engine, const Network& network, const Job& job
   Result input_gradient(job.inputs.size());
   Result means(job.rows * network.unit_count());
   Result correlations(job.rows * network.edges.size());
+  Result marginals(job.rows * network.state_starts().back());
+  int code = BMC_OK;
 
   const double weight_sum = job.weights.empty() ? static_cast<double>(job.rows)
                                                 : std::reduce(job.weights.begin(), job.weights.end());
   for (std::size_t row = 0; row < job.rows; ++row) {
     const double weight = (job.weights.empty() ? 1 : job.weights[row]) / (loss ? weight_sum : 1);
     const auto add = [&](const Enumeration& exact, double sign, bool inputs_clamped) {
+      if (exact.states.empty()) code = BMC_ERROR_FORBIDDEN;
       values.add(row, {&exact.log_z, 1}, sign, exact.log_z_tolerance());
       total.add(0, {&exact.log_z, 1}, sign * weight, exact.log_z_tolerance());
       // A derivative is a few moments, each times a coefficient, an input or a weight, over T.
@@ -145,6 +148,7 @@ void check_quantity(const Engine& engine, const Network& network, const Job& job
         input_gradient.add(row * inputs, exact.input_gradient, sign * weight,
                            exact.size * exact.moment_tolerance());
       means.add(row * exact.means.size(), exact.means, 1, exact.moment_tolerance());
+      marginals.add(row * exact.marginals.size(), exact.marginals, 1, exact.moment_tolerance());
       correlations.add(row * exact.correlations.size(), exact.correlations, 1, exact.moment_tolerance());
     };
     add(enumerate_row(network, job, row, true, true), loss ? -1 : 1, job.give_inputs);
@@ -172,15 +176,18 @@ void check_quantity(const Engine& engine, const Network& network, const Job& job
                       .gradient = sometimes(gradient),
                       .input_gradient = sometimes(input_gradient),
                       .means = loss ? nullptr : sometimes(means),
-                      .correlations = loss ? nullptr : sometimes(correlations)};
+                      .correlations = loss ? nullptr : sometimes(correlations),
+                      .marginals = loss ? nullptr : sometimes(marginals)};
   CAPTURE(loss, job.rows, job.stride, job.give_inputs, job.give_outputs);
-  REQUIRE(engine.try_evaluate(quantity, call) == BMC_OK);
+  REQUIRE(engine.try_evaluate(quantity, call) == code);
   REQUIRE(workspace.canaries_live());
+  if (code != BMC_OK) return;
   values.check("values", call.values);
   total.check("total", call.total);
   gradient.check("gradient", call.gradient);
   input_gradient.check("input_gradient", call.input_gradient);
   means.check("means", call.means);
+  marginals.check("marginals", call.marginals);
   correlations.check("correlations", call.correlations);
 }
 

@@ -57,6 +57,9 @@ class Call : public Fields<bmc_call> {
  public:
   using Fields::Fields;
 
+  [[nodiscard]] ir::Value wants_means() const { return has(&bmc_call::means) | has(&bmc_call::marginals); }
+  [[nodiscard]] ir::Value wants_moments() const { return wants_means() | has(&bmc_call::correlations); }
+
   // A kernel's own copy of a call is followed by the floating-point environment of its caller.
   static constexpr std::size_t kCopyBytes = sizeof(bmc_call) + 8;
   [[nodiscard]] ir::Variable callers_environment() const {

@@ -119,6 +119,7 @@ class Entry {
     for (const auto values : {&bmc_call::values, &bmc_call::values_stderr}) clear(call_[values], rows);
     clear(call_[&bmc_call::input_gradient], rows * kernel_.inputs.size());
     clear(select(is_loss_, 0, call_[&bmc_call::means_stderr]), rows * network_.unit_count());
+    clear(select(is_loss_, 0, call_[&bmc_call::marginals_stderr]), rows * network_.state_starts().back());
     clear(select(is_loss_, 0, call_[&bmc_call::correlations_stderr]), rows * network_.edges.size());
     clear(select(call_.has(&bmc_call::param_stride) | (rows != 0), 0, call_[&bmc_call::gradient]),
           network_.values.size());
@@ -138,6 +139,7 @@ class Entry {
   // -ln p is log Z of the free phase minus log Z under the row's clamps.
   void emit_loss(Value weight_sum) {
     call_.at(&bmc_call::means).set(0);
+    call_.at(&bmc_call::marginals).set(0);
     call_.at(&bmc_call::correlations).set(0);
     const bool given_inputs = network_.objective == Objective::Conditional && !kernel_.inputs.empty();
     const auto run_clamped_phase = [&] {

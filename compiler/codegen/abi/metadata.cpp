@@ -60,6 +60,7 @@ void define_metadata(ir::Builder& builder, const Network& network, std::size_t w
   define_number("workspace_size", workspace_size);
   define_number("param_count", network.values.size());
   define_number("unit_count", network.unit_count());
+  define_number("state_count", network.state_starts().back());
   define_number("edge_count", network.edges.size());
   define_number("input_count", network.inputs().size());
   define_number("output_count", network.outputs().size());
@@ -85,6 +86,11 @@ void define_metadata(ir::Builder& builder, const Network& network, std::size_t w
           builder.leave(text + table_entry(builder.data("names." + what, starts), arguments[0]));
         });
   };
+  const std::vector<std::uint32_t> states(network.state_counts.begin(), network.state_counts.end());
+  builder.define({network.name + "_unit_states", ir::kInt, {ir::kInt}, true}, [&](const auto& arguments) {
+    builder.leave_if((arguments[0] < 0) | (arguments[0] >= states.size()), 0);
+    builder.leave(table_entry(builder.data("unit_states", states), arguments[0]));
+  });
   define_names("unit", units);
   define_names("edge", edges);
   const ir::Function param_name = define_names("param", params);

@@ -39,6 +39,14 @@ Value BlockClamps::is_state(Value values) const {
   return (values == 1) | (values == kernel_.network.off_value());
 }
 
+Value BlockClamps::is_state(Value values, Value slot) const {
+  if (kernel_.network.is_ising()) return is_state(values);
+  const Value count =
+      convert(table_entry(data_.state_counts, slot - kFirstVisibleSlot), ir::Type::Kind::Real);
+  return (is_state(values) & (count == 2)) |
+         ((values >= 0) & (values < count) & (values == nearest_whole(values)) & (count != 2));
+}
+
 // Where they lie, for inputs that all have two states and are in no slot.
 void BlockClamps::check_input_states() {
   const std::size_t columns = kernel_.inputs.size();
@@ -62,15 +70,15 @@ Value BlockClamps::load_inputs() {
     builder_.repeat(columns, [&](Value column) {
       const Value values = slots_.get(column + kFirstVisibleSlot);
       if (!kernel_.terms.inputs_only_drive) largest.set(max(abs(values), largest.get()));
-      const Value is_real = table_entry(data_.real_inputs, column) != 0;
-      valid.set(valid.get() & (is_state(values) | (is_finite(values) & is_real)));
+      const Value is_real = table_entry(data_.state_counts, column) == 0;
+      valid.set(valid.get() & (is_state(values, column + kFirstVisibleSlot) | (is_finite(values) & is_real)));
     });
     builder_.leave_if(any(!valid.get()), BMC_ERROR_INPUTS);
   };
   // A real input that is not finite shows in the drives.
   const auto real = static_cast<std::size_t>(std::ranges::count(kernel_.network.roles, Role::RealInput));
   if (kernel_.terms.inputs_only_drive && (real == 0 || real == columns)) {
-    builder_.when(call_.has(&bmc_call::means) | call_.has(&bmc_call::correlations), load_all, [&] {
+    builder_.when(call_.wants_moments(), load_all, [&] {
       if (real == 0) check_input_states();
     });
   } else {
@@ -85,15 +93,16 @@ Value BlockClamps::load_outputs() {
   builder_.when(call_.has(&bmc_call::outputs), [&] {
     const Slot first = kFirstVisibleSlot + kernel_.inputs.size();
     copy_columns(call_[&bmc_call::outputs], kernel_.output_count, first, 1);
-    const auto all = [&](const std::function<Value(Value values)>& holds) {
+    const auto all = [&](const std::function<Value(Value values, Value slot)>& holds) {
       const ir::Variable so_far = builder_.variable(slots_.constant(0) == 0);
       builder_.repeat(first, kernel_.terms.visible_end, 1,
-                      [&](Value slot) { so_far.set(so_far.get() & holds(slots_.get(slot))); });
+                      [&](Value slot) { so_far.set(so_far.get() & holds(slots_.get(slot), slot)); });
       return !any(!so_far.get());
     };
-    builder_.when(!all([&](Value values) { return is_state(values); }), [&] {
-      builder_.leave_if(!all([&](Value values) { return is_state(values) | is_nan(values); }),
-                        BMC_ERROR_OUTPUTS);
+    builder_.when(!all([&](Value values, Value slot) { return is_state(values, slot); }), [&] {
+      builder_.leave_if(
+          !all([&](Value values, Value slot) { return is_state(values, slot) | is_nan(values); }),
+          BMC_ERROR_OUTPUTS);
       missing.set(true);
     });
   });

@@ -36,7 +36,8 @@ class BlockClamps {
   // Returns the largest sum of magnitudes in a row.
   Value copy_columns(Value array, std::size_t columns, lower::Slot first, Value scale);
   void check_input_states();
-  [[nodiscard]] Value is_state(Value values) const;
+  [[nodiscard]] Value is_state(Value values) const;  // of a two-state unit
+  [[nodiscard]] Value is_state(Value values, Value slot) const;
 
   ir::Builder& builder_;
   const Kernel& kernel_;

@@ -14,10 +14,12 @@ KernelData::KernelData(ir::Builder& builder, const Kernel& kernel)
   const Network& network = kernel.network;
   for (const lower::InputLayer& layer : kernel.terms.layers) layers.emplace_back(builder, network, layer);
   std::vector<std::uint32_t> entries;
-  entries.reserve(kernel.inputs.size());
-  for (const UnitId input : kernel.inputs) entries.push_back(network.roles[input] == Role::RealInput ? 1 : 0);
-  real_inputs = builder.data("real_inputs", entries);
-  if (kernel.terms.inputs_only_drive || std::ranges::count(network.roles, Role::RealInput) == 0) return;
+  for (const UnitId unit : network.is_ising() ? kernel.inputs : network.visible_units())
+    entries.push_back(network.state_counts[unit]);
+  state_counts = builder.data("state_counts", entries);
+  if (kernel.terms.inputs_only_drive || !network.terms.empty() ||
+      std::ranges::count(network.roles, Role::RealInput) == 0)
+    return;
 
   const auto factor = [&](UnitId unit) {
     return network.roles[unit] == Role::RealInput ? kernel.terms.visible_slot[unit] : kOneSlot;
@@ -36,7 +38,7 @@ Value choose_program(const Kernel& kernel, const Call& call, Value some_missing)
     const std::uint32_t own =
         kernel.program_for(kernel.program_for(clamping) != kNone ? clamping : Clamping::Any);
     const bool lacks_means = own != kNone && !kernel.programs[own].has_all_means;
-    return select(call.has(&bmc_call::means),
+    return select(call.wants_means(),
                   some_missing.builder().integer(lacks_means ? kernel.program_for(Clamping::Any) : own), own);
   };
   const Value inputs_free = call.lacks(&bmc_call::inputs) & !kernel.inputs.empty();

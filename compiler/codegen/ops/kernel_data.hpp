@@ -15,9 +15,9 @@ struct KernelData {
   Parameters parameters;
   Results results;
   WideData wide;
-  Value real_inputs;  // for each input, whether it is real
-  std::optional<Value>
-      term_factors;  // two slots for each term: its real inputs, or kOneSlot. Only if terms have any
+  Value state_counts;  // for each input, and each output too unless the network is an Ising one
+  std::optional<Value> term_factors;  // two slots for each term: its real inputs, or kOneSlot. Only if edges
+                                      // have any, and there are no further terms
 };
 
 // The program for the rows of a call, as an Int; kNone if the kernel has none.

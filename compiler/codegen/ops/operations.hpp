@@ -39,4 +39,12 @@ void emit_rule_back(Slots& slots, lower::Shape shape, std::span<const Value> pla
 void emit_table_operation(Slots& slots, lower::Shape shape, const Operands& operands);
 void emit_table_operation_back(Slots& slots, lower::Shape shape, const Operands& operands);
 
+void emit_contraction_operation(Slots& slots, lower::Shape shape, const Operands& operands, Value walks);
+void emit_contraction_operation_back(Slots& slots, lower::Shape shape, const Operands& operands, Value walks);
+
+// Whether a unit's values are those of the state, which is an Int.
+inline Value is_in_state(Value values, Value state) {
+  return max(values, 0) == convert(state, ir::Type::Kind::Real);
+}
+
 }  // namespace bmc::codegen

@@ -14,14 +14,15 @@ namespace {
 using namespace lower;
 
 // In the order of Opcode.
-constexpr auto kNames = std::to_array<std::string_view>({"term_sum", "field", "weight", "dot", "clamp",
-                                                         "energy", "start", "pairwise", "star", "table_field",
-                                                         "table_arm", "table_absorb", "table_sum"});
+constexpr auto kNames = std::to_array<std::string_view>(
+    {"term_sum",  "field",     "weight", "entry",    "dot",   "clamp",       "energy",    "indicator",
+     "product",   "violation", "start",  "pairwise", "star",  "table_field", "table_arm", "table_absorb",
+     "table_sum", "exclude",   "clear",  "contract", "total", "move",        "moment"});
 
 constexpr std::size_t kRunWords = 4;
 
 bool is_seed(Shape shape) {
-  return shape.opcode <= Opcode::Weight;
+  return shape.opcode <= Opcode::Entry;
 }
 
 bool is_step(Shape shape) {
@@ -32,7 +33,12 @@ bool is_rule(Shape shape) {
   return shape.opcode == Opcode::Pairwise || shape.opcode == Opcode::Star;
 }
 
+bool applies_in_reverse(Shape shape) {
+  return is_step(shape) && shape.opcode != Opcode::Exclude && shape.opcode != Opcode::Clear;
+}
+
 bool applies_forward(Shape shape, const Slots& slots) {
+  if (shape.opcode >= Opcode::Move) return false;
   if (slots.mode().shared_seeds) return is_seed(shape) || shape.opcode == Opcode::Start;
   return !is_seed(shape) || !slots.shares_seeds();
 }
@@ -50,21 +56,28 @@ StepTables::StepTables(ir::Builder& builder, const Kernel& kernel) {
       std::transform_reduce(kernel.programs.begin(), kernel.programs.end(), std::size_t{0}, std::plus{},
                             [](const Program& program) { return program.operations.operands.size(); }));
   std::vector<std::uint32_t> all_runs;
+  std::vector<std::uint32_t> all_walks;
   std::vector<std::uint32_t> starts{0};
   for (const Program& program : kernel.programs) {
-    for (const Run& run : program.operations.runs) {
-      const Shape kind = is_step(run.shape) ? run.shape : Shape{run.shape.opcode};
-      const std::uint32_t index = std::ranges::find(kinds, kind) - kinds.begin();
-      if (index == kinds.size()) kinds.push_back(kind);
-      const std::uint32_t first = all_operands.size() + run.first_operand;
-      const std::uint32_t each = run.shape.operand_count();
-      all_runs.insert(all_runs.end(), {index, first, first + (run.count * each), each});
-    }
+    const std::size_t first_operand = all_operands.size();
     all_operands.insert(all_operands.end(), program.operations.operands.begin(),
                         program.operations.operands.end());
+    for (const Run& run : program.operations.runs) {
+      const Shape kind =
+          is_step(run.shape) && run.shape.opcode != Opcode::Moment ? run.shape : Shape{run.shape.opcode};
+      const std::uint32_t index = std::ranges::find(kinds, kind) - kinds.begin();
+      if (index == kinds.size()) kinds.push_back(kind);
+      const std::uint32_t first = first_operand + run.first_operand;
+      const std::uint32_t each = run.shape.operand_count();
+      all_runs.insert(all_runs.end(), {index, first, first + (run.count * each), each});
+      for (std::size_t at = 0; kind.opcode == Opcode::Contract && at < run.count; ++at)
+        all_operands[first + (at * each) + kWalkOperand] += all_walks.size();
+    }
+    all_walks.insert(all_walks.end(), program.walks.begin(), program.walks.end());
     starts.push_back(all_runs.size());
   }
   operands = builder.data("step_table.operands", all_operands);
+  if (!all_walks.empty()) walks = builder.data("step_table.walks", all_walks);
   runs = builder.data("step_table.runs", all_runs);
   first_runs = builder.data("step_table.first_runs", starts);
 }
@@ -93,6 +106,7 @@ void Programs::restart_from_seeds(const Slots& slots, Value program) {
   // The mantissa is 0 until the seeds are made.
   builder_.when(load(ir::kReal, element(totals, kMantissaSlot)) == 0, [&] {
     seeds.restart();
+    seeds.set_constants();
     run(Direction::Forward, seeds.mode(), slots.workspace(), program);
     store(totals, load(ir::reals(kFirstVisibleSlot), seeds.address(0)));
   });
@@ -110,8 +124,11 @@ void Programs::run_forward(Mode mode, Value workspace, Value program) {
   run(Direction::Forward, mode, workspace, program);
 }
 
-void Programs::run_reverse(Value workspace, Value program) {
-  run(Direction::Reverse, {}, workspace, program);
+void Programs::run_reverse(Value workspace, Value program, std::optional<Value> is_extended) {
+  const auto run_in = [&](Domain domain) { run(Direction::Reverse, {domain}, workspace, program); };
+  if (!is_extended || std::ranges::count(tables_.kinds, Opcode::Contract, &Shape::opcode) == 0)
+    return run_in(Domain::Plain);
+  builder_.when(*is_extended, [&] { run_in(Domain::Extended); }, [&] { run_in(Domain::Plain); });
 }
 
 void Programs::run(Direction direction, Mode mode, Value workspace, Value program) {
@@ -139,9 +156,11 @@ void Programs::emit_runs(Direction direction, const Slots& slots, Value program)
     const auto bytes = [&](int word) { return table_entry(run, word) * 4; };
     builder_.choose(table_entry(run, 0), tables_.kinds.size(), [&](std::size_t index) {
       const Shape kind = tables_.kinds[index];
-      if (!(forward ? applies_forward(kind, slots) : is_step(kind))) return;
-      builder_.repeat(0, slots.lanes(), lanes_in_call(kind, slots), [&](Value lane) {
-        builder_.call(loop_over_run(direction, kind, slots.mode()),
+      if (!(forward ? applies_forward(kind, slots) : applies_in_reverse(kind))) return;
+      // The tape of any other step is the same in both domains.
+      const Slots own = forward || kind.opcode == Opcode::Contract ? slots : slots_in(slots.workspace(), {});
+      builder_.repeat(0, slots.lanes(), lanes_in_call(kind, own), [&](Value lane) {
+        builder_.call(loop_over_run(direction, kind, own.mode()),
                       {element(slots.workspace(), lane), tables_.operands + bytes(1),
                        tables_.operands + bytes(2), bytes(3)});
       });
@@ -154,7 +173,10 @@ void Programs::emit_operation(Direction direction, std::span<Slots> parts, Shape
                               const Operands& operands) {
   const bool forward = direction == Direction::Forward;
   Slots& slots = parts[0];
-  if (shape.opcode >= Opcode::TableField) {
+  if (shape.opcode >= Opcode::Exclude) {
+    (forward ? emit_contraction_operation : emit_contraction_operation_back)(slots, shape, operands,
+                                                                             tables_.walks);
+  } else if (shape.opcode >= Opcode::TableField) {
     (forward ? emit_table_operation : emit_table_operation_back)(slots, shape, operands);
   } else if (is_step(shape)) {
     std::vector<Value> places(shape.operand_count());
@@ -173,12 +195,13 @@ ir::Function Programs::loop_over_run(Direction direction, Shape shape, Mode mode
   const bool forward = direction == Direction::Forward;
   if (is_step(shape)) mode.per_row = false;
   if (!forward) shape.masked = false;
+
   const bool touches_seeds = mode.shared_seeds || (shape.opcode == Opcode::Clamp && !mode.per_row);
   if (shape.opcode < Opcode::Start && !touches_seeds) mode.domain = Domain::Plain;
-  const std::string name =
-      fmt::format("{}.{}{}{}{}{}", prefix_, kNames.at(static_cast<std::size_t>(shape.opcode)),
-                  shape.opcode == Opcode::Pairwise ? std::to_string(shape.size) : "",
-                  shape.masked ? ".masked" : "", forward ? "" : ".back", suffix(mode));
+  const std::string name = fmt::format(
+      "{}.{}{}{}{}{}", prefix_, kNames.at(static_cast<std::size_t>(shape.opcode)),
+      shape.opcode == Opcode::Pairwise || shape.opcode == Opcode::Contract ? std::to_string(shape.size) : "",
+      shape.masked ? ".masked" : "", forward ? "" : ".back", suffix(mode));
   const auto body = [&](ir::Builder::Arguments arguments) {
     const Slots whole = slots_in(arguments[0], mode);
     const unsigned lanes = is_rule(shape) ? std::min(vector_lanes_, whole.lanes()) : whole.lanes();

@@ -14,6 +14,7 @@ struct StepTables {
 
   std::vector<lower::Shape> kinds;  // shapes, without the sizes of sums
   Value operands;
+  Value walks;
   Value runs;        // (index into kinds, first operand, end of operands, operands of one operation)
   Value first_runs;  // for each program, and one past the last
 };
@@ -25,7 +26,8 @@ class Programs {
 
   // Leaves log Z and the tape in the slots. In the plain domain it may stop early once the guard has failed.
   void run_forward(Mode mode, Value workspace, Value program);
-  void run_reverse(Value workspace, Value program);
+  // Only narrow contractions need to know in which domain that was.
+  void run_reverse(Value workspace, Value program, std::optional<Value> is_extended = {});
 
   // Shared seeds are made when first needed. This drops those of an earlier call.
   void forget_seeds(Value workspace) const;

@@ -11,6 +11,7 @@ Results::Results(ir::Builder& builder, const Kernel& kernel) : builder_(builder)
   for (const lower::Program& program : kernel.programs) {
     means.insert(means.end(), program.means.begin(), program.means.end());
     means.push_back(lower::kOneSlot);
+    means.insert(means.end(), program.input_moments.begin(), program.input_moments.end());
     moments.insert(moments.end(), program.moments.begin(), program.moments.end());
     for (std::size_t factor = 1; factor < program.moments.size(); factor += 2) {
       if (program.moments[factor] != lower::kOneSlot)
@@ -19,7 +20,11 @@ Results::Results(ir::Builder& builder, const Kernel& kernel) : builder_(builder)
   }
   std::vector<std::uint32_t> links;
   std::vector<std::uint32_t> first_links{0};
-  for (const UnitId input : kernel.inputs) {
+  const auto& uses = kernel.terms.input_uses;
+  for (std::uint32_t use = 0; const UnitId input : kernel.inputs) {
+    for (; use < uses.size() && uses[use].input == input; ++use)
+      links.insert(links.end(), {kernel.terms.weight_of[uses[use].term],
+                                 static_cast<UnitId>(kernel.network.unit_count() + 1 + use)});
     for (const Adjacency::Link& link : kernel.terms.links[input])
       links.insert(links.end(), {link.edge, link.unit});
     if (const std::uint32_t bias = kernel.terms.bias_of[input]; bias != kNone) {
@@ -27,6 +32,11 @@ Results::Results(ir::Builder& builder, const Kernel& kernel) : builder_(builder)
     }
     first_links.push_back(links.size());
   }
+  const std::vector<std::size_t> starts = kernel.network.state_starts();
+  state_count_ = starts.back();
+  if (state_count_ != 2 * kernel.network.unit_count() || !kernel.network.is_ising())
+    first_states_ =
+        builder.data("results.first_states", std::vector<std::uint32_t>(starts.begin(), starts.end()));
   mean_slots_ = builder.data("results.means", means);
   moment_slots_ = builder.data("results.moments", moments);
   if (!kernel.terms.layers.empty()) term_edges_ = builder.data("results.term_edges", kernel.terms.edges);
@@ -35,7 +45,9 @@ Results::Results(ir::Builder& builder, const Kernel& kernel) : builder_(builder)
 }
 
 Value Results::mean_slot(Value program, Value unit) const {
-  return table_entry(mean_slots_ + (program * (4 * (kernel_.network.unit_count() + 1))), unit);
+  return table_entry(
+      mean_slots_ + (program * (4 * (kernel_.network.unit_count() + 1 + kernel_.terms.input_uses.size()))),
+      unit);
 }
 
 Value Results::moment_slot(Value program, Value term, unsigned factor) const {
@@ -52,45 +64,69 @@ void Results::for_input_terms(Value input, const std::function<void(Value term, 
       [&](Value link) { visit(table_entry(input_links_, link), table_entry(input_links_, link + 1)); });
 }
 
+Value Results::visit_states(Value unit, Value slot, const std::function<Value(Value slot)>& get,
+                            const std::function<void(Value state, Value chance)>& visit) const {
+  const Value first = first_states_ ? table_entry(*first_states_, unit) : unit * 2;
+  const Value count = first_states_ ? table_entry(*first_states_, unit + 1) - first : builder_.integer(2);
+  const double off = kernel_.network.off_value();
+  const ir::Variable mean = builder_.variable(get(slot));
+  builder_.when(count == 2, [&] {
+    visit(first, (1 - mean.get()) * (1 / (1 - off)));
+    visit(first + 1, (mean.get() - off) * (1 / (1 - off)));
+  });
+  if (kernel_.network.is_ising()) return mean.get();
+  builder_.when((count != 2) & (count != 0), [&] {
+    mean.set(0);
+    builder_.repeat(count, [&](Value state) {
+      const Value chance = get(slot + state);
+      mean.set(multiply_add(chance, convert(state, ir::Type::Kind::Real), mean.get()));
+      visit(first + state, chance);
+    });
+  });
+  return mean.get();
+}
+
 void Results::write_moments(const Slots& slots, const Call& call, const Rows& rows, Value program,
                             const std::vector<LayerData>& layers, std::optional<Value> share) const {
   const Network& network = kernel_.network;
-  builder_.repeat(
-      select(call.has(&bmc_call::means) | call.has(&bmc_call::correlations), rows.count(), 0),
-      [&](Value lane) {
-        const auto write = [&](double* bmc_call::* array, std::size_t columns, Value column, Value moment) {
-          const Value address = element(call[array], ((rows.first() + lane) * columns) + column);
-          store(address, share ? multiply_add(moment, *share, load(ir::kReal, address)) : moment);
-        };
-        // Rounding can carry a moment of free units just past its bounds.
-        const auto get = [&](Value slot) {
-          const Value moment = load(ir::kReal, element(slots.address(slot), lane));
-          return select(slot < kernel_.terms.visible_end, moment, max(min(moment, 1), network.off_value()));
-        };
-        const auto write_edge = [&](Value edge, Value first, Value second) {
-          write(&bmc_call::correlations, network.edges.size(), edge, get(first) * get(second));
-        };
-        builder_.when(call.has(&bmc_call::means), [&] {
-          builder_.repeat(network.unit_count(), [&](Value unit) {
-            write(&bmc_call::means, network.unit_count(), unit, get(mean_slot(program, unit)));
-          });
-        });
-        builder_.when(call.has(&bmc_call::correlations), [&] {
-          builder_.repeat(kernel_.terms.edges.size(), [&](Value term) {
-            write_edge(term_edges_ ? table_entry(*term_edges_, term) : term, moment_slot(program, term, 0),
-                       moment_slot(program, term, 1));
-          });
-          for (const LayerData& layer : layers) {
-            builder_.repeat(layer.layer.inputs, [&](Value input) {
-              builder_.repeat(layer.width, [&](Value unit) {
-                write_edge(layer.edge((input * layer.width) + unit),
-                           input + (lower::kFirstVisibleSlot + layer.layer.first_column),
-                           mean_slot(program, table_entry(layer.units, unit)));
-              });
-            });
-          }
-        });
+  builder_.repeat(select(call.wants_moments(), rows.count(), 0), [&](Value lane) {
+    const auto write = [&](double* bmc_call::* array, std::size_t columns, Value column, Value moment) {
+      const Value address = element(call[array], ((rows.first() + lane) * columns) + column);
+      store(address, share ? multiply_add(moment, *share, load(ir::kReal, address)) : moment);
+    };
+    // Rounding can carry a moment of free units just past its bounds.
+    const auto get = [&](Value slot) {
+      const Value moment = load(ir::kReal, element(slots.address(slot), lane));
+      return select(slot < kernel_.terms.visible_end, moment, max(min(moment, 1), network.off_value()));
+    };
+    const auto write_edge = [&](Value edge, Value first, Value second) {
+      write(&bmc_call::correlations, network.edges.size(), edge, get(first) * get(second));
+    };
+    const auto write_chance = [&](Value state, Value chance) {
+      builder_.when(call.has(&bmc_call::marginals),
+                    [&] { write(&bmc_call::marginals, state_count_, state, chance); });
+    };
+    builder_.repeat(select(call.wants_means(), builder_.integer(network.unit_count()), 0), [&](Value unit) {
+      const Value mean = visit_states(unit, mean_slot(program, unit), get, write_chance);
+      builder_.when(call.has(&bmc_call::means),
+                    [&] { write(&bmc_call::means, network.unit_count(), unit, mean); });
+    });
+    builder_.when(call.has(&bmc_call::correlations), [&] {
+      builder_.repeat(kernel_.terms.edges.size(), [&](Value term) {
+        write_edge(term_edges_ ? table_entry(*term_edges_, term) : term, moment_slot(program, term, 0),
+                   moment_slot(program, term, 1));
       });
+      for (const LayerData& layer : layers) {
+        builder_.repeat(layer.layer.inputs, [&](Value input) {
+          builder_.repeat(layer.width, [&](Value unit) {
+            write_edge(layer.edge((input * layer.width) + unit),
+                       input + (lower::kFirstVisibleSlot + layer.layer.first_column),
+                       mean_slot(program, table_entry(layer.units, unit)));
+          });
+        });
+      }
+    });
+  });
 }
 
 Derivatives::Derivatives(const Results& results, const Slots& slots, Value program, Value subtracted,

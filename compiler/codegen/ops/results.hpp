@@ -23,10 +23,16 @@ class Results {
   void for_input_terms(Value input, const std::function<void(Value term, Value unit)>& visit) const;
 
  private:
+  // Visits each state of a unit, by its place among all states. Returns the unit's mean.
+  Value visit_states(Value unit, Value slot, const std::function<Value(Value slot)>& get,
+                     const std::function<void(Value state, Value chance)>& visit) const;
+
   ir::Builder& builder_;
   const Kernel& kernel_;
-  Value mean_slots_;                 // for each program and unit, and then a unit that is always 1
-  Value moment_slots_;               // two for each program and term
+  std::size_t state_count_;
+  std::optional<Value> first_states_;  // for each unit and one more, unless all have two states
+  Value mean_slots_;    // for each program and unit, then a unit that is always 1, and one for each input use
+  Value moment_slots_;  // two for each program and term
   std::optional<Value> term_edges_;  // unless each edge has the term of its own number
   unsigned programs_with_factors_ = 0;
   Value input_links_;

@@ -4,6 +4,7 @@
 
 #include "compiler/codegen/ops/block_clamps.hpp"
 #include "compiler/codegen/ops/fetch_ahead.hpp"
+#include "runtime/solve/slices.hpp"
 
 namespace bmc::codegen {
 namespace {
@@ -39,8 +40,7 @@ class RowPass {
         total_error_(builder.variable(slots_.constant(0))) {}
 
   void emit() {
-    slots_.set(kZeroSlot, 0);
-    slots_.set(kOneSlot, 1);
+    slots_.set_constants();
     const bool inputs_given = kernel_.network.objective == Objective::Conditional;
     builder_.repeat(kFirstVisibleSlot + (inputs_given ? kernel_.inputs.size() : 0), kernel_.terms.visible_end,
                     1, [&](Value slot) { slots_.set(slot, NAN); });
@@ -105,7 +105,9 @@ class RowPass {
     const Value rest = clamps.load_drives(panel) + abs(offset_);
     either_way([&](bool per_row) {
       if (per_row) begin_own_parameters(rows);
-      clamps.check_size(slots(mode(per_row)), term_size_.get() * largest_input * largest_input, rest);
+      Value bound = term_size_.get() * kernel_.terms.most_uses;
+      for (std::size_t left = kernel_.terms.most_real_inputs; left > 0; --left) bound = bound * largest_input;
+      clamps.check_size(slots(mode(per_row)), bound, rest);
     });
     if (wide_ == nullptr) return solve_phases(panel, rows, program);
     builder_.when(
@@ -123,8 +125,7 @@ class RowPass {
   }
 
   [[nodiscard]] Value wants_moments() const {
-    return with_gradient_ | with_input_gradient_ | call_.has(&bmc_call::means) |
-           call_.has(&bmc_call::correlations);
+    return with_gradient_ | with_input_gradient_ | call_.wants_moments();
   }
 
   void run_forward(Domain domain, Value program) {
@@ -139,10 +140,13 @@ class RowPass {
     builder_.repeat(select(paired_, 0, builder_.integer(1)), 2, 1, [&](Value phase) {
       const Value program = clamped * phase;
       run_forward(Domain::Plain, program);
-      builder_.when(slots_.guard_failed(), [&] { run_forward(Domain::Extended, program); });
+      const Value is_extended = slots_.guard_failed();
+      builder_.when(is_extended, [&] { run_forward(Domain::Extended, program); });
       const Value log_z = slots_.log_z();
+      if (!kernel_.network.forbidden.empty())
+        builder_.leave_if(any(log_z < kLeastLogWeight), BMC_ERROR_FORBIDDEN);
       value.set(value.get() + select(paired_ & (phase == 1), -log_z, log_z));
-      builder_.when(wants_moments(), [&] { programs_.run_reverse(workspace_, program); });
+      builder_.when(wants_moments(), [&] { programs_.run_reverse(workspace_, program, is_extended); });
     });
     add_values(rows, value.get());
     data_.results.write_moments(slots_, call_, rows, clamped, data_.layers, std::nullopt);
@@ -201,7 +205,7 @@ class RowPass {
       wide_->run(call_, program, and_back);
       return slots_.log_z();
     };
-    const ir::Variable largest = builder_.variable(slots_.constant(-2 * kLargestSize));
+    const ir::Variable largest = builder_.variable(slots_.constant(kLogOfNoSlice));
     const ir::Variable sum = builder_.variable(slots_.constant(0));  // of Z / e^largest
     wide_->for_slices(slots_, program, [&] {
       const Value log_z = contract(wants_moments() & !sliced);
@@ -209,9 +213,12 @@ class RowPass {
       sum.set(select(log_z > largest.get(), multiply_add(sum.get(), ratio, 1), sum.get() + ratio));
       largest.set(max(log_z, largest.get()));
     });
+    // Other ranks may have slices that are allowed.
+    builder_.leave_if((sum.get() == 0) & ((program != 0) | !kernel_.shares_slices()), BMC_ERROR_FORBIDDEN);
     add_values(rows, largest.get() + log(sum.get()) - offset_);
     builder_.when(wants_moments(), [&] {
       for (const auto& [array, count] : {std::pair{call_[&bmc_call::means], kernel_.network.unit_count()},
+                                         {call_[&bmc_call::marginals], kernel_.network.state_starts().back()},
                                          {call_[&bmc_call::correlations], kernel_.network.edges.size()}}) {
         const Value row = element(array, rows.first() * count);
         const std::size_t bytes = count * sizeof(double);

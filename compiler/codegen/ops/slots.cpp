@@ -117,6 +117,11 @@ void Slots::flush() const {
   }
 }
 
+void Slots::set_constants() const {
+  for (const auto& [slot, number] : {std::pair{kZeroSlot, 0}, {kOneSlot, 1}, {kMinusOneSlot, -1}})
+    set(slot, number);
+}
+
 void Slots::restart() const {
   for (const Slot slot : {kGuardSlot, kExponentSlot, kEnergySlot, kEnergyErrorSlot}) set(slot, 0);
   set(kMantissaSlot, 1);

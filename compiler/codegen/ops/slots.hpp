@@ -67,6 +67,7 @@ class Slots {
   // Those three collect in registers; this adds what they have collected to the reserved slots.
   void flush() const;
 
+  void set_constants() const;
   // Starts log Z and the guard afresh.
   void restart() const;
   [[nodiscard]] Value guard_failed() const;

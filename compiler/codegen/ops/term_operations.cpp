@@ -39,7 +39,15 @@ void emit_term_operation(Slots& slots, lower::Shape shape, const Operands& opera
       slots.set(first, recoded(slots, slots.term(operands[1]) - sum_of_terms(slots, operands, 2), 2));
       break;
     case Opcode::Weight: slots.set(first, recoded(slots, slots.term(operands[1]), 4)); break;
+    case Opcode::Entry:
     case Opcode::Dot: slots.set(first, dot(slots, operands)); break;
+    case Opcode::Indicator:
+      slots.set(first, select(is_in_state(slots.get(operands[1]), operands[2]), slots.constant(1), 0));
+      break;
+    case Opcode::Product: slots.set(first, slots.get(operands[1]) * slots.get(operands[2])); break;
+    case Opcode::Violation:
+      slots.set(lower::kEnergySlot, select(slots.get(first) != 0, kLogOfZero, slots.get(lower::kEnergySlot)));
+      break;
     case Opcode::Clamp:
       slots.set(first, recoded(slots, dot(slots, operands), 2) +
                            (slots.shares_seeds() ? slots.shared_seeds().get(first) : slots.get(first)));

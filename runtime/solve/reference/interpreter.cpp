@@ -1,7 +1,7 @@
 #include "runtime/solve/reference/interpreter.hpp"
 
 #include <algorithm>
-#include <array>
+
 #include <cmath>
 
 #include "runtime/model/energy_grid.hpp"
@@ -40,10 +40,10 @@ double Interpreter::draw(Clamps clamps, std::size_t count, const Effort& effort,
     const std::size_t size = std::min(batch, count - first);
     const std::vector<std::uint8_t> on =
         draw_states(*slices, question, size, derive_seed(effort.seed, first));
-    const std::array values{network_.off_value(), 1.0};
+
     for (std::size_t draw = 0; draw < size; ++draw) {
       for (UnitId unit = 0; unit < state.size(); ++unit) {
-        if (std::isnan(clamps[unit])) state[unit] = values[on[(unit * size) + draw]];
+        if (std::isnan(clamps[unit])) state[unit] = network_.value_of(unit, on[(unit * size) + draw]);
       }
       consume(state);
     }

@@ -23,8 +23,8 @@ struct Leads {
 };
 
 struct PartialState {
-  double shortfall = 0;  // of its best completion, from the best of all states
-  std::vector<bool> on;  // by step
+  double shortfall = 0;              // of its best completion, from the best of all states
+  std::vector<std::uint8_t> states;  // by step
 };
 
 // The first `sorted` items are in order already, and win ties.
@@ -36,27 +36,43 @@ void keep_least(std::vector<Item>& items, std::size_t sorted, std::size_t count,
   items.resize(std::min(items.size(), count));
 }
 
+// How far each of a unit's states falls short of its best, which is returned. Each lead is over the best of
+// the states before.
+std::uint8_t gaps_from(std::span<const double> leads, std::vector<double>& gaps) {
+  std::uint8_t best = 0;
+  gaps.assign(1, 0);
+  for (const double lead : leads) {
+    if (lead > 0) best = gaps.size();
+    for (double& gap : gaps) gap += std::max(lead, 0.0);
+    gaps.push_back(std::max(-lead, 0.0));
+  }
+  return best;
+}
+
 std::vector<PartialState> best_within_slice(const Query& query, std::size_t count) {
   const Plan& plan = query.plan;
-  std::vector<PartialState> kept{{.on = std::vector<bool>(plan.steps.size())}};
-  Eliminator<Leads>(query).total_and_back([&](std::uint32_t step, const std::vector<double>& leads) {
-    if (query.on_step) query.on_step(0);
-    const std::size_t before = kept.size();
-    const double worst = before < count ? INFINITY : kept.back().shortfall;
-    const bool is_free = std::isnan(query.clamps[plan.steps[step].unit]);
-    for (std::size_t index = 0; index < before; ++index) {
-      std::uint64_t neighbours = 0;
-      for (std::size_t arm = 0; arm < plan.steps[step].width; ++arm) {
-        if (kept[index].on[plan.neighbours(step)[arm]]) neighbours |= std::uint64_t{1} << arm;
-      }
-      kept[index].on[step] = leads[neighbours] > 0;
-      const double shortfall = kept[index].shortfall + std::abs(leads[neighbours]);
-      if (!is_free || shortfall >= worst) continue;
-      kept.push_back({shortfall, kept[index].on});
-      kept.back().on[step].flip();
-    }
-    keep_least(kept, before, count, &PartialState::shortfall);
-  });
+  std::vector<PartialState> kept{{.states = std::vector<std::uint8_t>(plan.steps.size())}};
+  std::vector<double> gaps;
+  const Compensated best =
+      Eliminator<Leads>(query).total_and_back([&](std::uint32_t step, const std::vector<double>& leads) {
+        if (query.on_step) query.on_step(0);
+        const std::size_t before = kept.size();
+        const double worst = before < count ? -kLeastLogWeight : kept.back().shortfall;
+        const std::size_t choices = plan.steps[step].states - 1;
+        for (std::size_t index = 0; index < before; ++index) {
+          const std::size_t entry =
+              entry_in_result(plan, step, [&](std::uint32_t other) { return kept[index].states[other]; });
+          kept[index].states[step] = gaps_from(std::span(leads).subspan(entry * choices, choices), gaps);
+          for (std::size_t state = 0; state < gaps.size(); ++state) {
+            const double shortfall = kept[index].shortfall + gaps[state];
+            if (state == kept[index].states[step] || shortfall >= worst) continue;
+            kept.push_back({shortfall, kept[index].states});
+            kept.back().states[step] = state;
+          }
+        }
+        keep_least(kept, before, count, &PartialState::shortfall);
+      });
+  if (log_of(best) < kLeastLogWeight) kept.clear();
   return kept;
 }
 
@@ -69,8 +85,10 @@ std::vector<StateWithEnergy> lowest_states(const Query& query, std::size_t count
     query.in_slice(slice, [&](const Query& within) {
       for (const PartialState& found : best_within_slice(within, count)) {
         std::vector<double> state(within.clamps.begin(), within.clamps.end());
-        for (std::size_t step = 0; step < found.on.size(); ++step)
-          state[query.plan.steps[step].unit] = found.on[step] ? 1 : query.network.off_value();
+        for (std::size_t step = 0; step < found.states.size(); ++step) {
+          const UnitId unit = query.plan.steps[step].unit;
+          state[unit] = query.network.value_of(unit, found.states[step]);
+        }
         lowest.push_back({query.network.energy(state.data()), std::move(state)});
       }
     });

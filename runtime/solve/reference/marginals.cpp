@@ -7,37 +7,44 @@ namespace bmc {
 Marginals interpret(const Query& query) {
   const Plan& plan = query.plan;
   const Network& network = query.network;
-  const double off_value = network.off_value();
   const auto children = plan.children();
+  const std::vector<std::size_t> starts = network.state_starts();
   Marginals result{.means = {query.clamps.begin(), query.clamps.end()},
-                   .correlations = std::vector<double>(network.edges.size())};
+                   .correlations = std::vector<double>(network.edges.size()),
+                   .marginals = std::vector<double>(starts.back())};
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    if (query.is_clamped(unit) && network.state_counts[unit] > 0)
+      result.marginals[starts[unit] + Network::state_of(query.clamps[unit])] = 1;
+  }
 
   // Each step's distribution over its neighbours, from when its parent is visited until it is.
   std::vector<std::vector<double>> distributions(plan.steps.size(), {1.0});
-  const auto visit = [&](std::uint32_t step, const std::vector<double>& chances_of_on) {
-    const std::vector<double> distribution = std::move(distributions[step]);
-    std::vector<std::pair<ChildIndex, double*>> below;
+  const auto visit = [&](std::uint32_t step, const std::vector<double>& chances) {
+    const Step& own = plan.steps[step];
+    StepWalk walk(plan, step);
     for (const std::uint32_t child : children[step]) {
-      distributions[child].assign(std::size_t{1} << plan.steps[child].width, 0);
-      below.emplace_back(ChildIndex(plan, child), distributions[child].data());
+      distributions[child].assign(static_cast<std::size_t>(plan.entries(child)), 0);
+      walk.add_child(child);
     }
-    double mean = 0;
-    std::vector<double> by_arm(plan.steps[step].width);
-    for (std::uint64_t state = 0; state < distribution.size(); ++state) {
-      const double on = distribution[state] * chances_of_on[state];
-      const double off = distribution[state] - on;
-      const double share = on + (off_value * off);
+    double& mean = result.means[own.unit] = 0;
+    std::vector<double> by_arm(own.width);
+    const std::vector<double> distribution = std::move(distributions[step]);
+    for (std::size_t entry = 0; entry < distribution.size(); ++entry, walk.advance()) {
+      double left = distribution[entry];
+      double share = 0;
+      for (std::uint32_t state = own.states; state-- > 0;) {
+        const double joint = state == 0 ? left : left * chances[(entry * (own.states - 1)) + state - 1];
+        left -= joint;
+        share += joint * network.value_of(own.unit, state);
+        result.marginals[starts[own.unit] + state] += joint;
+        for (std::size_t child = 0; child < children[step].size(); ++child)
+          distributions[children[step][child]][walk.entry(child, state)] += joint;
+      }
       mean += share;
       for (std::size_t arm = 0; arm < by_arm.size(); ++arm)
-        by_arm[arm] += (state >> arm & 1U) != 0 ? share : off_value * share;
-      for (auto& [index, chances] : below) {
-        chances[index.off()] += off;
-        chances[index.off() + 1] += on;
-        index.advance_from(state);
-      }
+        by_arm[arm] += walk.state_of_arm(arm) != 0 ? share : network.off_value() * share;
     }
-    result.means[plan.steps[step].unit] = mean;
-    for (const Adjacency::Link& link : query.adjacency[plan.steps[step].unit]) {
+    for (const Adjacency::Link& link : query.adjacency[own.unit]) {
       const std::uint32_t other = plan.step_of[link.unit];
       if (other != kNone && other > step) result.correlations[link.edge] = by_arm[plan.arm(step, other)];
     }

@@ -47,6 +47,8 @@ double hottest_that_matters(const Query& query) {
     largest = std::max(largest, std::abs(bias.value(query.params)));
   for (const Edge& edge : query.network.edges)
     largest = std::max(largest, std::abs(edge.weight.value(query.params)));
+  for (const Term& term : query.network.terms)
+    largest = std::max(largest, std::abs(term.weight.value(query.params)));
   return largest > 0 ? 1e100 * largest : query.temperature;
 }
 
@@ -60,6 +62,7 @@ Moments exact_moments(const SliceSolver& solver, Query query) {
   const double temperature = query.temperature = std::min(query.temperature, hottest_that_matters(query));
   const Mixture all =
       total_of_slices<Mixtures>(query, [&](const Query& slice) { return solver.mixture(slice); });
+  require_some_state(log_of(all));
   const Spread energy{0 - (temperature * all.mean_exponent.value()),
                       temperature * (temperature * all.exponent_variance)};
   if (!std::isfinite(energy.mean) || !std::isfinite(energy.variance))

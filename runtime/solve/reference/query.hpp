@@ -24,14 +24,17 @@ struct Query {
   std::function<void(std::size_t joint_states)> on_step;
   Job job;
 
-  [[nodiscard]] std::size_t slice_count() const { return std::size_t{1} << sliced.size(); }
+  [[nodiscard]] std::size_t slice_count() const;
+  // Gives each sliced unit its state in that slice. The first one changes fastest.
+  void for_sliced_states(std::size_t slice,
+                         const std::function<void(UnitId, std::uint32_t state)>& visit) const;
 
-  // Asks the query with the sliced units clamped to the bits of `slice`.
+  // Asks the query with the sliced units clamped to their states in `slice`.
   template <typename Ask>
   auto in_slice(std::size_t slice, const Ask& ask) const {
     std::vector<double> values(clamps.begin(), clamps.end());
-    for (std::size_t bit = 0; bit < sliced.size(); ++bit)
-      values[sliced[bit]] = (slice >> bit & 1U) != 0 ? 1 : network.off_value();
+    for_sliced_states(
+        slice, [&](UnitId unit, std::uint32_t state) { values[unit] = network.value_of(unit, state); });
     return ask(Query{network, adjacency, plan, values, params, temperature, memory, {}, on_step, job});
   }
 
@@ -39,9 +42,14 @@ struct Query {
   [[nodiscard]] bool is_clamped(UnitId unit) const { return plan.step_of[unit] == kNone; }
   [[nodiscard]] double scaled(const Weight& weight) const { return weight.value(params) / temperature; }
 
-  // The part of -H/T that no unit of the plan touches.
+  // A potential's part of -H/T in each entry, or kLogOfZero. With `whole`, each term is rounded.
+  [[nodiscard]] std::vector<Compensated> table_of(const Potential& potential, bool whole = false) const;
+  // The product of the literals of units outside the plan.
+  [[nodiscard]] double clamped_part(const Product& product) const;
+
+  // The part of -H/T that no unit of the plan touches, or kLogOfZero.
   [[nodiscard]] Compensated clamped_terms() const;
-  // The sum of the units outside the plan, but for real inputs.
+  // The sum of the two-state units outside the plan.
   [[nodiscard]] double clamped_sum() const;
 };
 
@@ -54,16 +62,21 @@ class LocalField {
  public:
   LocalField(const Query& query, std::uint32_t step);
 
-  [[nodiscard]] Compensated at(std::uint64_t state) const {
-    Compensated field = low_[state & (low_.size() - 1)];
-    return field += high_[state >> low_bits_];
+  // For each state of the neighbours in turn, with the first one fastest.
+  Compensated next() {
+    Compensated field = low_[low_state_];
+    field += high_[high_state_];
+    if (++low_state_ == low_.size()) std::tie(low_state_, high_state_) = std::pair(0, high_state_ + 1);
+    return field;
   }
 
  private:
   // Tables over each half of the neighbours cost next to nothing beside one over all of them.
-  std::uint32_t low_bits_;
+
   std::vector<Compensated> low_;
   std::vector<Compensated> high_;
+  std::size_t low_state_ = 0;
+  std::size_t high_state_ = 0;
 };
 
 }  // namespace bmc

@@ -25,6 +25,18 @@ struct Mixture {
   Spread units;
 };
 
+inline double log_of(const Maximum& entry) {
+  return entry.exponent.high;
+}
+inline double log_of(const Mixture& entry) {
+  return entry.log_weight.high;
+}
+
+// Throws ForbiddenError if the sum over all states is 0.
+inline void require_some_state(double log_weight) {
+  if (log_weight < kLeastLogWeight) throw_if_failed(BMC_ERROR_FORBIDDEN);
+}
+
 // This one interprets the plan. Compiled code takes its place for wide ones.
 class SliceSolver {
  public:
@@ -36,7 +48,7 @@ class SliceSolver {
   [[nodiscard]] virtual Compensated log_z(const Query& query) const;
   [[nodiscard]] virtual Mixture mixture(const Query& query) const;
 
-  // Entry [unit * count + draw] is 1 where a free unit is on.
+  // Entry [unit * count + draw] is a free unit's state.
   [[nodiscard]] virtual std::vector<std::uint8_t> draw(const Query& query, std::size_t count,
                                                        std::uint64_t seed) const;
 

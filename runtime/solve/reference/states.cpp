@@ -48,11 +48,13 @@ Maximum maximum_in_slice(const Query& query, std::vector<double>* wanted) {
   best_state.assign(query.clamps.begin(), query.clamps.end());
   return Eliminator<Arithmetic>(query).total_and_back(
       [&](std::uint32_t step, const std::vector<std::uint8_t>& takes_on) {
-        std::uint64_t state = 0;
-        for (std::size_t arm = 0; arm < plan.steps[step].width; ++arm) {
-          if (best_state[plan.steps[plan.neighbours(step)[arm]].unit] == 1) state |= std::uint64_t{1} << arm;
-        }
-        best_state[plan.steps[step].unit] = takes_on[state] != 0 ? 1 : query.network.off_value();
+        const Step& own = plan.steps[step];
+        const std::size_t entry = entry_in_result(plan, step, [&](std::uint32_t other) {
+          return Network::state_of(best_state[plan.steps[other].unit]);
+        });
+        std::uint32_t state = own.states - 1;
+        while (state > 0 && takes_on[(entry * (own.states - 1)) + state - 1] == 0) --state;
+        best_state[own.unit] = query.network.value_of(own.unit, state);
       });
 }
 
@@ -65,8 +67,10 @@ Maximum trace_back(const SliceSolver& solver, const Query& query, std::vector<do
         query, [&](const Query& slice) { return solver.maximum(slice, kOnGrid, nullptr); },
         [&](std::size_t slice, std::uint8_t better) { best_slice = better != 0 ? slice : best_slice; });
   }
-  return over_slices.value_or(query.in_slice(
+  const Maximum best = over_slices.value_or(query.in_slice(
       best_slice, [&](const Query& within) { return solver.maximum(within, kOnGrid, &best_state); }));
+  require_some_state(log_of(best));
+  return best;
 }
 
 }  // namespace
@@ -83,20 +87,24 @@ Maximum SliceSolver::maximum(const Query& query, bool on_grid, std::vector<doubl
 std::vector<std::uint8_t> SliceSolver::draw(const Query& query, std::size_t count, std::uint64_t seed) const {
   const Plan& plan = query.plan;
   std::vector<std::uint8_t> on(query.network.unit_count() * count);
-  std::vector<std::uint64_t> states(count);
-  Eliminator<LogSums>(query).total_and_back(
-      [&](std::uint32_t step, const std::vector<double>& chances_of_on) {
-        std::ranges::fill(states, 0);
-        for (std::size_t arm = 0; arm < plan.steps[step].width; ++arm) {
-          const std::uint8_t* neighbour = &on[plan.steps[plan.neighbours(step)[arm]].unit * count];
-          for (std::size_t draw = 0; draw < count; ++draw)
-            states[draw] |= std::uint64_t{neighbour[draw]} << arm;
+  std::vector<std::uint64_t> entries(count);
+  const Compensated log_z =
+      Eliminator<LogSums>(query).total_and_back([&](std::uint32_t step, const std::vector<double>& chances) {
+        const std::uint8_t last = plan.steps[step].states - 1;
+        std::ranges::fill(entries, 0);
+        for (std::uint64_t stride = 1; const std::uint32_t other : plan.neighbours(step)) {
+          const std::uint8_t* neighbour = &on[plan.steps[other].unit * count];
+          for (std::size_t draw = 0; draw < count; ++draw) entries[draw] += stride * neighbour[draw];
+          stride *= plan.steps[other].states;
         }
         RandomStream random(derive_seed(seed, step));
         std::uint8_t* own = &on[plan.steps[step].unit * count];
-        for (std::size_t draw = 0; draw < count; ++draw)
-          own[draw] = random.uniform() < chances_of_on[states[draw]] ? 1 : 0;
+        for (std::size_t draw = 0; draw < count; ++draw) {
+          for (std::uint8_t state = 1; state != last + 1; ++state)
+            own[draw] = random.uniform() < chances[(entries[draw] * last) + state - 1] ? state : own[draw];
+        }
       });
+  require_some_state(log_of(log_z));
   return on;
 }
 
@@ -106,9 +114,10 @@ std::vector<std::uint8_t> draw_states(const SliceSolver& solver, const Query& qu
   RandomStream random(seed);
   std::vector<std::size_t> slice_of(count);
   const auto log_z_of = [&](const Query& slice) { return solver.log_z(slice); };
-  total_of_slices<LogSums>(query, log_z_of, [&](std::size_t slice, double chance) {
+  const Compensated log_z = total_of_slices<LogSums>(query, log_z_of, [&](std::size_t slice, double chance) {
     for (std::size_t& chosen : slice_of) chosen = random.uniform() < chance ? slice : chosen;
   });
+  require_some_state(log_of(log_z));
   std::map<std::size_t, std::vector<std::size_t>> draws_of;
   for (std::size_t draw = 0; draw < count; ++draw) draws_of[slice_of[draw]].push_back(draw);
 
@@ -122,8 +131,8 @@ std::vector<std::uint8_t> draw_states(const SliceSolver& solver, const Query& qu
     for (std::size_t index = 0; index < draws.size(); ++index) {
       for (const Step& step : query.plan.steps)
         on[(step.unit * count) + draws[index]] = part[(step.unit * draws.size()) + index];
-      for (std::size_t bit = 0; bit < query.sliced.size(); ++bit)
-        on[(query.sliced[bit] * count) + draws[index]] = slice >> bit & 1U;
+      query.for_sliced_states(
+          slice, [&](UnitId unit, std::uint32_t state) { on[(unit * count) + draws[index]] = state; });
     }
   }
   return on;

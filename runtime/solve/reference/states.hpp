@@ -7,7 +7,7 @@
 
 namespace bmc {
 
-// Exact, independent draws. Entry [unit * count + draw] is 1 where a free unit is on.
+// Exact, independent draws. Entry [unit * count + draw] is a free unit's state.
 std::vector<std::uint8_t> draw_states(const SliceSolver& solver, const Query& query, std::size_t count,
                                       std::uint64_t seed);
 

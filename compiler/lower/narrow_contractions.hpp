@@ -1,0 +1,19 @@
+// Lowers a tree of contractions to operations on slots, so that each lane takes a row of its own.
+#pragma once
+
+#include "compiler/lower/potentials.hpp"
+
+namespace bmc::lower {
+
+// The slots of couplings, and of clamps, as for `lower_contractions`.
+struct StepSlots {
+  std::function<Slot(plan::Index, plan::Index)> coupling;
+  std::function<Slot(UnitId)> clamp;
+};
+
+// Takes slots from `next`, and returns the walks.
+std::vector<std::uint32_t> lower_narrow_contractions(const Network& network, const Plan& plan,
+                                                     const StepSlots& slots, PotentialLowering& potentials,
+                                                     Slot& next, ListBuilder& operations);
+
+}  // namespace bmc::lower

@@ -1,0 +1,216 @@
+#include "compiler/lower/potentials.hpp"
+
+#include <algorithm>
+
+namespace bmc::lower {
+namespace {
+
+constexpr std::size_t kMostPairs = 64;  // in one operation
+
+Shape shape_of(Opcode opcode, std::span<const std::uint32_t> operands) {
+  return {opcode, static_cast<std::uint8_t>(operands.size() / 2)};
+}
+
+}  // namespace
+
+// The products that tables read get their slots first, since exponentials spoil the slots after their own.
+PotentialLowering::PotentialLowering(const Network& network, const Terms& terms, const Plan& plan,
+                                     std::span<const Slot> clamp_slots, Slot& next)
+    : network_(network),
+      terms_(terms),
+      plan_(plan),
+      next_(next),
+      literals_(network, plan, clamp_slots, next, first_operations_),
+      table_of_(plan.potentials.size(), kNone) {
+  std::map<Contents, std::uint32_t> shared;
+  for (std::size_t index = 0; index < plan.potentials.size(); ++index) {
+    const Potential& potential = plan.potentials[index];
+    if (potential.units.empty()) continue;
+    Contents contents = contents_of(potential);
+    table_of_[index] =
+        may_share(potential) ? shared.try_emplace(contents, tables_.size()).first->second : tables_.size();
+    if (table_of_[index] == tables_.size()) tables_.push_back({std::move(contents)});
+    ++tables_[table_of_[index]].uses;
+  }
+}
+
+bool PotentialLowering::is_table(std::size_t potential) const {
+  const std::uint32_t step = plan_.potential_steps[potential];
+  return step != kNone && plan_.steps[step].kind == Step::Kind::Table;
+}
+
+// Marginals and the derivatives by inputs need a potential's own probabilities.
+bool PotentialLowering::may_share(const Potential& potential) const {
+  const auto is_bare_input = [&](Literal literal) {
+    return literal.bare() && is_input(network_.roles[literal.unit]);
+  };
+  return potential.units.size() > 1 && std::ranges::all_of(potential.terms, [&](std::uint32_t index) {
+           const auto& [literals, weight] = network_.terms[index];
+           return (weight.fixed() || weight.parameter < network_.tied_names.size()) &&
+                  std::ranges::none_of(literals, is_bare_input);
+         });
+}
+
+PotentialLowering::Contents PotentialLowering::contents_of(const Potential& potential) {
+  Contents contents{static_cast<std::uint32_t>(potential.entries(network_))};
+  const auto add = [&](std::vector<Link>& links, const Product& product, std::uint32_t term) {
+    const Slot clamped = literals_.product(product);
+    if (!is_table(&potential - plan_.potentials.data())) return links.push_back({0, term, clamped});
+    potential.for_entries(network_, product, [&](std::size_t entry, double sign) {
+      links.push_back({static_cast<std::uint32_t>(entry), term, literals_.with_sign(clamped, sign)});
+    });
+  };
+  for (const std::uint32_t term : potential.terms)
+    add(contents.links, network_.terms[term].literals, terms_.weight_of[term]);
+  for (const std::uint32_t index : potential.forbidden)
+    add(contents.exclusions, network_.forbidden[index], kNone);
+  std::ranges::sort(contents.links);
+  return contents;
+}
+
+void PotentialLowering::add_field_links(std::uint32_t step, std::vector<std::uint32_t>& links) {
+  if (plan_.steps[step].kind == Step::Kind::Table) return;
+  for (const Potential& potential : plan_.potentials_at(step)) {
+    for (const Link& link : tables_[table_of_[&potential - plan_.potentials.data()]].contents.links)
+      links.insert(links.end(), {link.term, link.slot});
+  }
+}
+
+// The operands of operations that add up so many products, with the parts of a long sum first. A part comes
+// back as a pair with `one`.
+std::vector<PotentialLowering::Words> PotentialLowering::split_sum(Slot destination, Words pairs,
+                                                                   std::uint32_t one) {
+  std::vector<Words> sums;
+  auto first = std::size_t{0};
+  for (; pairs.size() - first > 2 * kMostPairs; first += 2 * kMostPairs) {
+    std::ranges::copy(std::span(pairs).subspan(first, 2 * kMostPairs),
+                      std::back_inserter(sums.emplace_back(1, next_)));
+    pairs.insert(pairs.end(), {one, next_++});
+  }
+  std::ranges::copy(std::span(pairs).subspan(first), std::back_inserter(sums.emplace_back(1, destination)));
+  return sums;
+}
+
+void PotentialLowering::fill(const Table& table, ListBuilder& operations) {
+  const auto& [entries, links, exclusions] = table.contents;
+  const bool is_seed =
+      std::ranges::all_of(links, [](const Link& link) { return link.slot <= kMinusOneSlot; });
+  auto link = links.begin();
+  for (std::uint32_t entry = 0; entry < entries; ++entry) {
+    Words pairs;
+    for (; link != links.end() && link->entry == entry; ++link)
+      pairs.insert(pairs.end(), {link->term, link->slot});
+    if (pairs.empty()) pairs = {terms_.zero(), kOneSlot};
+    for (const Words& sum : split_sum(table.first + entry, std::move(pairs), terms_.one()))
+      operations.append(shape_of(is_seed ? Opcode::Entry : Opcode::Dot, sum), sum);
+  }
+  operations.append(Opcode::Start, {table.first, is_seed ? 0 : entries, is_seed ? entries : 0, 0});
+  for (const Link& exclusion : exclusions)
+    operations.append(Opcode::Exclude, {table.first + exclusion.entry, 1, 1, exclusion.slot, 0});
+}
+
+TensorSlots PotentialLowering::table(std::uint32_t potential, ListBuilder& operations) {
+  Table& table = tables_[table_of_[potential]];
+  --table.uses;
+  if (table.first == kNone) {
+    table.first = next_;
+    next_ += 2 * table.contents.entries;
+    fill(table, operations);
+  }
+  return {table.first, table.contents.entries};
+}
+
+void PotentialLowering::lower_constant(ListBuilder& operations) {
+  for (const Potential& constant : plan_.potentials_at(kNone)) {
+    std::map<Slot, Words> by_first_factor;
+    for (const std::uint32_t term : constant.terms) {
+      const auto [first, second] = literals_.factors(network_.terms[term].literals);
+      Words& links = by_first_factor[first];
+      links.insert(links.end(), {terms_.weight_of[term], second});
+    }
+    for (auto& [first, links] : by_first_factor) {
+      for (const Words& sum : split_sum(first, std::move(links), terms_.one()))
+        operations.append(shape_of(sum[0] == first ? Opcode::Energy : Opcode::Dot, sum), sum);
+    }
+    for (const std::uint32_t index : constant.forbidden)
+      operations.append(Opcode::Violation, {literals_.product(network_.forbidden[index])});
+  }
+}
+
+Slot PotentialLowering::moment_of(Words pairs) {
+  if (pairs.size() == 2 && pairs[1] == kOneSlot) return pairs[0];
+  const Slot destination = next_++;
+  std::vector<Words> sums = split_sum(destination, std::move(pairs), kOneSlot);
+  for (; !sums.empty(); sums.pop_back())
+    first_operations_.append(shape_of(Opcode::Moment, sums.back()), sums.back());
+  return destination;
+}
+
+void PotentialLowering::locate_term_moments(Program& program) {
+  std::vector<Words> pairs(terms_.count - terms_.first_further);
+  const auto add = [&](std::uint32_t term, Slot first, Slot second) {
+    Words& own = pairs[term - terms_.first_further];
+    own.insert(own.end(), {first, second});
+  };
+  std::vector<bool> counted(tables_.size());
+  for (std::size_t index = 0; index < plan_.potentials.size(); ++index) {
+    const Potential& potential = plan_.potentials[index];
+    if (potential.units.empty()) {
+      for (const std::uint32_t term : potential.terms) {
+        const auto [first, second] = literals_.factors(network_.terms[term].literals);
+        add(terms_.weight_of[term], first, second);
+      }
+    } else if (!counted[table_of_[index]]) {
+      counted[table_of_[index]] = true;
+      const Table& table = tables_[table_of_[index]];
+      const Slot first =
+          is_table(index) ? table.first + table.contents.entries : program.means[potential.units[0]];
+      for (const Link& link : table.contents.links) add(link.term, first + link.entry, link.slot);
+    }
+  }
+  for (const std::uint32_t term : terms_.fixed) {
+    if (term >= terms_.first_further) pairs[term - terms_.first_further] = {kZeroSlot, kOneSlot};
+  }
+  for (Words& own : pairs) {
+    if (own.size() > 2) own = {moment_of(std::move(own)), kOneSlot};
+    program.moments.insert(program.moments.end(), own.begin(), own.end());
+  }
+}
+
+PotentialLowering::Words PotentialLowering::rest_of_term(const Program& program, std::uint32_t potential,
+                                                         Terms::InputUse use) {
+  Product rest = network_.terms[use.term].literals;
+  std::erase(rest, Literal{use.input});
+  const Slot clamped = literals_.product(rest);
+  const Potential& own = plan_.potentials[potential];
+  if (own.units.empty() || own.units == std::vector{use.input}) return {clamped, kOneSlot};
+  if (!is_table(potential)) return {program.means[own.units[0]], clamped};
+  const Table& table = tables_[table_of_[potential]];
+  Words pairs;
+  own.for_entries(network_, rest, [&](std::size_t entry, double sign) {
+    pairs.push_back(table.first + table.contents.entries + entry);
+    pairs.push_back(literals_.with_sign(clamped, sign));
+  });
+  return pairs;
+}
+
+OperationList PotentialLowering::locate_results(Program& program) && {
+  std::vector<std::uint32_t> potential_of(network_.terms.size());
+  for (std::uint32_t index = 0; index < plan_.potentials.size(); ++index) {
+    const Potential& potential = plan_.potentials[index];
+    for (const std::uint32_t term : potential.terms) potential_of[term] = index;
+    if (potential.units.size() == 1 && network_.is_categorical(potential.units[0]))
+      program.means[potential.units[0]] =
+          tables_[table_of_[index]].first + tables_[table_of_[index]].contents.entries;
+  }
+  for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
+    if (network_.is_categorical(unit) && plan_.step_of[unit] == kNone)
+      program.means[unit] = literals_.of({unit, 0});
+  }
+  locate_term_moments(program);
+  for (const Terms::InputUse use : terms_.input_uses)
+    program.input_moments.push_back(moment_of(rest_of_term(program, potential_of[use.term], use)));
+  return std::move(first_operations_).finish();
+}
+
+}  // namespace bmc::lower
