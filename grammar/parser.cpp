@@ -43,9 +43,10 @@ std::string_view word_before(std::string_view text, std::size_t offset) {
     const auto begin = static_cast<std::size_t>(first.data() - text.data());
     const Span start{begin, begin + first.size()};
     if (first == "else") fail(start, "'else' must follow the '}}' of an 'if', and go on with '{{' or 'if'");
-    std::string hint = suggestion(first, kKeywords);
-    if (hint.empty() && first != "forbid") hint = suggestion(first, std::array{std::string_view("forbid")});
-    if (!hint.empty()) fail(start, "unknown statement '{}'{}", first, hint);
+    std::vector<std::string_view> words(kKeywords.begin(), kKeywords.end());
+    if (first != "forbid") words.emplace_back("forbid");
+    if (const std::string hint = suggestion(first, words); !hint.empty())
+      fail(start, "unknown statement '{}'{}", first, hint);
   }
   fail(span, "expected {}, but found '{}'{}", expected, found,
        word.size() > 3 ? suggestion(word, kKeywords) : "");

@@ -70,7 +70,7 @@ void infer(const Options& options, const Console& console) {
       bmc::infer(network, clamps, options.engine, sema::read_pairs(options.pairs, model), options.moments);
   save_outputs({{options.partition_file, formats::partition_result(result.log_z)},
                 {options.marginal_file,
-                 options.marginal_file.empty() ? "" : formats::marginal_result(network, result.means)}},
+                 options.marginal_file.empty() ? "" : formats::marginal_result(network, result.marginals)}},
                options);
 
   console.end_progress();

@@ -66,6 +66,39 @@ class Writer {
     return terms.size() == 1 ? terms[0] + " / T" : fmt::format("({}) / T", fmt::join(terms, " + "));
   }
 
+  [[nodiscard]] std::string literals(const Product& product, std::string_view between) const {
+    std::vector<std::string> all;
+    for (const Literal literal : product)
+      all.push_back(name(literal.unit) + (literal.bare() ? "" : fmt::format(":{}", literal.state)));
+    return fmt::to_string(fmt::join(all, between));
+  }
+
+  // Adds each term of the potential as its weight times its literals, but for that of `left_out`.
+  void add_terms(const Potential& potential, std::vector<std::string>& sum, UnitId left_out = kNone) const {
+    for (const std::uint32_t index : potential.terms) {
+      Product product = network_.terms[index].literals;
+      const std::string weight =
+          fmt::format("{}({})", product.size() == 1 ? 'b' : 'w', literals(product, ", "));
+      std::erase_if(product, [&](Literal literal) { return literal.unit == left_out; });
+      sum.push_back(fmt::format("{} {}", weight, literals(product, " ")));
+    }
+  }
+
+  [[nodiscard]] std::string zeros(const Potential& potential) const {
+    std::vector<std::string> all;
+    for (const std::uint32_t index : potential.forbidden)
+      all.push_back(literals(network_.forbidden[index], " "));
+    return all.empty() ? "" : fmt::format(", or -inf where {} is 1", fmt::join(all, " or "));
+  }
+
+  // Or nothing, if the potential is no table that counts.
+  [[nodiscard]] std::string table_name(const Potential& potential) const {
+    if (potential.units.empty() || potential.is_field() ||
+        (potential.terms.empty() && potential.forbidden.empty()))
+      return "";
+    return fmt::format("f({})", names(potential.units));
+  }
+
   void write_clamping() {
     std::vector<std::string> constant;
     if (network_.offset != 0) constant.emplace_back("-offset");
@@ -78,11 +111,25 @@ class Writer {
       }
       if (is_clamped(unit)) {
         for (const std::string& part : field) constant.push_back(fmt::format("{} {}", part, name(unit)));
-      } else if (!field.empty()) {
-        line("  {} = {}", term('v', unit, kNone), over_temperature(field));
+        continue;
+      }
+      for (const Potential& potential : plan_.potentials_at(plan_.step_of[unit])) {
+        if (potential.is_field()) add_terms(potential, field, unit);
+      }
+      if (!field.empty()) line("  {} = {}", term('v', unit, kNone), over_temperature(field));
+    }
+    std::string forbidding;
+    for (const Potential& potential : plan_.potentials) {
+      if (potential.units.empty()) {
+        add_terms(potential, constant);
+        forbidding = zeros(potential);
+      } else if (const std::string table = table_name(potential); !table.empty()) {
+        std::vector<std::string> sum;
+        add_terms(potential, sum);
+        line("  {} = {}{}", table, over_temperature(sum), zeros(potential));
       }
     }
-    line("  log Z = {}", over_temperature(constant));
+    line("  log Z = {}{}", over_temperature(constant), forbidding);
   }
 
   void write_rule(std::uint32_t index) {
@@ -113,15 +160,25 @@ class Writer {
     const UnitId unit = plan_.steps[index].unit;
     const std::vector<UnitId> arms = neighbours(index);
     line("\nStep {}: remove {}, joined to {} (table step)", index + 1, name(unit), names(arms));
-    std::string exponent = fmt::format("{} ({}", name(unit), term('v', unit, kNone));
-    for (const UnitId arm : arms) exponent += fmt::format(" + {} {}", term('v', unit, arm), name(arm));
-    exponent += ')';
+    std::vector<std::string> exponent;
+    if (!network_.is_categorical(unit)) {
+      std::string field = term('v', unit, kNone);
+      for (const UnitId arm : arms) {
+        if (!network_.is_categorical(arm)) field += fmt::format(" + {} {}", term('v', unit, arm), name(arm));
+      }
+      exponent.push_back(fmt::format("{} ({})", name(unit), field));
+    }
+    for (const Potential& potential : plan_.potentials_at(index)) {
+      if (std::string table = table_name(potential); !table.empty()) exponent.push_back(std::move(table));
+    }
     for (const std::uint32_t child : children_[index]) {
       if (plan_.steps[child].kind == Step::Kind::Table)
-        exponent += fmt::format(" + t{}({})", child + 1, names(neighbours(child)));
+        exponent.push_back(fmt::format("t{}({})", child + 1, names(neighbours(child))));
     }
+    if (exponent.empty()) exponent.emplace_back("0");
     line("  {} log(sum over {} of exp({}))",
-         arms.empty() ? "log Z +=" : fmt::format("t{}({}) =", index + 1, names(arms)), name(unit), exponent);
+         arms.empty() ? "log Z +=" : fmt::format("t{}({}) =", index + 1, names(arms)), name(unit),
+         fmt::join(exponent, " + "));
   }
 
   const Network& network_;
@@ -138,8 +195,11 @@ std::string notation(const Network& network) {
       "Units are {} or 1. w(a, b) is a weight and b(a) a bias.\n"
       "v(a, b) starts as w(a, b) / T, or 0 where there is no edge; v(a) is the field on a.\n"
       "Each += is the parallel rule. Equation numbers are those of Rüger, Weinberger and Wittchen.\n"
-      "The gradient is one reverse pass over the same steps.\n",
-      network.off_value());
+      "The gradient is one reverse pass over the same steps.\n{}",
+      network.off_value(),
+      network.is_ising() ? ""
+                         : "a:k is 1 where a is in state k, and otherwise 0. f(a, b) is the table of the "
+                           "other terms whose free\nunits are a and b, and of their forbidden products.\n");
 }
 
 std::string formulas(const Network& network, const plan::Phase& phase) {

@@ -2,6 +2,7 @@
 #include <iterator>
 #include <sstream>
 
+#include "compiler/front/formats/formats.hpp"
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
 #include "support/command.hpp"
@@ -46,6 +47,81 @@ TEST_CASE("a round trip through each format keeps every state's energy") {
   }
 }
 
+TEST_CASE("a round trip through UAI keeps every state's weight in any network") {
+  Random random(1);
+  for (int round = 0; round < 100; ++round) {
+    const Network network = random_general_network(random, 6);
+    if (std::ranges::count(network.roles, Role::RealInput) > 0) continue;
+    const std::string text = formats::write_model(network, formats::Format::Uai).text;
+    const Network again = formats::read_model({"a.uai", text}, formats::Format::Uai).network;
+    CAPTURE(text);
+    REQUIRE(again.state_counts == network.state_counts);
+    REQUIRE(std::ranges::all_of(again.parameters, &Parameter::given));
+    for (int draw = 0; draw < 20; ++draw) {
+      std::vector<double> state;
+      std::vector<double> same;
+      for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+        state.push_back(random_value(random, network, unit));
+        same.push_back(Network::state_of(state.back()));
+      }
+      REQUIRE((again.violated(same.data()) == nullptr) == (network.violated(state.data()) == nullptr));
+      if (network.violated(state.data()) == nullptr)
+        REQUIRE_THAT(again.energy(same.data()),
+                     WithinAbs(network.energy(state.data()) / network.temperature, 1e-12));
+    }
+  }
+}
+
+TEST_CASE("UAI factors of any order are merged, and two-state pairs with no zero stay edges") {
+  const Scratch scratch;
+  write_file("a.uai", "BAYES 3 2 3 2 3  2 1 0  2 0 1  2 0 2  6 1 2 3 0 1 6  6 1 1 1 1 1 0.5  4 1 1 1 3");
+  const Network network = converted("a.uai");
+  CHECK(network.parameter_names() ==
+        std::vector<std::string>{"x0--x2", "x0:0--x1:1", "x0:1--x1:0", "x0:1--x1:2"});
+  CHECK_THAT(network.values, near({std::log(3), std::log(3), std::log(2), std::log(3)}));
+  CHECK(network.forbidden == std::vector<Product>{{{0, 1}, {1, 1}}});
+
+  write_file("a.evid", "1 1 2");
+  bmc_json({"infer", "a.uai", "--evidence", "a.evid", "--pr", "a.PR", "--mar", "a.MAR"});
+  CHECK_THAT(numbers_after_title("a.PR"), near({std::log10(14)}));
+  CHECK_THAT(numbers_after_title("a.MAR"),
+             near({3, 2, 2 / 14.0, 12 / 14.0, 3, 0, 0, 1, 2, 4 / 14.0, 10 / 14.0}));
+}
+
+TEST_CASE("asia.csv is the distribution of asia.bm") {
+  const Network network = parse(read_file(source_path("examples/asia.bm")));
+  std::istringstream lines(read_file(source_path("examples/asia.csv")));
+  std::string cell;
+  std::getline(lines, cell);
+  for (int row = 0; row < 128; ++row) {
+    std::vector<double> state;
+    while (state.size() < 7 && std::getline(lines, cell, ',')) state.push_back(cell == "yes" ? 1 : 0);
+    std::getline(lines, cell);
+    double chance = 0;
+    state.push_back(0);
+    for (const double either : {0, 1}) {
+      state.back() = either;
+      if (network.violated(state.data()) == nullptr) chance += std::exp(-network.energy(state.data()));
+    }
+    REQUIRE_THAT(chance / std::stod(cell), WithinAbs(1, 1e-12));
+  }
+}
+
+TEST_CASE("explain shows tables, categorical units and forbidden products") {
+  const Scratch scratch;
+  write_file("net.bm",
+             "input x; output a, b, c of 3; a -- c:2; x -- a -- b; x:1 -- b; forbid c:0 -- b:1 -- x:0; bias "
+             "c = 0 fixed");
+  const std::string formulas = bmc({"explain", "net.bm"}).out;
+  CHECK_THAT(formulas, contains("v(b) = (b(b) + w(x:1, b) x:1) / T\n"));
+  CHECK_THAT(formulas, contains("f(a, b) = w(x, a, b) x a b / T\n"));
+  CHECK_THAT(formulas, contains("f(b, c) = 0, or -inf where x:0 b:1 c:0 is 1\n"));
+  CHECK_THAT(formulas, contains(" + f(a, c)") || contains("(f(a, c)"));
+  const std::string dot = bmc({"explain", "net.bm", "--dot"}).out;
+  CHECK_THAT(dot,
+             contains("c\\n3 states") && contains("1 forbidden") && contains("n1 -- n3 [label=\"1 term"));
+}
+
 TEST_CASE("each format's signs and orders are its own") {
   const Scratch scratch;
   // States count up with the first unit changing fastest.
@@ -75,9 +151,16 @@ TEST_CASE("what a format or a Boltzmann machine cannot hold is refused by name")
   const Scratch scratch;
   const auto [file, text, target,
               cause] = GENERATE(table<std::string, std::string, std::string, std::string>({
-      {"a.uai", "MARKOV 2 2 3", "b.bm", "a.uai:1:12: error: variable 1 has 3 states"},
-      {"a.uai", "MARKOV 3 2 2 2 2 1 0 3 0 1 2", "b.bm", "factor 1 has 3 variables"},
-      {"a.uai", "MARKOV 1 2 1 1 0 2 0 1", "b.bm", "factor 0 has the entry 0"},
+      {"a.uai", "MARKOV 2 2 256", "b.bm", "a.uai:1:12: error: expected a number of states from 1 to 255"},
+      {"a.uai", "MARKOV 3 2 2 2 1 3 0 1 0", "b.bm", "factor 0 names variable 0 twice"},
+      {"a.uai", "MARKOV 2 2 3 1 2 0 1 4", "b.bm", "expected 6, the size of factor 0"},
+      {"a.uai", "MARKOV 1 2 1 1 0 2 -1 1", "b.bm", "factor 0 has the entry -1"},
+      {"a.uai", "MARKOV 1 2 1 0 1 0", "b.bm", "factor 0 is the constant 0"},
+      {"a.bm", "output a of 3", "b.coo", "the format coo cannot hold 'a', a unit with 3 states"},
+      {"a.bm", "output s[3]; s -- s -- s", "b.json", "cannot hold the term s[0]--s[1]--s[2]"},
+      {"a.bm", "output s[2]; forbid s:1 -- s:1", "b.qubo",
+       "cannot hold the forbidden product s[0]:1--s[1]:1"},
+      {"a.bm", "output s[4] of 200; s:1 -- s:1 -- s:1 -- s:1", "b.uai", "passes the limit of 5x10^7 entries"},
       {"a.uai", "MARKOV 1 2 1 1 5", "b.bm", "expected a variable from 0 to 0, but found '5'"},
       {"a.uai", "MARKOV 1 2 1 1 0 2 1", "b.bm", "but the file ends here"},
       {"a.uai", "MARKOV 99999999999", "b.bm", "from 1 to 10000000"},
@@ -134,7 +217,8 @@ TEST_CASE("evidence in either form clamps units, and results are written as UAI 
 TEST_CASE("the UAI models give their published answers", "[.public]") {
   const Scratch scratch;
   const std::string name = GENERATE("DBN_11", "DBN_14", "Grids_11", "Grids_12", "Grids_15", "Grids_18",
-                                    "Segmentation_11", "Segmentation_13");
+                                    "Segmentation_11", "Segmentation_13", "Promedus_11", "Promedus_24",
+                                    "Pedigree_11", "CSP_12", "ObjectDetection_11", "Alchemy_11");
   const std::string model = public_data("uai/" + name + ".uai");
   CAPTURE(name);
   bmc_json({"infer", model, "--evidence", model + ".evid", "--pr", "a.PR", "--mar", "a.MAR", "--max-memory",

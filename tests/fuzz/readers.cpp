@@ -36,7 +36,8 @@ void require_saved_whole(const Network& network) {
 template <Format kFormat>
 void read_model(std::string_view text) {
   const Network network = formats::read_model({"fuzz", text}, kFormat).network;
-  if (network.unit_count() + network.edges.size() > 1000) return;
+  if (network.unit_count() + network.edges.size() + network.terms.size() + network.forbidden.size() > 1000)
+    return;
   require_saved_whole(network);
   const std::string written = formats::write_model(network, kFormat).text;
   try {
@@ -47,7 +48,7 @@ void read_model(std::string_view text) {
 }
 
 void read_evidence(std::string_view text) {
-  static const Network network = sema::elaborate({"net", "units binary; output x[5]"}).network;
+  static const Network network = sema::elaborate({"net", "input real r; output x[4], c of 3"}).network;
   std::vector<double> clamps(network.unit_count(), NAN);
   formats::read_evidence({"fuzz", text}, network, clamps);
 }

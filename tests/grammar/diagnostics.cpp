@@ -123,6 +123,7 @@ TEST_CASE("each mistake in the forms of format 2 is named, at its place") {
       {"forbid x -- a:1", "2:1: error: 'x' is real, so it has no states to forbid"},
       {"forbid a -- b", "2:1: error: bipolar units are never 0, so this forbids every state"},
       {"forbid a:1 = 2", "2:12: error: expected the end of the statement"},
+      {"forbit a:1", "2:1: error: unknown statement 'forbit'; did you mean 'forbid'?"},
       {"a -- b += 1", "2:8: error: '+=' adds only to what is fixed, so write 'fixed'"},
       {"a -- b += m[0][0]", "2:8: error: '+=' adds only constants"},
       {"a -- b = 1; a -- b += 1 fixed", "2:13: error: the edge a--b is trainable, and '+='"},

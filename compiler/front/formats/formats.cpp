@@ -15,6 +15,7 @@
 #include "runtime/model/spelling.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
+#include "runtime/support/text.hpp"
 
 namespace bmc::formats {
 namespace {
@@ -85,18 +86,37 @@ void merge_repeats(std::vector<Edge>& edges) {
 Network network_of(Quadratic read, const std::string& name) {
   Network units{.name = name, .coding = read.coding, .offset = read.offset};
   units.origin.text_labels = std::move(read.text_labels);
-  for (std::string& label : read.names) units.declare(std::move(label), {}, Role::Output);
+  read.state_counts.resize(read.names.size(), 2);
+  for (UnitId unit = 0; unit < read.names.size(); ++unit)
+    units.declare(std::move(read.names[unit]), {}, Role::Output, read.state_counts[unit]);
   merge_repeats(read.edges);
   NetworkBuilder builder(std::move(units), read.edges.size());
   const auto term = [](double value) { return value == 0 ? Weight{} : NetworkBuilder::trainable(value); };
   for (const Edge& edge : read.edges) builder.add_edge(edge.a, edge.b, term(edge.weight.coefficient));
   for (UnitId unit = 0; unit < read.names.size(); ++unit) builder.set_bias(unit, term(read.biases[unit]));
+  for (Term& other : read.terms) builder.add_term(std::move(other.literals), term(other.weight.coefficient));
+  for (Product& product : read.forbidden) builder.forbid(std::move(product));
   Network network = std::move(builder).build();
   if (!std::isfinite(network.offset) ||
       !std::ranges::all_of(network.values, [](double value) { return std::isfinite(value); })) {
     syntax::fail({}, "repeated terms add up to more than a double can hold");
   }
   return network;
+}
+
+void require_ising(const Network& network, Format format) {
+  const auto refuse = [&](const std::string& what) {
+    throw InputError(fmt::format("the format {} cannot hold {}; a .bm or .uai file can",
+                                 kFormatNames[static_cast<std::size_t>(format)], what));
+  };
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    if (network.is_categorical(unit))
+      refuse(fmt::format("'{}', a unit with {}", network.unit_name(unit),
+                         counted(network.state_counts[unit], "state")));
+  }
+  if (!network.terms.empty()) refuse("the term " + network.product_name(network.terms[0].literals));
+  if (!network.forbidden.empty())
+    refuse("the forbidden product " + network.product_name(network.forbidden[0]));
 }
 
 Quadratic quadratic_of(const Network& network) {
@@ -151,10 +171,12 @@ sema::Model read_model(const syntax::Source& source, Format format, std::optiona
 
 Export write_model(const Network& network, Format format) {
   if (format == Format::Bm) return {network_source(network)};
+  if (format != Format::Uai) require_ising(network, format);
   const Quadratic model =
       format == Format::Qubo ? in_binary_units(quadratic_of(network)) : quadratic_of(network);
-  constexpr std::array kWriters{&write_uai, &write_coo, &write_bqm, &write_maxcut, &write_qubo};
-  Export result{kWriters.at(static_cast<std::size_t>(format) - 1)(model)};
+  constexpr std::array kWriters{&write_coo, &write_bqm, &write_maxcut, &write_qubo};
+  Export result{format == Format::Uai ? write_uai(model, network)
+                                      : kWriters.at(static_cast<std::size_t>(format) - 2)(model)};
   const std::vector<std::size_t> labels = coo_labels(model);
   for (std::size_t unit = 0; unit < model.names.size() && format != Format::Bqm; ++unit) {
     const std::string number =

@@ -38,6 +38,6 @@ std::vector<std::string> read_evidence(const syntax::Source& source, const Netwo
 
 // UAI result files.
 std::string partition_result(double log_z);
-std::string marginal_result(const Network& network, const std::vector<double>& means);
+std::string marginal_result(const Network& network, const std::vector<double>& marginals);  // by state_starts
 
 }  // namespace bmc::formats

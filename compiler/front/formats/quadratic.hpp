@@ -17,6 +17,11 @@ struct Quadratic {
   std::vector<Edge> edges;               // with fixed weights; when read, in any order, and repeats add
   std::vector<std::string> text_labels;  // as in Origin
 
+  // Empty unless a UAI file was read. A term with a weight of 0 stands for no term.
+  std::vector<std::uint8_t> state_counts;
+  std::vector<Term> terms;
+  std::vector<Product> forbidden;
+
   void add_unit(std::string name) {
     names.push_back(std::move(name));
     biases.push_back(0);
@@ -36,7 +41,8 @@ Quadratic read_bqm(std::string_view text);
 Quadratic read_maxcut(std::string_view text);
 Quadratic read_qubo(std::string_view text);
 
-std::string write_uai(const Quadratic& model);
+// `model` holds the network's edges, two-state biases and offset.
+std::string write_uai(const Quadratic& model, const Network& network);
 std::string write_coo(const Quadratic& model);
 std::string write_bqm(const Quadratic& model);
 std::string write_maxcut(const Quadratic& model);

@@ -20,7 +20,7 @@ class Words {
   }
 
   bool more_on_line() {
-    at_ = std::min(text_.find_first_not_of(" \t", at_), text_.size());
+    while (at_ < text_.size() && (text_[at_] == ' ' || text_[at_] == '\t')) ++at_;
     if (text_.substr(at_).starts_with('#')) take_comment();
     return at_ < text_.size() && text_[at_] != '\n' && text_[at_] != '\r';
   }
@@ -30,8 +30,9 @@ class Words {
       syntax::fail({at_, at_}, "expected {}, but the {} ends here", what,
                    at_ == text_.size() ? "file" : "line");
     }
-    last = {at_, std::min(text_.find_first_of(" \t\r\n#", at_), text_.size())};
-    at_ = last.end;
+    last.begin = at_;
+    while (at_ < text_.size() && !ends_word(text_[at_])) ++at_;
+    last.end = at_;
     return text_.substr(last.begin, last.end - last.begin);
   }
 
@@ -82,6 +83,10 @@ class Words {
   std::vector<syntax::Span> comments;
 
  private:
+  static bool ends_word(char byte) {
+    return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n' || byte == '#';
+  }
+
   void take_comment() {
     const std::size_t start = std::exchange(at_, std::min(text_.find_first_of("\r\n", at_), text_.size()));
     comments.push_back({start, at_});

@@ -45,23 +45,14 @@ bool contradicts_the_coding(const Spelling* own) {
   return read_number(own->off()) == 1 || on == 0 || on == -1;
 }
 
-// A spelling comes first. Where the spellings are numbers, no other number is taken for a state's own.
 double clamp_state(const syntax::Expression& value, UnitId unit, const Model& model) {
   const Network& network = model.network;
-  const std::optional<std::string> text = literal_of(value);
-  if (const Spelling* own = own_spelling(network, unit); own != nullptr && text) {
-    const std::vector<std::string>& labels = own->labels;
-    auto found = std::ranges::find(labels, *text);
-    if (found == labels.end()) {
-      found = std::ranges::find_if(
-          labels, [&](const std::string& label) { return spells(*text, read_number(*text), label); });
-    }
-    if (found != labels.end()) return static_cast<double>(found - labels.begin());
-    const bool is_word = value.postfix.front().kind == syntax::Token::Kind::Name;
-    const auto is_number = [](const std::string& label) { return read_number(label).has_value(); };
-    if (is_word ? model.scope.find(*text) == nullptr : std::ranges::any_of(labels, is_number)) {
+  const Spelling* own = own_spelling(network, unit);
+  if (const std::optional<std::string> text = literal_of(value); own != nullptr && text) {
+    if (const std::optional<std::uint32_t> state = read_category(*text, network, unit)) return *state;
+    if (model.scope.find(*text) == nullptr) {
       fail(value.span, "'{}' has no state '{}'; it takes {}", network.unit_name(unit), *text,
-           listed(labels, [](const std::string& label) { return "'" + label + "'"; }));
+           listed(own->labels, [](const std::string& label) { return "'" + label + "'"; }));
     }
   }
   const double number = evaluate_number(value, model.scope);
