@@ -8,8 +8,8 @@ namespace bmc::layer {
 
 class Block {
  public:
-  // With `untied`, each row gets its terms in place of its parameters, and may lack units. Both must outlive
-  // the block.
+  // With `untied`, each row gets its terms in place of its parameters, and may lack units. Its inputs and
+  // outputs are then those of the untied network. Both must outlive the block.
   Block(const Network& network, const Untied* untied);
 
   // How many rows with their own parameters fit in the cache.
@@ -23,11 +23,15 @@ class Block {
     return std::span(lacking_).subspan(starts_[row], starts_[row + 1] - starts_[row]);
   }
 
-  [[nodiscard]] std::size_t inputs_in(UnitRange units) const {
-    return inputs_before_[units.end] - inputs_before_[units.first];
+  // The base-2 logarithm of how many joint states the units of one role have among these.
+  [[nodiscard]] double bits_in(UnitRange units, Role role) const {
+    const auto index = static_cast<std::size_t>(role);
+    return bits_before_[units.end][index] - bits_before_[units.first][index];
   }
-  [[nodiscard]] std::size_t outputs_in(UnitRange units) const {
-    return outputs_before_[units.end] - outputs_before_[units.first];
+
+  // Gives the units their first states.
+  void turn_off(UnitRange units, double* state) const {
+    std::copy(off_.data() + units.first, off_.data() + units.end, state + units.first);
   }
 
   const std::vector<UnitId> input_units;
@@ -42,11 +46,17 @@ class Block {
 
  private:
   void remove_units(std::size_t row, std::span<const double> mask);
+  void add_gates(std::size_t count);
 
   const Network& network_;
   const Untied* untied_;
   std::vector<std::uint32_t> inputs_before_{0};  // for each unit, and one more
   std::vector<std::uint32_t> outputs_before_{0};
+  std::vector<std::array<double, 4>> bits_before_{{}};  // and for each role
+  std::vector<double> off_;                             // for each unit
+  std::vector<double> off_inputs_;
+  std::vector<double> off_outputs_;
+  std::vector<UnitId> masked_outputs_ = network_.outputs();
   std::vector<double> tied_params_;
   std::vector<double> mask_;
   std::vector<double> has_unit_;  // for one row whose mask covers only the outputs

@@ -1,5 +1,5 @@
 // A network as a layer of a neural network: exact answers for rows that lie in another library's arrays. A
-// row with a bad value gets NaN, since a compiled graph has no way to raise an error.
+// row with a bad value or no allowed state gets NaN, since a compiled graph has no way to raise an error.
 #pragma once
 
 #include <array>

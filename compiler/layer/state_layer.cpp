@@ -10,6 +10,7 @@
 #include "runtime/parallel/pool.hpp"
 #include "runtime/solve/reference/lane_states.hpp"
 #include "runtime/solve/reference/states.hpp"
+#include "runtime/support/error.hpp"
 
 namespace bmc::layer {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 // In joint states and terms, of which a core does about a billion in a second.
 constexpr double kTaskWork = 1e5;
 constexpr double kLongWork = 3e7;
+constexpr double kInterpreterSlowness = 50;
 
 struct Scratch {
   Block block;
@@ -36,14 +38,17 @@ class StateLayer final : public Layer {
                         options)) {
     const Plan& plan = slicing().plan;
     const double bytes = plan.work() * sizeof(double) * kPassRows * tbb::this_task_arena::max_concurrency();
-    if (slicing().units.empty() && plan.width() <= kWidestLaneTable &&
-        bytes <= strategy_.planning.tables.memory)
+    fits_every_thread_ = slicing().units.empty() && plan.width_in_bits() <= kWidestLaneTable &&
+                         bytes <= strategy_.planning.tables.memory;
+    if (fits_every_thread_ && network.is_ising())
       lanes_.emplace(untied_.network(), untied_.adjacency(), plan);
-    row_work_ = plan.work() + static_cast<double>(network.edges.size() + network.unit_count() + 1);
+    row_work_ = plan.work() +
+                static_cast<double>(network.edges.size() + network.terms.size() + network.unit_count() + 1);
+    if (!lanes_) row_work_ *= kInterpreterSlowness;
   }
 
   [[nodiscard]] bool takes_long(std::size_t rows) const override {
-    return !lanes_ || row_work_ * static_cast<double>(std::max(rows, kPassRows)) > kLongWork;
+    return !fits_every_thread_ || row_work_ * static_cast<double>(std::max(rows, kPassRows)) > kLongWork;
   }
 
  private:
@@ -63,14 +68,14 @@ class StateLayer final : public Layer {
                    std::min(size, arrays.rows() - first), job);
       }
     };
-    // A row that is too wide for the lanes may take all the memory.
-    if (!lanes_ || !blocks.is_divisible()) return find(blocks);
+    // A row that is wide may take all the memory.
+    if (!fits_every_thread_ || !blocks.is_divisible()) return find(blocks);
     in_default_environment([&] { tbb::parallel_for(blocks, find); });
   }
 
   void find_block(Scratch& scratch, double temperature, const Arrays& arrays, std::size_t first,
                   std::size_t count, const Job& job) const {
-    const std::size_t units = network.unit_count();
+    const std::size_t units = untied_.network().unit_count();
     Block& block = scratch.block;
     block.read(arrays, first, count, false);
     scratch.states.assign(count * units, NAN);
@@ -92,26 +97,34 @@ class StateLayer final : public Layer {
     if (lanes_) {
       find_states_in_lanes(untied_.network(), *lanes_, rows, scratch.tables);
     } else {
-      for (std::size_t row = 0; row < count; ++row) interpret(rows, row, job);
+      for (std::size_t row = 0; row < count; ++row) {
+        if (!std::ranges::binary_search(scratch.bad_rows, row)) interpret(rows, row, job);
+      }
     }
     for (const std::size_t row : scratch.bad_rows) std::fill_n(rows.states + (row * units), units, NAN);
-    arrays.results.write(first, count, rows.states);
+    if (units == network.unit_count()) return arrays.results.write(first, count, rows.states);
+    for (std::size_t row = 0; row < count; ++row)
+      arrays.results.write(first + row, 1, rows.states + (row * units));
   }
 
   // Returns whether every value is one that its unit can take.
   bool try_clamp(const Block& block, std::size_t row, double* state) const {
     const double off = network.off_value();
+    const auto can_take = [&](UnitId unit, double value) {
+      return untied_.network().state_counts[unit] == 2 ? (value == 1) != (value == off)
+                                                       : network.can_take(unit, value);
+    };
     bool valid = true;
     for (std::size_t at = 0, width = block.input_units.size(); !block.inputs.empty() && at < width; ++at) {
       const UnitId unit = block.input_units[at];
       const double value = state[unit] = block.inputs[(row * width) + at];
-      valid &= network.roles[unit] == Role::RealInput ? std::isfinite(value) : (value == 1) != (value == off);
+      valid &= can_take(unit, value);
     }
     for (std::size_t at = 0, width = block.output_units.size(); !block.outputs.empty() && at < width; ++at) {
       const double value = state[block.output_units[at]] = block.outputs[(row * width) + at];
-      valid &= (value == 1) != (value == off) || std::isnan(value);
+      valid &= can_take(block.output_units[at], value) || std::isnan(value);
     }
-    for (const UnitRange units : block.lacking(row)) std::fill(state + units.first, state + units.end, off);
+    for (const UnitRange units : block.lacking(row)) block.turn_off(units, state);
     return valid;
   }
 
@@ -120,7 +133,7 @@ class StateLayer final : public Layer {
     const std::span state(rows.states + (row * untied.unit_count()), untied.unit_count());
     const double* terms = rows.terms + (row * untied.values.size());
     if (!in_range(untied, state, terms, rows.temperature)) return std::fill(state.begin(), state.end(), NAN);
-    // The interpreter sums over both states of a sliced unit, so a clamped one must not count as sliced.
+    // The interpreter sums over all states of a sliced unit, so a clamped one must not count as sliced.
     std::vector<UnitId> sliced = slicing().units;
     std::erase_if(sliced, [&](UnitId unit) { return !std::isnan(state[unit]); });
     const Query query{untied,
@@ -132,19 +145,24 @@ class StateLayer final : public Layer {
                       strategy_.planning.tables.memory,
                       sliced,
                       [&](std::size_t) { job.throw_if_cancelled(); }};
-    if (rows.seeds == nullptr) {
-      std::ranges::copy(ground_state({}, query), state.begin());
-      return;
-    }
-    const std::vector<std::uint8_t> on = draw_states({}, query, 1, rows.seeds[row]);
-    for (UnitId unit = 0; unit < state.size(); ++unit) {
-      if (std::isnan(state[unit])) state[unit] = on[unit] != 0 ? 1 : untied.off_value();
+    try {
+      if (rows.seeds == nullptr) {
+        std::ranges::copy(ground_state({}, query), state.begin());
+        return;
+      }
+      const std::vector<std::uint8_t> drawn = draw_states({}, query, 1, rows.seeds[row]);
+      for (UnitId unit = 0; unit < state.size(); ++unit) {
+        if (std::isnan(state[unit])) state[unit] = untied.value_of(unit, drawn[unit]);
+      }
+    } catch (const ForbiddenError&) {
+      std::ranges::fill(state, NAN);
     }
   }
 
   Untied untied_;
   plan::Strategy strategy_;
   std::optional<LaneProgram> lanes_;
+  bool fits_every_thread_;
   double row_work_;
   Pool<Scratch> scratches_{SIZE_MAX, [this] { return Scratch{Block(network, &untied_)}; }};
 };

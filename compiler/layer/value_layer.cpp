@@ -108,7 +108,7 @@ class Pass {
     scratch.block.read(arrays_, first, count, shared_);
     scratch.values.resize(count);
     scratch.gradient.resize(arrays_.gradient ? (shared_ ? 1 : count) * param_count_ : 0);
-    scratch.input_gradient.resize(arrays_.input_gradient ? count * arrays_.input_gradient.columns : 0);
+    scratch.input_gradient.resize(arrays_.input_gradient ? count * scratch.block.input_units.size() : 0);
     if (try_rows(scratch, first, 0, count, sum)) return;
     for (std::size_t row = 0; row < count; ++row) {
       if (!try_rows(scratch, first, row, 1, sum)) spoil(first + row, sum);
@@ -167,26 +167,29 @@ class Pass {
     add_times(1, both.data(), sum);
   }
 
-  // A unit without terms doubles Z wherever it is free.
+  // A unit without terms multiplies Z by its number of states wherever it is free.
   void undo_mask(Scratch& scratch, std::size_t start, std::size_t count) const {
     const Block& block = scratch.block;
     const auto doublings = [&](UnitRange units) {
-      const std::size_t inputs = arrays_.inputs ? block.inputs_in(units) : 0;
-      const std::size_t outputs = arrays_.outputs ? block.outputs_in(units) : 0;
-      if (quantity_ == Quantity::LogZ) return units.end - units.first - inputs - outputs;
-      return network_.objective == Objective::Joint ? inputs + outputs : outputs;
+      const double inputs = block.bits_in(units, Role::Input);
+      const double outputs = block.bits_in(units, Role::Output);
+      if (quantity_ == Quantity::LogZ)
+        return block.bits_in(units, Role::Hidden) + (arrays_.inputs ? 0 : inputs) +
+               (arrays_.outputs ? 0 : outputs);
+      return (arrays_.outputs ? outputs : 0) +
+             (arrays_.inputs && network_.objective == Objective::Joint ? inputs : 0);
     };
     const std::size_t tied_count = network_.values.size();
     scratch.tied_gradient.resize(arrays_.gradient && untied_->differs() ? count * tied_count : 0);
     for (std::size_t row = 0; row < count; ++row) {
       double* by_term = row_of(scratch.gradient, row, param_count_);
-      std::size_t doubled = 0;
+      double doubled = 0;
       for (const UnitRange units : block.lacking(start + row)) {
         doubled += doublings(units);
         if (by_term != nullptr) untied_->clear(units, by_term);
       }
       double& value = scratch.values[row];
-      value -= std::numbers::ln2 * static_cast<double>(doubled);
+      value -= std::numbers::ln2 * doubled;
       if (quantity_ == Quantity::Loss) value = std::max(value, 0.0);
       if (!scratch.tied_gradient.empty())
         untied_->gradient_from(by_term, row_of(scratch.tied_gradient, row, tied_count));
@@ -200,16 +203,17 @@ class Pass {
     const auto factor = [&](std::size_t row) {
       return weights != nullptr ? undo_mean * weights[row] : undo_mean;
     };
-    const auto write = [&](const Matrix& to, const Numbers& from) {
-      if (weights == nullptr) return to.write(first, count, from.data(), undo_mean);
+    const auto write = [&](const Matrix& to, const Numbers& from, std::size_t width) {
+      if (weights == nullptr && width == to.columns) return to.write(first, count, from.data(), undo_mean);
       for (std::size_t row = 0; row < count; ++row)
-        to.write(first + row, 1, row_of(from, row, to.columns), factor(row));
+        to.write(first + row, 1, row_of(from, row, width), factor(row));
     };
-    if (arrays_.input_gradient) write(arrays_.input_gradient, scratch.input_gradient);
+    if (arrays_.input_gradient)
+      write(arrays_.input_gradient, scratch.input_gradient, scratch.block.input_units.size());
     if (!arrays_.gradient) return;
     const Numbers& gradient =
         untied_ != nullptr && untied_->differs() ? scratch.tied_gradient : scratch.gradient;
-    if (!sums_gradient_) return write(arrays_.gradient, gradient);
+    if (!sums_gradient_) return write(arrays_.gradient, gradient, arrays_.gradient.columns);
     for (std::size_t row = 0; row < (shared_ ? 1 : count); ++row)
       add_times(factor(row), row_of(gradient, row, sum.size()), sum);
   }
@@ -251,6 +255,10 @@ class ValueLayer final : public Layer {
   void run_checked(Task task, double temperature, const Arrays& arrays, const Job& job) const override {
     if ((task != Task::LogZ && task != Task::Loss) || bool(arrays.mask) != bool(untied_))
       throw std::logic_error("a layer was asked what it was not made for");
+    if (untied_ && untied_->has_inputs_as_outputs() && arrays.input_gradient &&
+        arrays.input_gradient.columns > 0)
+      throw InputError(
+          "with a mask and forbidden products, 'objective joint' gives no derivatives by the inputs");
     const Quantity quantity = task == Task::Loss ? Quantity::Loss : Quantity::LogZ;
     Pass(network, untied_.get(), kernel_, scratches_, quantity, temperature, arrays, job).run();
   }

@@ -9,6 +9,7 @@
 
 #include "runtime/learn/row_evaluator.hpp"
 #include "runtime/parallel/float_environment.hpp"
+#include "runtime/support/error.hpp"
 
 namespace bmc {
 namespace {
@@ -87,6 +88,22 @@ void BatchKernel::evaluate(Quantity quantity, const bmc_call& call, const Job& j
   const std::size_t size = chunk_rows(quantity, call);
   if (wants_errors || call.rows < 2 * size) return evaluate_whole(quantity, call, job);
   in_default_environment([&] { evaluate_in_chunks(quantity, call, size, job); });
+}
+
+std::size_t BatchKernel::first_forbidden_row(Quantity quantity, const bmc_call& call, const Job& job) const {
+  std::size_t first = 0;
+  for (std::size_t count = call.rows; count > 1;) {
+    bmc_call half = rows_of(call, first, count / 2);
+    half.row_weights = nullptr;
+    try {
+      evaluate(quantity, half, job);
+      first += half.rows;
+      count -= half.rows;
+    } catch (const ForbiddenError&) {
+      count = half.rows;
+    }
+  }
+  return first;
 }
 
 void BatchKernel::evaluate_in_chunks(Quantity quantity, const bmc_call& call, std::size_t size,

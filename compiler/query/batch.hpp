@@ -23,6 +23,10 @@ class BatchKernel {
   // The call must have its full size.
   void evaluate(Quantity quantity, const bmc_call& call, const Job& job = {}) const;
 
+  // For a call that threw ForbiddenError, the first row that is to blame.
+  [[nodiscard]] std::size_t first_forbidden_row(Quantity quantity, const bmc_call& call,
+                                                const Job& job) const;
+
  private:
   struct Cost {
     double for_each_row;

@@ -52,6 +52,10 @@ class Batch:
     def _outputs(self) -> list[str]:
         return self._network.output_names()
 
+    @cached_property
+    def _state_total(self) -> int:
+        return sum(self._network.state_counts())
+
     def cells(
         self, table: _native.Source, with_outputs: bool, merged: bool, how: Settings
     ) -> tuple[Array, Array, Array]:
@@ -77,29 +81,32 @@ class Batch:
 
     def _blame(self, params: Array, inputs: Array | None, outputs: Array | None) -> None:
         """The kernel says only which array is wrong. This finds the entry."""
-        off, real = self._network.off_value(), np.array(self._network.are_real_inputs(), bool)
-        for what, array, names, allowed, rule in (
-            ("params", params, self._network.param_names(), np.isfinite, "finite"),
-            (
-                "inputs",
-                inputs,
-                self._inputs,
-                lambda a: np.isin(a, [off, 1]) | (real & np.isfinite(a)),
-                f"{off:g} or 1, or finite if it is real",
-            ),
-            (
-                "outputs",
-                outputs,
-                self._outputs,
-                lambda a: np.isin(a, [off, 1]) | np.isnan(a),
-                f"{off:g}, 1 or NaN",
-            ),
-        ):
-            if array is not None and len(wrong := np.argwhere(~allowed(array))) > 0:
+        off = self._network.off_value()
+        counts = dict(zip(self._network.unit_names(), self._network.state_counts(), strict=True))
+        if len(wrong := np.argwhere(~np.isfinite(params))) > 0:
+            place, names = wrong[0].tolist(), self._network.param_names()
+            raise InputError(
+                f"params{place} is {params[tuple(place)]:g}, but '{names[place[-1]]}' must be finite"
+            ) from None
+        for what, array, names in ("inputs", inputs, self._inputs), ("outputs", outputs, self._outputs):
+            if array is None:
+                continue
+            states = np.array([counts[name] for name in names], int)
+            allowed = np.select(
+                [states == 0, states == 2],
+                [np.isfinite(array), np.isin(array, [off, 1])],
+                (array >= 0) & (array < states) & (array == np.floor(array)),
+            )
+            if len(wrong := np.argwhere(~(allowed | (np.isnan(array) & (what == "outputs"))))) > 0:
                 place = wrong[0].tolist()
-                advice = "" if what == "params" else "; Model.arrays recodes a table"
-                found = f"{what}{place} is {array[tuple(place)]:g}"
-                raise InputError(f"{found}, but '{names[place[-1]]}' must be {rule}{advice}") from None
+                count = counts[name := names[place[-1]]]
+                rule = {0: "finite", 2: f"{off:g} or 1"}.get(count, f"a state from 0 to {count - 1}")
+                if what == "outputs":
+                    rule = rule.replace(" or", ",") + " or NaN"
+                raise InputError(
+                    f"{what}{place} is {array[tuple(place)]:g}, but '{name}' must be {rule}; "
+                    "Model.arrays recodes a table"
+                ) from None
 
     def _compile(self, key: tuple[object, ...], make: Callable[[], object]) -> Any:
         if key not in self._compiled:
@@ -144,8 +151,9 @@ class Batch:
         if len(bad := np.flatnonzero(np.isnan(results[0][:, :1]))) > 0:
             if mask is None:  # which may hide any value
                 self._blame(params if len(params) > 1 else params[0], inputs, outputs)
+            forbids = "clamps that leave only forbidden states, " * (self._network.other_counts()[1] > 0)
             raise InputError(
-                f"row {bad[0]} has a parameter that is not finite, a value that its unit cannot take, "
+                f"row {bad[0]} has {forbids}a parameter that is not finite, a value that its unit cannot take, "
                 "or terms of H/T that add up to more than 1e300"
             )
         return results
@@ -197,6 +205,7 @@ class Batch:
         gradient: bool,
         input_gradient: bool,
         moments: bool,
+        marginals: bool,
         options: KernelOptions,
     ) -> Evaluation:
         task = LOSS if is_loss else LOG_Z
@@ -207,8 +216,9 @@ class Batch:
         if rows == 0:
             raise InputError("there are no rows")
         if mask is not None:
-            if moments:
-                raise UsageError("moments= cannot go with mask=; the gradient of log Z holds the same means")
+            if moments or marginals:
+                asked = "moments" if moments else "marginals"
+                raise UsageError(f"{asked}= cannot go with mask=; the gradient of log Z holds the same means")
             settings(options, KernelOptions)
             return self._evaluate_masked(
                 task, arrays, temperature, gradient, input_gradient, {"engine": engine, **options}
@@ -223,6 +233,7 @@ class Batch:
         if moments:
             units, edges = self._network.counts()
             means, correlations = np.empty((rows, units)), np.empty((rows, edges))
+        chances = np.empty((rows, self._state_total)) if marginals else None
         try:
             total = kernel.evaluate(
                 is_loss,
@@ -238,6 +249,7 @@ class Batch:
                 by_input,
                 means,
                 correlations,
+                chances,
             )
         except InputError:
             self._blame(
@@ -246,6 +258,7 @@ class Batch:
             raise
         result = Evaluation((total, by_param))
         result.values = values
-        if input_gradient or moments:
+        if input_gradient or moments or marginals:
+            result.marginals = chances
             result.input_gradient, result.means, result.correlations = by_input, means, correlations
         return result

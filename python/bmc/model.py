@@ -73,7 +73,9 @@ class Model:
 
     def __repr__(self) -> str:
         units, edges = self._network.counts()
-        return f"<bmc.Model {self.name}: {units} units, {edges} edges, {len(self._params)} parameters>"
+        others = zip(self._network.other_counts(), ["terms", "forbidden products"], strict=True)
+        more = "".join(f"{count} {what}, " for count, what in others if count > 0)
+        return f"<bmc.Model {self.name}: {units} units, {edges} edges, {more}{len(self._params)} parameters>"
 
     @property
     def name(self) -> str:
@@ -92,6 +94,17 @@ class Model:
     @cached_property
     def unit_names(self) -> tuple[str, ...]:
         return tuple(self._network.unit_names())
+
+    @cached_property
+    def state_counts(self) -> tuple[int, ...]:
+        """For each of `unit_names`. A real input has 0."""
+        return tuple(self._network.state_counts())
+
+    @property
+    def state_labels(self) -> dict[str, list[str]]:
+        """The spellings of the states, for each unit that has a `states` line."""
+        labels = zip(self.unit_names, self._network.state_labels(), strict=True)
+        return {name: own for name, own in labels if own}
 
     @cached_property
     def input_names(self) -> tuple[str, ...]:
@@ -158,7 +171,7 @@ class Model:
         moments: bool = False,
         **options: Unpack[CommonOptions],
     ) -> Inference:
-        """log Z, the means, the correlations of the edges and of `pairs`, and the gradient of log Z."""
+        """log Z, its gradient, the means and marginals, and the correlations of edges, terms and `pairs`."""
         texts = (
             [pairs] if isinstance(pairs, str) else [f"{self._units(a)}--{self._units(b)}" for a, b in pairs]
         )
@@ -284,6 +297,7 @@ class Model:
         gradient: bool = True,
         input_gradient: bool = False,
         moments: bool = False,
+        marginals: bool = False,
         engine: Engine = "exact",
         seed: int = 0,
         **options: Unpack[KernelOptions],
@@ -302,6 +316,7 @@ class Model:
             gradient,
             input_gradient,
             moments,
+            marginals,
             options,
         )
 
@@ -330,6 +345,7 @@ class Model:
             gradient,
             input_gradient,
             False,
+            False,
             options,
         )
 
@@ -344,7 +360,7 @@ class Model:
     ) -> Array:
         """Each row's state of least energy, with a column for each of `unit_names`.
 
-        The arguments are those of `log_z`. A unit that `mask` leaves out is off.
+        The arguments are those of `log_z`. A unit that `mask` leaves out is in its first state.
         """
         return self._batch.states(self._without_labels(params, inputs, outputs, mask), 1.0, None, options)
 

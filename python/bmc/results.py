@@ -23,6 +23,8 @@ class Verdict:
     engine: str
     units: int
     edges: int
+    terms: int
+    forbidden: int
     parameters: int
     work: float
     memory: float | None
@@ -35,6 +37,8 @@ class Verdict:
 class Inference:
     log_z: float
     means: dict[str, float] = field(repr=False)
+    marginals: dict[str, list[float]] = field(repr=False)
+    """For each unit but the real inputs, the probability of each state."""
     correlations: dict[str, float] = field(repr=False)
     gradient: dict[str, float] = field(repr=False)
     engine: str
@@ -134,6 +138,8 @@ class Evaluation(tuple[float, Array]):
     input_gradient: Array | None = None
     means: Array | None = None
     correlations: Array | None = None
+    marginals: Array | None = None
+    """For each row, the probability of each state of the first unit, then of the second, and so on."""
 
     @property
     def total(self) -> float:

@@ -8,6 +8,8 @@
 #include "grammar/words.hpp"
 #include "runtime/model/builder.hpp"
 #include "runtime/model/source_text.hpp"
+#include "runtime/model/spelling.hpp"
+#include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
 
 namespace bmc::python {
@@ -66,7 +68,7 @@ void save(const Model& model, const nb::bytes& path, const Settings& settings) {
 Model outputs_alone(const Model& model) {
   Model result{{.coding = model.network.coding, .spellings = model.network.spellings}};
   for (const UnitId unit : model.network.outputs()) {
-    result.network.declare(model.network.unit_name(unit), {}, Role::Output);
+    result.network.declare(model.network.unit_name(unit), {}, Role::Output, model.network.state_counts[unit]);
     result.network.spelling_of.back() = model.network.spelling_of[unit];
   }
   return result;
@@ -91,8 +93,8 @@ class Kernel {
   [[nodiscard]] double evaluate(bool is_loss, double temperature, std::uint64_t seed, std::size_t rows,
                                 const Numbers& params, const Given& inputs, const Given& outputs,
                                 const Given& weights, const Wanted& values, const Wanted& gradient,
-                                const Wanted& input_gradient, const Wanted& means,
-                                const Wanted& correlations) const {
+                                const Wanted& input_gradient, const Wanted& means, const Wanted& correlations,
+                                const Wanted& marginals) const {
     const auto data = [](const auto& array) { return array ? array->data() : nullptr; };
     double total = 0;
     const bmc_call call{.size = sizeof(bmc_call),
@@ -110,10 +112,17 @@ class Kernel {
                         .means = data(means),
                         .correlations = data(correlations),
                         .seed = seed,
-                        .samples = samples_};
+                        .samples = samples_,
+                        .marginals = data(marginals)};
     const Quantity quantity = is_loss ? Quantity::Loss : Quantity::LogZ;
-    run_rows(threads_, kernel_->takes_long(quantity, call),
-             [&](const Job& job) { kernel_->evaluate(quantity, call, job); });
+    run_rows(threads_, kernel_->takes_long(quantity, call), [&](const Job& job) {
+      try {
+        kernel_->evaluate(quantity, call, job);
+      } catch (const ForbiddenError&) {
+        throw ForbiddenError(fmt::format("every state that agrees with row {} is forbidden",
+                                         kernel_->first_forbidden_row(quantity, call, job)));
+      }
+    });
     return total;
   }
 
@@ -169,6 +178,19 @@ void bind_network(nb::module_& module) {
       .def("output_names",
            [](const Model& model) { return model.network.unit_names(model.network.outputs()); })
       .def("edge_names", [](const Model& model) { return model.network.edge_names(); })
+      .def("state_counts", [](const Model& model) { return model.network.state_counts; })
+      .def("state_labels",
+           [](const Model& model) {
+             std::vector<Words> labels(model.network.unit_count());
+             for (UnitId unit = 0; unit < labels.size(); ++unit) {
+               if (const Spelling* own = own_spelling(model.network, unit)) labels[unit] = own->labels;
+             }
+             return labels;
+           })
+      .def("other_counts",
+           [](const Model& model) {
+             return std::pair(model.network.joint_term_count(), model.network.forbidden.size());
+           })
       .def("param_names", [](const Model& model) { return model.network.parameter_names(); })
       .def("counts",
            [](const Model& model) {
@@ -179,13 +201,6 @@ void bind_network(nb::module_& module) {
              const Network& network = model.network;
              return std::tuple(network.values.size(), network.inputs().size(), network.outputs().size(),
                                network.unit_count());
-           })
-      .def("are_real_inputs",
-           [](const Model& model) {
-             std::vector<bool> real;
-             for (const UnitId unit : model.network.inputs())
-               real.push_back(model.network.roles[unit] == Role::RealInput);
-             return real;
            })
       .def("outputs_alone", outputs_alone)
       .def("unit_source", [](const Model& model, UnitId unit) { return unit_source(model.network, unit); })
