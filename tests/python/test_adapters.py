@@ -49,6 +49,22 @@ def test_the_classifier_is_logistic_regression_for_one_label():
     assert cross_val_score(BoltzmannClassifier(), features, labels, cv=2).min() > 1.5 * commonest
 
 
+def test_the_classifier_is_multinomial_regression_for_more_classes():
+    from sklearn.linear_model import LogisticRegression
+
+    from bmc.sklearn import BoltzmannClassifier
+
+    random = np.random.default_rng(0)
+    features = random.normal(size=(200, 3))
+    features = (features - features.mean(0)) / features.std(0)
+    scores = features @ random.normal(size=(3, 4)) + random.gumbel(size=(200, 4))
+    labels = np.array(["d", "a", "c", "b"])[scores.argmax(1)]
+    ours = BoltzmannClassifier().fit(features, labels)
+    theirs = LogisticRegression(tol=1e-10).fit(features, labels)
+    assert ours.predict_proba(features) == approx(theirs.predict_proba(features), abs=1e-6)
+    assert list(ours.predict(features)) == list(theirs.predict(features))
+
+
 def test_the_default_penalty_fades_with_the_rows():
     from sklearn.linear_model import LogisticRegression
 

@@ -92,6 +92,23 @@ def test_ordered_categories_keep_their_order():
     assert bmc.search({"a": np.where(A, "Ja, oft", "Nie"), "b": B}, on=["Ja, oft"], effort=0.05).params[0] > 0
 
 
+@pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
+def test_categories_are_read_by_label_and_predicted_by_state(library):
+    order = ["low", "mid", "high"]
+    cells = ["high"] * 5 + ["low"] * 2 + ["mid"] * 3 + [None]
+    data = pd.DataFrame({"level": pd.Categorical(cells, order[::-1], ordered=True)})
+    if library == "polars":
+        data = pl.DataFrame({"level": pl.Series(cells, dtype=pl.Enum(order[::-1]))})
+    if library == "pyarrow":
+        data = pa.table({"level": pa.array(cells).dictionary_encode()})
+    model = bmc.parse("output level of 3; states level = low, mid, high").fit(data, standard_errors=True)
+    assert model.params == approx(np.log([3 / 2, 5 / 2]), abs=1e-7)
+    assert model.training.standard_errors["bias(level:2)"] == approx(np.sqrt(1 / 5 + 1 / 2))
+    assert model.score(data, per_row=True).log_p[[0, 5, 10]] == approx(np.log([0.5, 0.2, 1]))
+    assert np.asarray(model.predict(data, impute=True)["level:mid"])[[0, 7, 10]] == approx([0, 1, 0.3])
+    assert list(np.asarray(model.predict(data, impute=True, map=True)["level"])[[5, 10]]) == [0, 2]
+
+
 def test_a_column_of_lists_is_left_out():
     with pytest.warns(bmc.Note, match="leaving out tags"):
         model = bmc.search(pl.DataFrame({"a": A, "tags": [[row, 0] for row in range(80)]}), effort=0.05)
