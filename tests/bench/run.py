@@ -7,6 +7,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
+from categorical import categorical
 from contractions import contractions
 from harness import Ratio, use_cores
 from interop import interop
@@ -18,12 +19,13 @@ from sampling import sampling
 from searching import search
 from tables import tables
 
-# `tables` forks, so it comes before JAX starts its threads.
+# `tables` and `categorical` fork, so they come before JAX starts its threads.
 BENCHMARKS = {
     job.__name__: job
     for job in (
         interop,
         tables,
+        categorical,
         contractions,
         scalar,
         jax,
