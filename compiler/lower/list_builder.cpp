@@ -17,6 +17,7 @@ unsigned Shape::operand_count() const {
     case Opcode::Field: return 2 + size;
     case Opcode::Violation:
     case Opcode::Total: return 1;
+    case Opcode::Lookup: return 3 + (2U * size);
     case Opcode::Exclude: return 5;
     case Opcode::Contract: return 5 + (3U * size);
     case Opcode::Clear:
@@ -71,6 +72,12 @@ void ListBuilder::append(OperationList later) {
   for (const Run& run : later.runs)
     list_.runs.push_back({run.shape, run.count, list_.operands.size() + run.first_operand});
   list_.operands.insert(list_.operands.end(), later.operands.begin(), later.operands.end());
+}
+
+std::uint32_t ListPool::add(const std::vector<std::uint32_t>& list) {
+  const auto [known, is_new] = starts_.try_emplace(list, all.size());
+  if (is_new) all.insert(all.end(), list.begin(), list.end());
+  return known->second;
 }
 
 OperationList ListBuilder::finish() && {

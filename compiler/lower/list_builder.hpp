@@ -1,10 +1,22 @@
 #pragma once
 
+#include <map>
 #include <span>
 
 #include "compiler/lower/program.hpp"
 
 namespace bmc::lower {
+
+// Lists that operations refer to by their start. Most recur.
+class ListPool {
+ public:
+  std::uint32_t add(const std::vector<std::uint32_t>& list);
+
+  std::vector<std::uint32_t> all;
+
+ private:
+  std::map<std::vector<std::uint32_t>, std::uint32_t> starts_;
+};
 
 // Collects operations and groups them into runs of one shape.
 class ListBuilder {

@@ -51,6 +51,7 @@ class Lowering {
     next_ += plan_.has_potential_tables() ? kExponentialOverrun : 0;
     potentials_.lower_constant(operations_);
     locate_results();
+    program_.lists = std::move(potentials_.lists.all);
     ListBuilder all;
     all.append(std::move(potentials_).locate_results(program_));
     if (!plan_.potentials.empty()) program_.couplings_end = program_.slot_count = next_;
@@ -255,8 +256,7 @@ class Lowering {
       return other == step ? field_slot(step) : weight_slot(step, other);
     };
     if (!wide_) {
-      program_.walks =
-          lower_narrow_contractions(network_, plan_, {slot_of, clamp_of}, potentials_, next_, operations_);
+      lower_narrow_contractions(network_, plan_, {slot_of, clamp_of}, potentials_, next_, operations_);
       return;
     }
     const plan::WideTables& tables = *wide_;

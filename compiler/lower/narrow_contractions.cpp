@@ -22,12 +22,11 @@ class NarrowLowering {
         operations_(operations),
         places_(tree_.tensors.size()) {}
 
-  Words run() && {
+  void run() {
     for (std::uint32_t tensor = 0; tensor < tree_.tensors.size(); ++tensor) {
       if (!tree_.tensors[tensor].is_factor()) contract(tensor);
     }
     operations_.append(Opcode::Total, {places_.back().first});
-    return std::move(walks_);
   }
 
  private:
@@ -83,22 +82,18 @@ class NarrowLowering {
     return table;
   }
 
-  // Most walks recur.
-  std::uint32_t walk(const Tensor& result, std::span<const std::uint32_t> operands) {
-    Words shape{static_cast<std::uint32_t>(operands.size())};
+  [[nodiscard]] Words walk(const Tensor& result, std::span<const std::uint32_t> operands) const {
+    Words offsets(operands.size());
     for (const Index index : result.indices) {
-      shape.push_back(tree_.sizes[index]);
-      for (const std::uint32_t operand : operands) shape.push_back(stride(tree_.tensors[operand], index));
+      const std::size_t before = offsets.size();
+      offsets.resize(before * tree_.sizes[index]);
+      for (std::size_t which = 0; which < operands.size(); ++which) {
+        const std::uint32_t step = stride(tree_.tensors[operands[which]], index);
+        for (std::size_t at = before + which; at < offsets.size(); at += operands.size())
+          offsets[at] = offsets[at - before] + step;
+      }
     }
-    const auto [known, is_new] = known_walks_.try_emplace(shape, walks_.size());
-    if (!is_new) return known->second;
-    walks_.resize(walks_.size() + operands.size());
-    for (std::size_t axis = 1; axis < shape.size(); axis += 1 + operands.size()) {
-      const std::size_t before = walks_.size() - known->second;
-      for (std::size_t at = 0; at < before * (shape[axis] - 1); ++at)
-        walks_.push_back(walks_[known->second + at] + shape[axis + 1 + (at % operands.size())]);
-    }
-    return known->second;
+    return offsets;
   }
 
   void contract(std::uint32_t index) {
@@ -114,7 +109,7 @@ class NarrowLowering {
         last_uses |= 1U << which;
     }
     const TensorSlots result = places_[index] = take(tensor);
-    Words words{result.first, result.entries, walk(tensor, operands),
+    Words words{result.first, potentials_.lists.add(walk(tensor, operands)), result.entries,
                 tensor.summed == kNone ? 1 : tree_.sizes[tensor.summed], last_uses};
     words.insert(words.end(), of_operands.begin(), of_operands.end());
     operations_.append({Opcode::Contract, static_cast<std::uint8_t>(operands.size())}, words);
@@ -128,15 +123,13 @@ class NarrowLowering {
   Slot& next_;
   ListBuilder& operations_;
   std::vector<TensorSlots> places_;
-  std::map<Words, std::uint32_t> known_walks_;
-  Words walks_;
 };
 
 }  // namespace
 
-Words lower_narrow_contractions(const Network& network, const Plan& plan, const StepSlots& slots,
-                                PotentialLowering& potentials, Slot& next, ListBuilder& operations) {
-  return NarrowLowering(network, plan, slots, potentials, next, operations).run();
+void lower_narrow_contractions(const Network& network, const Plan& plan, const StepSlots& slots,
+                               PotentialLowering& potentials, Slot& next, ListBuilder& operations) {
+  NarrowLowering(network, plan, slots, potentials, next, operations).run();
 }
 
 }  // namespace bmc::lower

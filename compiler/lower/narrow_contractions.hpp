@@ -11,9 +11,8 @@ struct StepSlots {
   std::function<Slot(UnitId)> clamp;
 };
 
-// Takes slots from `next`, and returns the walks.
-std::vector<std::uint32_t> lower_narrow_contractions(const Network& network, const Plan& plan,
-                                                     const StepSlots& slots, PotentialLowering& potentials,
-                                                     Slot& next, ListBuilder& operations);
+// Takes slots from `next`.
+void lower_narrow_contractions(const Network& network, const Plan& plan, const StepSlots& slots,
+                               PotentialLowering& potentials, Slot& next, ListBuilder& operations);
 
 }  // namespace bmc::lower

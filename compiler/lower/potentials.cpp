@@ -1,11 +1,14 @@
 #include "compiler/lower/potentials.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace bmc::lower {
 namespace {
 
 constexpr std::size_t kMostPairs = 64;  // in one operation
+constexpr std::size_t kLeastTermsToLookUp = 8;
+constexpr double kMostEntriesForTerm = 4;
 
 Shape shape_of(Opcode opcode, std::span<const std::uint32_t> operands) {
   return {opcode, static_cast<std::uint8_t>(operands.size() / 2)};
@@ -21,7 +24,9 @@ PotentialLowering::PotentialLowering(const Network& network, const Terms& terms,
       plan_(plan),
       next_(next),
       literals_(network, plan, clamp_slots, next, first_operations_),
-      table_of_(plan.potentials.size(), kNone) {
+      table_of_(plan.potentials.size(), kNone),
+      clamp_slots_(clamp_slots),
+      looked_up_(terms.count - terms.first_further) {
   std::map<Contents, std::uint32_t> shared;
   for (std::size_t index = 0; index < plan.potentials.size(); ++index) {
     const Potential& potential = plan.potentials[index];
@@ -120,10 +125,53 @@ TensorSlots PotentialLowering::table(std::uint32_t potential, ListBuilder& opera
   return {table.first, table.contents.entries};
 }
 
+// The terms are of the same units. It pays if they are many, and at most one holds in any state.
+bool PotentialLowering::try_lookup(std::span<const std::uint32_t> terms, ListBuilder& operations) {
+  Potential scope;
+  double entries = 1;
+  for (const Literal literal : network_.terms[terms[0]].literals)
+    entries *= network_.state_counts[scope.units.emplace_back(literal.unit)];
+  const auto has_bare = [&](std::uint32_t term) {
+    return std::ranges::any_of(network_.terms[term].literals, &Literal::bare);
+  };
+  if (terms.size() < kLeastTermsToLookUp ||
+      entries > kMostEntriesForTerm * static_cast<double>(terms.size()) ||
+      std::ranges::any_of(terms, has_bare))
+    return false;
+  Words by_entry(scope.entries(network_), terms_.zero());
+  bool are_distinct = true;
+  for (const std::uint32_t term : terms) {
+    scope.for_entries(network_, network_.terms[term].literals, [&](std::size_t entry, double /*sign*/) {
+      if (std::exchange(by_entry[entry], terms_.weight_of[term]) != terms_.zero()) are_distinct = false;
+    });
+  }
+  if (!are_distinct) return false;
+  if (first_count_ == kNone) {
+    first_count_ = std::exchange(next_, next_ + looked_up_.size() + 1);
+    operations.append(Opcode::Clear, {first_count_, next_ - first_count_});
+  }
+  for (const std::uint32_t term : terms) looked_up_[terms_.weight_of[term] - terms_.first_further] = true;
+  Words operands{first_count_, lists.add(by_entry), terms_.first_further};
+  for (const UnitId unit : scope.units)
+    operands.insert(operands.end(),
+                    {clamp_slots_[unit], static_cast<std::uint32_t>(scope.stride(network_, unit))});
+  operations.append({Opcode::Lookup, static_cast<std::uint8_t>(scope.units.size())}, operands);
+  return true;
+}
+
 void PotentialLowering::lower_constant(ListBuilder& operations) {
   for (const Potential& constant : plan_.potentials_at(kNone)) {
+    for (std::span left(constant.terms); !left.empty();) {
+      const auto has_same_units = [&](std::uint32_t term) {
+        return std::ranges::equal(network_.terms[term].literals, network_.terms[left[0]].literals, {},
+                                  &Literal::unit, &Literal::unit);
+      };
+      const std::span same(left.begin(), std::ranges::find_if_not(left, has_same_units));
+      if (!try_lookup(same, operations)) multiplied_.insert(multiplied_.end(), same.begin(), same.end());
+      left = left.subspan(same.size());
+    }
     std::map<Slot, Words> by_first_factor;
-    for (const std::uint32_t term : constant.terms) {
+    for (const std::uint32_t term : multiplied_) {
       const auto [first, second] = literals_.factors(network_.terms[term].literals);
       Words& links = by_first_factor[first];
       links.insert(links.end(), {terms_.weight_of[term], second});
@@ -152,15 +200,17 @@ void PotentialLowering::locate_term_moments(Program& program) {
     Words& own = pairs[term - terms_.first_further];
     own.insert(own.end(), {first, second});
   };
+  for (const std::uint32_t term : multiplied_) {
+    const auto [first, second] = literals_.factors(network_.terms[term].literals);
+    add(terms_.weight_of[term], first, second);
+  }
+  for (std::uint32_t weight = 0; weight < looked_up_.size(); ++weight) {
+    if (looked_up_[weight]) add(terms_.first_further + weight, first_count_ + weight, kOneSlot);
+  }
   std::vector<bool> counted(tables_.size());
   for (std::size_t index = 0; index < plan_.potentials.size(); ++index) {
     const Potential& potential = plan_.potentials[index];
-    if (potential.units.empty()) {
-      for (const std::uint32_t term : potential.terms) {
-        const auto [first, second] = literals_.factors(network_.terms[term].literals);
-        add(terms_.weight_of[term], first, second);
-      }
-    } else if (!counted[table_of_[index]]) {
+    if (!potential.units.empty() && !counted[table_of_[index]]) {
       counted[table_of_[index]] = true;
       const Table& table = tables_[table_of_[index]];
       const Slot first =

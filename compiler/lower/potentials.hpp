@@ -35,6 +35,8 @@ class PotentialLowering {
   // come before all others.
   OperationList locate_results(Program& program) &&;
 
+  ListPool lists;
+
  private:
   using Words = std::vector<std::uint32_t>;
 
@@ -62,6 +64,7 @@ class PotentialLowering {
   Contents contents_of(const Potential& potential);
   void fill(const Table& table, ListBuilder& operations);
   std::vector<Words> split_sum(Slot destination, Words pairs, std::uint32_t one);
+  bool try_lookup(std::span<const std::uint32_t> terms, ListBuilder& operations);
   Slot moment_of(Words pairs);
   void locate_term_moments(Program& program);
   Words rest_of_term(const Program& program, std::uint32_t potential, Terms::InputUse use);
@@ -74,6 +77,10 @@ class PotentialLowering {
   ClampedLiterals literals_;
   std::vector<Table> tables_;
   std::vector<std::uint32_t> table_of_;  // for each potential
+  std::span<const Slot> clamp_slots_;
+  std::vector<std::uint32_t> multiplied_;  // the terms with no free unit that are not looked up
+  std::vector<bool> looked_up_;            // for each further weight
+  Slot first_count_ = kNone;               // how often each of those was, and then how often none
 };
 
 }  // namespace bmc::lower

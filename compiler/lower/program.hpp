@@ -47,6 +47,10 @@ enum class Opcode : std::uint8_t {
   Indicator,  // destination, a clamped value, a state
   Product,    // destination, two slots
   Violation,  // a slot that is not 0 where the row's clamps are forbidden
+  // The one term that holds among many of the same clamped units, which is also counted. The first count, the
+  // list of terms by entry, the term that is counted first, and `size` pairs of a clamped value and its
+  // stride.
+  Lookup,
 
   // Takes exponentials. The first slot, then how many fields with a Clamp, other seeds and weights that no
   // edge starts follow in a row.
@@ -65,7 +69,7 @@ enum class Opcode : std::uint8_t {
   Exclude,  // first slot, count, stride, clamp, state: sets them to 0 where the clamp is neither NaN nor that
             // state
   Clear,    // first slot, count
-  Contract,  // result, entries, walk, terms, a bit for each operand that is used for the last time; and for
+  Contract,  // result, walk, entries, terms, a bit for each operand that is used for the last time; and for
              // each
              // of `size` operands its first slot, its stride between terms, and its entries
   Total,     // the tensor of one entry that is a factor of Z
@@ -75,7 +79,7 @@ enum class Opcode : std::uint8_t {
   Moment,  // destination, `size` pairs of slots: the sum of their products
 };
 
-inline constexpr std::size_t kWalkOperand = 2;  // of a Contract
+inline constexpr std::size_t kListOperand = 1;  // of a Lookup or a Contract, into Program::lists
 
 struct Shape {
   Opcode opcode = Opcode::Start;
@@ -110,8 +114,8 @@ struct WideProgram {
 
 struct Program {
   OperationList operations;
-  // For each entry of a Contract's result, where it meets each operand.
-  std::vector<std::uint32_t> walks;
+  // The terms of each Lookup, and each Contract's walk: where each entry of its result meets each operand.
+  std::vector<std::uint32_t> lists;
   std::optional<WideProgram> wide;  // such a program takes one row at a time, in extended numbers
 
   double work = 0;         // joint states and terms, for one row

@@ -71,6 +71,19 @@ TEST_CASE("every variant agrees with enumeration on the awkward graphs") {
   }
 }
 
+TEST_CASE("whole tables of terms, shared or not, agree with enumeration") {
+  const std::string source = GENERATE(
+      "input real x[2]; output s[4] of 3; param move[3][3]; x -- s; forbid s[0]:1 -- s[1]:2\n"
+      "for i in 1..4 { for j in 0..3 { for k in 0..3 { s[i - 1]:j -- s[i]:k = move[j][k] } } }",
+      "objective joint; input a of 4; output b of 5, c; hidden h of 3; a -- b; a -- b -- c:1; b -- h; c -- h",
+      "input real x[70]; input k of 9; output y[3]; hidden h; x -- k -- y[0]:1; k -- y; y -- h; x[0] -- y -- "
+      "h");
+  CAPTURE(source);
+  const Network network = parse(source);
+  Random random(3);
+  check_kernel(codegen::Kernel(network, plan::plan_exactly(network), codegen::jit_options()), random);
+}
+
 TEST_CASE("many inputs, several tiles and wide tables agree with enumeration") {
   const std::string source = GENERATE(
       "input real x[70]; input b[7]; output y[3]; hidden h[2]; {x, b} -- {y, h}; y -- h; b -- x[0..5]",

@@ -15,12 +15,12 @@ void for_slots(Value first, Value count, const std::function<void(Value slot)>& 
 
 class Contraction {
  public:
-  Contraction(Slots& slots, unsigned operand_count, const Operands& words, Value walks)
+  Contraction(Slots& slots, unsigned operand_count, const Operands& words, Value lists)
       : slots_(slots),
         builder_(slots.builder()),
         result_(words[0]),
-        entries_(words[1]),
-        walk_(walks + (words[lower::kWalkOperand] * 4)),
+        entries_(words[2]),
+        walk_(lists + (words[lower::kListOperand] * 4)),
         terms_(words[3]),
         last_uses_(words[4]) {
     for (std::size_t first = 5; operands_.size() < operand_count; first += 3)
@@ -61,13 +61,13 @@ class Contraction {
       const Ratio sum = slots_.ratio(result_ + entry);
       const Value factor =
           select(sum.mantissa > 0, slots_.get(result_ + entries_ + entry) * scale / sum.mantissa, 0);
-      for_terms(entry, [&](std::span<const Value> at) {
+      for_terms(entry, [&](std::span<const Slots> at) {
         const Ratio own = product(at);
 
         const Value share =
             own.mantissa * (own.exponent ? factor * power_of_two(*own.exponent - *sum.exponent) : factor);
         for (std::size_t which = 0; which < at.size(); ++which)
-          add_to(slots_.address(at[which] + operands_[which].entries), share);
+          add_to(at[which].address(operands_[which].entries), share);
       });
     });
   }
@@ -79,25 +79,25 @@ class Contraction {
     Value entries;
   };
 
-  // Visits each term of an entry, with the slots of its factors.
-  void for_terms(Value entry, const std::function<void(std::span<const Value> at)>& visit) const {
+  // Visits each term of an entry, with slots that start at each of its factors.
+  void for_terms(Value entry, const std::function<void(std::span<const Slots> at)>& visit) const {
     std::vector<ir::Variable> next;
     for (const Operand& operand : operands_)
-      next.push_back(
-          builder_.variable(operand.first + table_entry(walk_, (entry * operands_.size()) + next.size())));
+      next.push_back(builder_.variable(
+          slots_.bytes(operand.first + table_entry(walk_, (entry * operands_.size()) + next.size()))));
     builder_.repeat(terms_, [&](Value /*term*/) {
-      std::vector<Value> at;
-      for (const ir::Variable& slot : next) {
-        const Value stride = operands_[at.size()].stride;
-        slot.set(at.emplace_back(slot.get()) + stride);
+      std::vector<Slots> at;
+      for (std::size_t which = 0; which < next.size(); ++which) {
+        at.push_back(slots_.moved(next[which].get()));
+        next[which].set(next[which].get() + slots_.bytes(operands_[which].stride));
       }
       visit(at);
     });
   }
 
-  [[nodiscard]] Ratio product(std::span<const Value> at) const {
-    Ratio so_far = slots_.ratio(at[0]);
-    for (const Value& slot : at.subspan(1)) so_far = so_far * slots_.ratio(slot);
+  static Ratio product(std::span<const Slots> at) {
+    Ratio so_far = at[0].ratio(0);
+    for (const Slots& factor : at.subspan(1)) so_far = so_far * factor.ratio(0);
     return so_far;
   }
 
@@ -107,7 +107,7 @@ class Contraction {
     const auto so_far = [&] {
       return slots_.extended() ? Ratio{mantissa.get(), exponent.get()} : Ratio{mantissa.get()};
     };
-    for_terms(entry, [&](std::span<const Value> at) {
+    for_terms(entry, [&](std::span<const Slots> at) {
       const Ratio sum = add(so_far(), product(at)).total;
       mantissa.set(sum.mantissa);
       if (sum.exponent) exponent.set(*sum.exponent);
@@ -136,19 +136,19 @@ void exclude(const Slots& slots, const Operands& operands) {
 
 }  // namespace
 
-void emit_contraction_operation(Slots& slots, lower::Shape shape, const Operands& operands, Value walks) {
+void emit_contraction_operation(Slots& slots, lower::Shape shape, const Operands& operands, Value lists) {
   switch (shape.opcode) {
     case Opcode::Exclude: exclude(slots, operands); break;
     case Opcode::Clear: for_slots(operands[0], operands[1], [&](Value slot) { slots.set(slot, 0); }); break;
     case Opcode::Total: slots.multiply_z(slots.ratio(operands[0])); break;
-    default: Contraction(slots, shape.size, operands, walks).forward();
+    default: Contraction(slots, shape.size, operands, lists).forward();
   }
 }
 
 void emit_contraction_operation_back(Slots& slots, lower::Shape shape, const Operands& operands,
-                                     Value walks) {
+                                     Value lists) {
   const Value first = operands[0];
-  if (shape.opcode == Opcode::Contract) return Contraction(slots, shape.size, operands, walks).back();
+  if (shape.opcode == Opcode::Contract) return Contraction(slots, shape.size, operands, lists).back();
   if (shape.opcode == Opcode::Total) return slots.set(first + 1, 1);
   if (shape.opcode == Opcode::Move)
     return for_slots(first, operands[1], [&](Value slot) { slots.set(slot, slots.get(slot + operands[1])); });

@@ -27,6 +27,8 @@ struct Operands {
 // From terms and clamped values to the logarithms of couplings. These take sums of any size.
 void emit_term_operation(Slots& slots, lower::Shape shape, const Operands& operands);
 
+void emit_lookup(Slots& slots, const Operands& operands, Value lists);
+
 // The function that Start calls, for slots of one layout and domain.
 ir::Function define_exponentials(const Kernel& kernel, const Layout& layout, const Slots& slots,
                                  unsigned vector_lanes);
@@ -39,8 +41,8 @@ void emit_rule_back(Slots& slots, lower::Shape shape, std::span<const Value> pla
 void emit_table_operation(Slots& slots, lower::Shape shape, const Operands& operands);
 void emit_table_operation_back(Slots& slots, lower::Shape shape, const Operands& operands);
 
-void emit_contraction_operation(Slots& slots, lower::Shape shape, const Operands& operands, Value walks);
-void emit_contraction_operation_back(Slots& slots, lower::Shape shape, const Operands& operands, Value walks);
+void emit_contraction_operation(Slots& slots, lower::Shape shape, const Operands& operands, Value lists);
+void emit_contraction_operation_back(Slots& slots, lower::Shape shape, const Operands& operands, Value lists);
 
 // Whether a unit's values are those of the state, which is an Int.
 inline Value is_in_state(Value values, Value state) {

@@ -15,9 +15,9 @@ using namespace lower;
 
 // In the order of Opcode.
 constexpr auto kNames = std::to_array<std::string_view>(
-    {"term_sum",  "field",     "weight", "entry",    "dot",   "clamp",       "energy",    "indicator",
-     "product",   "violation", "start",  "pairwise", "star",  "table_field", "table_arm", "table_absorb",
-     "table_sum", "exclude",   "clear",  "contract", "total", "move",        "moment"});
+    {"term_sum",     "field",     "weight",  "entry", "dot",      "clamp", "energy",      "indicator",
+     "product",      "violation", "lookup",  "start", "pairwise", "star",  "table_field", "table_arm",
+     "table_absorb", "table_sum", "exclude", "clear", "contract", "total", "move",        "moment"});
 
 constexpr std::size_t kRunWords = 4;
 
@@ -56,7 +56,7 @@ StepTables::StepTables(ir::Builder& builder, const Kernel& kernel) {
       std::transform_reduce(kernel.programs.begin(), kernel.programs.end(), std::size_t{0}, std::plus{},
                             [](const Program& program) { return program.operations.operands.size(); }));
   std::vector<std::uint32_t> all_runs;
-  std::vector<std::uint32_t> all_walks;
+  std::vector<std::uint32_t> all_lists;
   std::vector<std::uint32_t> starts{0};
   for (const Program& program : kernel.programs) {
     const std::size_t first_operand = all_operands.size();
@@ -70,14 +70,15 @@ StepTables::StepTables(ir::Builder& builder, const Kernel& kernel) {
       const std::uint32_t first = first_operand + run.first_operand;
       const std::uint32_t each = run.shape.operand_count();
       all_runs.insert(all_runs.end(), {index, first, first + (run.count * each), each});
-      for (std::size_t at = 0; kind.opcode == Opcode::Contract && at < run.count; ++at)
-        all_operands[first + (at * each) + kWalkOperand] += all_walks.size();
+      for (std::size_t at = 0;
+           (kind.opcode == Opcode::Contract || kind.opcode == Opcode::Lookup) && at < run.count; ++at)
+        all_operands[first + (at * each) + kListOperand] += all_lists.size();
     }
-    all_walks.insert(all_walks.end(), program.walks.begin(), program.walks.end());
+    all_lists.insert(all_lists.end(), program.lists.begin(), program.lists.end());
     starts.push_back(all_runs.size());
   }
   operands = builder.data("step_table.operands", all_operands);
-  if (!all_walks.empty()) walks = builder.data("step_table.walks", all_walks);
+  if (!all_lists.empty()) lists = builder.data("step_table.lists", all_lists);
   runs = builder.data("step_table.runs", all_runs);
   first_runs = builder.data("step_table.first_runs", starts);
 }
@@ -175,7 +176,7 @@ void Programs::emit_operation(Direction direction, std::span<Slots> parts, Shape
   Slots& slots = parts[0];
   if (shape.opcode >= Opcode::Exclude) {
     (forward ? emit_contraction_operation : emit_contraction_operation_back)(slots, shape, operands,
-                                                                             tables_.walks);
+                                                                             tables_.lists);
   } else if (shape.opcode >= Opcode::TableField) {
     (forward ? emit_table_operation : emit_table_operation_back)(slots, shape, operands);
   } else if (is_step(shape)) {
@@ -184,6 +185,8 @@ void Programs::emit_operation(Direction direction, std::span<Slots> parts, Shape
     for (Slots& part : parts) (forward ? emit_rule : emit_rule_back)(part, shape, places);
   } else if (shape.opcode == Opcode::Start) {
     emit_start(slots, operands, define_exponentials(kernel_, layout_, slots, vector_lanes_));
+  } else if (shape.opcode == Opcode::Lookup) {
+    emit_lookup(slots, operands, tables_.lists);
   } else {
     emit_term_operation(slots, shape, operands);
   }

@@ -14,7 +14,7 @@ struct StepTables {
 
   std::vector<lower::Shape> kinds;  // shapes, without the sizes of sums
   Value operands;
-  Value walks;
+  Value lists;
   Value runs;        // (index into kinds, first operand, end of operands, operands of one operation)
   Value first_runs;  // for each program, and one past the last
 };

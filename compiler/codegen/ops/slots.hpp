@@ -45,6 +45,10 @@ class Slots {
   // Some consecutive lanes of the slots, but not of the terms or seeds.
   [[nodiscard]] Slots part(unsigned first_lane, unsigned lanes) const;
 
+  // The slots as if they started so many bytes later, which saves a loop from working out each address.
+  [[nodiscard]] Slots moved(Value bytes) const { return {workspace_ + bytes, layout_, coding_, mode_}; }
+  [[nodiscard]] Value bytes(Value count) const { return count * (stride_ * sizeof(double)); }
+
   [[nodiscard]] Value address(Value slot) const;
   [[nodiscard]] Value exponent_address(Value slot) const;
   [[nodiscard]] Value term_address(Value term) const;

@@ -1,5 +1,6 @@
 // With s = 2x - 1, a field h s is 2h x - h, and a weight v s s' is 4v x x' - 2v x - 2v x' + v. So a +-1
 // unit's field is recoded as if its free neighbours were off.
+#include "compiler/codegen/abi/call.hpp"
 #include "compiler/codegen/ops/operations.hpp"
 
 namespace bmc::codegen {
@@ -30,6 +31,24 @@ Value recoded(Slots& slots, Value amount, int factor) {
 }
 
 }  // namespace
+
+void emit_lookup(Slots& slots, const Operands& operands, Value lists) {
+  constexpr double kWholeInLowBits = 0x1p52;
+  const ir::Variable sum = slots.builder().variable(slots.constant(kWholeInLowBits));
+  operands.for_rest(3, 2, [&](const Operands& pair) {
+    sum.set(multiply_add(max(slots.get(pair[0]), 0), convert(pair[1], ir::Type::Kind::Real), sum.get()));
+  });
+  const Value entries = bits_of(sum.get()) & kNone;
+  const Value list = lists + (operands[lower::kListOperand] * 4);
+  const Value first_count = operands[0] - operands[2];
+  std::vector<Value> weights;
+  for (unsigned row = 0; row < slots.lanes(); ++row) {
+    const Value term = table_entry(list, slots.lanes() > 1 ? lane(entries, row) : entries);
+    weights.push_back(load(ir::kReal, element(slots.term_address(term), slots.mode().per_row ? row : 0)));
+    add_to(element(slots.address(first_count + term), row), slots.builder().constant(ir::kReal, 1));
+  }
+  slots.add_to_log_z(slots.lanes() > 1 ? from_lanes(weights) : weights[0]);
+}
 
 void emit_term_operation(Slots& slots, lower::Shape shape, const Operands& operands) {
   const Value first = operands[0];
