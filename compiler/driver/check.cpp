@@ -73,10 +73,12 @@ void check(const Options& options, const Console& console) {
       print_core(console.out, network, phases[index], options.engine);
   }
   if (queries.pruning) {
+    const std::size_t terms = network.terms.size() - queries.pruning->network.terms.size();
     console.out << fmt::format(
         "\nThat is for training and compiling. Queries leave out {} of weight 0, and are exact at width "
         "{}.\n",
-        counted(network.edges.size() - queries.pruning->kept.size(), "edge"), width_of(queries.phases));
+        counted(network.edges.size() - queries.pruning->kept.size() + terms, terms > 0 ? "term" : "edge"),
+        width_of(queries.phases));
   }
 }
 

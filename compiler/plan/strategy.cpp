@@ -178,7 +178,7 @@ Strategy choose_without(const Network& network, const std::vector<bool>& unwante
                         const Budget& budget) {
   const bool measured = workload.zero_edges == ZeroEdges::Measured;
   auto pruning = std::make_shared<const Pruning>(network, unwanted, measured, workload.only_first_phase);
-  const auto hubs = static_cast<double>(pruning->hub_count);
+  const auto hubs = static_cast<double>(pruning->passes);
   workload.means = workload.means || measured;
   workload.missing_outputs = workload.missing_outputs || hubs > 0;
   workload.rows_with_free_outputs += hubs * (workload.patterns + workload.rows_with_free_outputs);
@@ -232,6 +232,8 @@ Strategy choose_strategy(const Network& network, const Workload& workload, const
       (!best.exact() || best.seconds > kNotWorthPruning)) {
     std::transform(network.edges.begin(), network.edges.end(), unwanted.begin(),
                    [&](const Edge& edge) { return is_given_as_zero(network, edge.weight); });
+    for (const Term& term : std::span(network.terms).first(network.joint_term_count()))
+      unwanted.push_back(is_given_as_zero(network, term.weight));
     if (static_cast<std::size_t>(std::ranges::count(unwanted, true)) > workload.pairs) {
       Strategy pruned = choose_without(network, unwanted, workload, budget);
       if (pruned.exact() && (!best.exact() || pruned.seconds < best.seconds)) best = std::move(pruned);

@@ -13,7 +13,7 @@
 namespace bmc {
 namespace {
 
-// The network is left with the edges that were planned for, which may lack some of weight 0.
+// The network is left with the edges and terms that were planned for, which may lack some of weight 0.
 std::shared_ptr<const Prepared> plan_states(Network& network, plan::Workload::Asks asks, double rows,
                                             const EngineOptions& options) {
   auto prepared = prepare(network,
@@ -22,7 +22,10 @@ std::shared_ptr<const Prepared> plan_states(Network& network, plan::Workload::As
                            .zero_edges = plan::Workload::ZeroEdges::Ignored,
                            .patterns = rows},
                           options);
-  if (const auto& pruning = prepared->strategy.pruning) network.edges = pruning->network.edges;
+  if (const auto& pruning = prepared->strategy.pruning) {
+    network.edges = pruning->network.edges;
+    network.terms = pruning->network.terms;
+  }
   return prepared;
 }
 

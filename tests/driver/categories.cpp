@@ -243,6 +243,34 @@ TEST_CASE("a group lasso meets its optimality conditions, and drops whole pairs"
   CHECK_THAT(chosen.number("/loss"), WithinAbs(train(units + "a -- b; c -- d").number("/loss"), 1e-10));
 }
 
+TEST_CASE("pairs whose terms are all 0 add no width, and are still measured") {
+  const Scratch scratch;
+  const std::string chain =
+      "input real x; input g of 3; output s[24] of 3, c; x -- s[0] = 0.3; bias s:2 = 0.1; c -- s[1] = 0.4\n"
+      "for i in 0..23 { s[i] -- s[i + 1] = 0.5 }; forbid g:1 -- s[2]:1\n";
+  const std::string probes = "g -- s[5] = 0; x -- s[3] = 0; c -- s[4] = 0; c:0 -- s[2] = 0\n";
+  write_file("narrow.bm", chain + probes + "s[0] -- s[2] = 0; s[2] -- s[4] = 0");
+  write_file("wide.bm", chain + probes + "for i in 0..22 { s[i] -- s[i + 2..24] = 0 }");
+  const Network network = parse(chain);
+  Random random(3);
+  Rows rows(12);
+  for (std::vector<double>& row : rows) {
+    for (UnitId unit = 0; unit < network.unit_count(); ++unit)
+      row.push_back(unit == 4 || (unit > 1 && random.chance(0.2)) ? NAN
+                                                                  : random_value(random, network, unit));
+  }
+  write_rows(network, rows);
+  const Document narrow = bmc_json({"score", "narrow.bm", "d.csv"});
+  const Document wide = bmc_json({"score", "wide.bm", "d.csv"});
+  CHECK(wide.text("/exact") == "true");
+  for (const auto& [pointer, leaf] : narrow.leaves()) {
+    if (pointer == "/loss" || pointer.starts_with("/gradient/"))
+      CHECK_THAT(wide.number(pointer), WithinAbs(narrow.number(pointer), 1e-10));
+  }
+  CHECK(bmc({"predict", "wide.bm", "d.csv", "--map", "--engine", "exact"}).out ==
+        bmc({"predict", "narrow.bm", "d.csv", "--map"}).out);
+}
+
 TEST_CASE("parameters are of one group if they join the same sets of units") {
   const std::vector<std::uint32_t> groups =
       learn::penalty_groups(parse("output s[3] of 3, t; param J = 0; param K = 0; param L = 0\n"

@@ -74,7 +74,7 @@ TEST_CASE("edges that are left out are measured as if they were there") {
     const auto pruning = std::make_shared<const Pruning>(network, zero, true, false);
     plan::Strategy strategy = plan::plan_exactly(pruning->network);
     strategy.pruning = pruning;
-    hubs += pruning->hub_count;
+    hubs += pruning->passes;
     const BuiltEngine built = build_engine(network, strategy, {});
 
     constexpr std::size_t kRows = 3;
