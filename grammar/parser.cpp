@@ -56,7 +56,10 @@ std::string_view word_before(std::string_view text, std::size_t offset) {
 class Cursor {
  public:
   explicit Cursor(std::string_view text) : text_(text), at_(text.data()), state_{.start = at_} {
-    if (const std::size_t bad = utf8::find_invalid(text); bad != std::string_view::npos) {
+    // Passing over ASCII is much quicker than decoding it.
+    const Iterator past_ascii = std::ranges::find_if(text, [](unsigned char byte) { return byte > 0x7F; });
+    if (const std::size_t bad = utf8::find_invalid(past_ascii, text.end()) - text.begin();
+        bad < text.size()) {
       fail({bad, bad}, "invalid UTF-8; save the file with the UTF-8 encoding");
     }
     if (const std::size_t bad = text.find('\0'); bad != std::string_view::npos) {

@@ -53,7 +53,9 @@ inline const auto infix =
              operation(x3::lit('>'), Token::Kind::Greater) | operation(whole_word("and"), Token::Kind::And) |
              operation(whole_word("or"), Token::Kind::Or));
 
-inline const auto expression_def = spanned(operations[finish]);
+// Most expressions in a large file are plain indices, which need no operators looked for.
+inline const auto expression_def =
+    spanned((&(+digit >> ']') >> number[onto(&Expression::postfix)]) | operations[finish]);
 inline const auto operations_def = ((+prefix > operand) | operand) >> *(infix > *prefix > operand);
 inline const auto call = new_form(x3::lit('(')[nest(&State::brackets, 1)])[make_call] > argument >
                          *(comma > argument) > closing("')'");
@@ -86,11 +88,11 @@ inline const auto reference_def = spanned(name[into(&Reference::name)] >> *index
 
 // A state is no longer than a primary, since `k -- s` would otherwise be a subtraction.
 inline const auto give_state = [](auto& context) {
-  const Expression& given = x3::_attr(context);
+  const auto given = std::make_shared<const Expression>(std::move(x3::_attr(context)));
   for (Reference& member : x3::_val(context).members) {
-    if (member.state) fail(given.span, "'{}' has a state already", member.name.text);
+    if (member.state) fail(given->span, "'{}' has a state already", member.name.text);
     member.state = given;
-    member.state_quoted = state_of(context).start[given.span.begin] == '"';
+    member.state_quoted = state_of(context).start[given->span.begin] == '"';
   }
 };
 inline const auto state_def = primary[take];

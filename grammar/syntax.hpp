@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -63,7 +64,7 @@ struct Index {
 struct Reference {
   Name name;
   std::vector<Index> indices;
-  std::optional<Expression> state;  // after a ':'
+  std::shared_ptr<const Expression> state;  // after a ':'
   bool state_quoted = false;
   Span span;
 };

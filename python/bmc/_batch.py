@@ -153,8 +153,8 @@ class Batch:
                 self._blame(params if len(params) > 1 else params[0], inputs, outputs)
             forbids = "clamps that leave only forbidden states, " * (self._network.other_counts()[1] > 0)
             raise InputError(
-                f"row {bad[0]} has {forbids}a parameter that is not finite, a value that its unit cannot take, "
-                "or terms of H/T that add up to more than 1e300"
+                f"row {bad[0]} has {forbids}a parameter that is not finite, "
+                "a value that its unit cannot take, or terms of H/T that add up to more than 1e300"
             )
         return results
 

@@ -1,6 +1,7 @@
 // Collects edges, biases and terms as statements set them, adds up `+=`, and refuses any that is set twice.
 #pragma once
 
+#include <deque>
 #include <utility>
 #include <vector>
 
@@ -45,7 +46,7 @@ class Connections {
   void sum_up(Ledger<Key>& ledger, const auto& take) const;
 
   Network& network_;
-  std::vector<Setter> setters_;
+  std::deque<Setter> setters_;
   Ledger<std::pair<UnitId, UnitId>> edges_;
   Ledger<UnitId> biases_;
   Ledger<Product> terms_;

@@ -120,6 +120,10 @@ void check_names(const syntax::Expression& expression, const Scope& scope) {
 }
 
 Weight evaluate_weight(const syntax::Expression& expression, const Scope& scope) {
+  if (expression.postfix.size() == 1) {
+    const syntax::Token& lone = expression.postfix[0];
+    return lone.kind == Kind::Number ? Weight{kNone, lone.number} : look_up(lone, {}, scope);
+  }
   boost::container::small_vector<Weight, 8> stack;
   const auto pop = [&] {
     const Weight top = stack.back();
@@ -140,7 +144,7 @@ Weight evaluate_weight(const syntax::Expression& expression, const Scope& scope)
         require_linear(std::ranges::all_of(given, &Weight::fixed), expression.span);
         const Weight result =
             token->kind == Kind::Name ? look_up(*token, given, scope) : Weight{kNone, call(*token, given)};
-        stack.resize(stack.size() - given.size());
+        for (std::size_t left = given.size(); left > 0; --left) stack.pop_back();
         stack.push_back(result);
         break;
       }

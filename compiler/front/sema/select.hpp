@@ -21,8 +21,7 @@ std::vector<Literal> select_literals(const syntax::UnitSet& set, const Scope& sc
 bool state_is_spelled(const syntax::Reference& reference, const Scope& scope);
 
 inline bool is_bare(const syntax::UnitSet& set) {
-  return std::ranges::none_of(set.members,
-                              [](const syntax::Reference& one) { return one.state.has_value(); });
+  return std::ranges::none_of(set.members, [](const syntax::Reference& one) { return one.state != nullptr; });
 }
 
 // Whether the text names exactly one unit, rather than a set that may happen to hold one.
