@@ -34,7 +34,7 @@ void search(const Options& options, const Console& console) {
       search_table(options.data, options.validation.empty() ? nullptr : &validation, request);
   console.end_progress();
 
-  const std::string summary = fmt::format("{}, {} and width {}", counted(found.network.edges.size(), "edge"),
+  const std::string summary = fmt::format("{}, {} and width {}", counted(found.edges, "edge"),
                                           counted(hidden_count(found.network), "hidden unit"), found.width);
   if (!is_stream(options.output))
     found.network.name = syntax::identifier_from(std::filesystem::path(options.output).stem());

@@ -212,7 +212,7 @@ void write_search(Fields& fields, const SearchResult& found) {
   fields.count("width", found.width);
   fields.number("loss", found.loss);
   fields.number("validation_loss", found.validation_loss);
-  fields.count("edges", found.network.edges.size());
+  fields.count("edges", found.edges);
   fields.count("hidden", hidden_count(found.network));
   fields.count("moves", found.moves);
   fields.text("stop_reason", name_of(found.stop_reason));

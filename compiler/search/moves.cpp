@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-
-#include "compiler/search/skeleton.hpp"
+#include <numeric>
 
 namespace bmc::search {
 namespace {
@@ -25,7 +24,7 @@ constexpr double kStartingWeight = 3;  // of a new hidden unit: to its twin, or 
 bool Mover::fit(std::uint32_t width, std::size_t iterations) {
   std::optional<Skeleton> skeleton;
   for (std::uint32_t tried = std::min(width, limits_.width); !skeleton && tried <= width; ++tried)
-    skeleton = Skeleton::of(draft, tried);
+    skeleton = Skeleton::of(draft, limits_.at(tried));
   if (!skeleton) return false;
   draft.order = skeleton->order();
   bench.fit(draft, iterations);
@@ -34,9 +33,9 @@ bool Mover::fit(std::uint32_t width, std::size_t iterations) {
 
 void Mover::plant_tree() {
   fit(0, kFullFit);
-  Skeleton skeleton(draft, std::min(1U, limits_.width));
+  Skeleton skeleton(draft, limits_.at(std::min(1U, limits_.width)));
   for (const Prospect& pair : bench.mutual_informations(draft)) {
-    if (pair.worth > limits_.price && skeleton.try_add(pair.pair, true)) draft.add_to_edge(pair.pair, 0);
+    if (pair.worth > limits_.price && skeleton.try_add(pair.pair, true)) draft.add_edge(pair.pair);
   }
   fit(1, 4 * kFullFit);
 }
@@ -57,7 +56,7 @@ void Mover::grow(std::uint32_t width, std::size_t rounds) {
       if (edge.worth < limits_.price) draft.remove_edge(edge.pair);
     }
     bool changed = draft.size() < size;
-    Skeleton skeleton = Skeleton::of(draft, width).value();
+    Skeleton skeleton = Skeleton::of(draft, limits_.at(width)).value();
     std::size_t reorders = draft.unit_count();
     double floor = limits_.price;
     for (const Prospect& gap : prospects.absent) {
@@ -67,7 +66,7 @@ void Mover::grow(std::uint32_t width, std::size_t rounds) {
         reorders -= reorders > 0 ? 1 : 0;
         continue;
       }
-      draft.add_to_edge(gap.pair, 0);
+      draft.add_edge(gap.pair);
       claim(gap.pair);
       changed = true;
       floor = std::max(floor, gap.worth * kLeastShareOfBest);
@@ -82,8 +81,8 @@ void Mover::grow(std::uint32_t width, std::size_t rounds) {
 
 // Keeps the edges of most worth that fit. The others go in stages, so that the rest can take over their work.
 void Mover::squeeze() {
-  for (std::size_t left = kSqueezes; left > 0 && !Skeleton::of(draft, limits_.width); --left) {
-    Skeleton skeleton(draft, limits_.width);
+  for (std::size_t left = kSqueezes; left > 0 && !Skeleton::of(draft, limits_.at(limits_.width)); --left) {
+    Skeleton skeleton(draft, limits_.at(limits_.width));
     std::vector<Pair> doomed;
     for (const Prospect& edge : bench.assess(draft).present) {
       if (edge.worth < limits_.price) {
@@ -129,8 +128,42 @@ void Mover::attach_randomly(UnitId hidden, const std::vector<UnitId>& units) {
   for (const UnitId unit : all) {
     if (!bench.problem.varies(unit)) continue;
     const bool real = !draft.is_hidden(unit) && draft.base->roles[unit] == Role::RealInput;
-    draft.add_to_edge(pair_of(unit, hidden),
-                      size * random_.normal() / (real ? 2 * bench.problem.columns[unit].deviation : 1));
+    Numbers weights(draft.weights(pair_of(unit, hidden)));
+    for (double& weight : weights)
+      weight = size * random_.normal() / (real ? 2 * bench.problem.columns[unit].deviation : 1);
+    draft.add_to_edge(pair_of(unit, hidden), weights);
+  }
+}
+
+// The twin is on with the unit's later states, and takes over most of what sets those apart in its edges.
+void Mover::attach_as_twin(UnitId hidden, UnitId unit, const std::vector<UnitId>& around) {
+  const std::size_t slots = draft.slots(unit);
+  const std::size_t first = slots > 1 ? random_.below(slots) : 0;
+  Numbers later(slots, 1);
+  std::fill_n(later.begin(), first, 0);
+  const double mean =
+      std::clamp(std::inner_product(later.begin(), later.end(), draft.means[unit].begin(), 0.0), 0.02, 0.98);
+  draft.means[hidden] = {mean};
+  draft.biases[hidden] = {std::log(mean / (1 - mean))};
+  draft.add_to_edge({unit, hidden}, later, kStartingWeight);
+  for (const UnitId other : around) {
+    const Pair pair = pair_of(unit, other);
+    const double part = draft.is_hidden(unit) ? random_.uniform() : 0.8;
+    Numbers shares(draft.slots(other));
+    Numbers taken(draft.weights(pair));
+    for (std::size_t across = 0; across < shares.size(); ++across) {
+      const auto at = [&](std::size_t slot) {
+        return unit < other ? (slot * shares.size()) + across : (across * slots) + slot;
+      };
+      for (std::size_t slot = 0; slot < slots; ++slot) {
+        const double states =
+            slot < first ? -static_cast<double>(first + 1) : static_cast<double>(slots - first);
+        shares[across] += draft.edges[pair][at(slot)] * part / states;
+      }
+      for (std::size_t slot = first; slot < slots; ++slot) taken[at(slot)] = shares[across];
+    }
+    draft.add_to_edge(pair, taken, -1);
+    draft.add_to_edge({other, hidden}, shares);
   }
 }
 
@@ -142,7 +175,7 @@ bool Mover::add_hidden(Move move) {
     attach_randomly(draft.add_hidden(), draft.order);
     return fit(limits_.width + 1, 2 * kFullFit);
   }
-  const Skeleton skeleton = Skeleton::of(draft, limits_.width).value();
+  const Skeleton skeleton = Skeleton::of(draft, limits_.at(limits_.width)).value();
   for (const UnitId unit : some_units(most)) {
     std::vector<UnitId> around = move == Move::Bags ? skeleton.bag(unit) : draft.neighbours(unit);
     if (move == Move::Bags && around.size() > limits_.width)
@@ -150,16 +183,8 @@ bool Mover::add_hidden(Move move) {
     const UnitId hidden = draft.add_hidden();
     if (move == Move::Bags) {
       attach_randomly(hidden, around);
-      continue;
-    }
-    const double mean = draft.means[hidden] = std::clamp(draft.means[unit], 0.02, 0.98);
-    draft.biases[hidden] = std::log(mean / (1 - mean));
-    draft.add_to_edge({unit, hidden}, kStartingWeight);
-    for (const UnitId other : around) {
-      const double share =
-          draft.edges[pair_of(unit, other)] * (draft.is_hidden(unit) ? random_.uniform() : 0.8);
-      draft.add_to_edge(pair_of(unit, other), -share);
-      draft.add_to_edge({other, hidden}, share);
+    } else {
+      attach_as_twin(hidden, unit, around);
     }
   }
   return fit(limits_.width + 2, kFullFit);
@@ -192,11 +217,12 @@ bool Mover::make(Move move) {
 bool Mover::merge(UnitId hidden) {
   const std::vector<UnitId> around = draft.neighbours(hidden);
   const UnitId heir = std::ranges::max(around, {}, [&](UnitId other) {
-    return std::pair(draft.is_free(other), std::abs(draft.edges.at(pair_of(hidden, other))));
+    const auto [least, most] = std::ranges::minmax(draft.edges.at(pair_of(hidden, other)));
+    return std::pair(draft.is_free(other), std::max(most, 0.0) - std::min(least, 0.0));
   });
   for (const UnitId other : around) {
     draft.remove_edge(pair_of(hidden, other));
-    if (other != heir) draft.add_to_edge(pair_of(heir, other), 0);
+    if (other != heir) draft.add_edge(pair_of(heir, other));
   }
   draft.drop_idle_hidden();
   if (!fit(limits_.width + 2, kQuickFit)) return false;

@@ -1,6 +1,9 @@
 // Ways to change a draft. Each leaves it fitted, and within the width.
 #pragma once
 
+#include <cmath>
+
+#include "compiler/search/skeleton.hpp"
 #include "compiler/search/workbench.hpp"
 #include "runtime/support/random.hpp"
 
@@ -20,6 +23,14 @@ struct Limits {
   std::uint32_t width = 0;
   std::size_t hidden = 0;
   double price = 0;  // of one term, in training loss
+
+  // Joint states double with each step of width, from these at width 0. Any one unit's are always allowed.
+  double states_at_no_width = 1;
+  double most_states = 2;
+
+  [[nodiscard]] Bound at(std::uint32_t any_width) const {
+    return {any_width, std::max(most_states, std::ldexp(states_at_no_width, static_cast<int>(any_width)))};
+  }
 };
 
 class Mover {
@@ -45,6 +56,7 @@ class Mover {
   void squeeze();
   void finish(std::size_t rounds);
   bool add_hidden(Move move);
+  void attach_as_twin(UnitId hidden, UnitId unit, const std::vector<UnitId>& around);
   void attach_randomly(UnitId hidden, const std::vector<UnitId>& units);
   [[nodiscard]] std::vector<UnitId> some_units(std::size_t most);
 

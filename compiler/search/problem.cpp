@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "runtime/solve/reference/lane_engine.hpp"
 #include "runtime/support/error.hpp"
@@ -12,6 +13,7 @@ namespace bmc::search {
 namespace {
 
 constexpr std::size_t kFolds = 5;
+constexpr std::size_t kMostSlots = 2000;   // since each pair of them is assessed
 constexpr std::size_t kMostRows = 50'000;  // distinct ones that each move is fitted to
 constexpr double kPriorDeviation = 2.5;    // of a weight, which is a log odds ratio
 
@@ -29,6 +31,12 @@ Observations thinned(Observations rows, const Dataset& data, std::uint64_t seed)
 
 Problem::Problem(Network columns_as_units, const Dataset& all, const Dataset* held_out, std::uint64_t seed)
     : visible(std::move(columns_as_units)), data(all), validation(held_out != nullptr ? *held_out : all) {
+  if (const std::size_t slots = slot_starts(visible).back(); slots > kMostSlots) {
+    throw InputError(
+        fmt::format("the columns have {} states beyond the first of each, and a search takes up to {}; leave "
+                    "some out with {}",
+                    slots, kMostSlots, option("ignore")));
+  }
   Observations fitted(data);
   Observations judged(validation);
   if (held_out == nullptr && data.weight_kind != WeightKind::Distribution) {
@@ -42,6 +50,26 @@ Problem::Problem(Network columns_as_units, const Dataset& all, const Dataset* he
   validation_weights = judged.row_weights();
   validation_observations = judged.effective_count();
   fit_to(thinned(fitted, data, seed));
+  if (held_out == nullptr) take_unseen_states();
+}
+
+// A state that the fitted rows lack would get no chance at all, so its rows are fitted and not judged.
+void Problem::take_unseen_states() {
+  const auto has_unseen = [](const learn::Column& column) {
+    return std::ranges::count(column.shares, 0) > 0;
+  };
+  if (std::ranges::none_of(columns, has_unseen)) return;
+  std::vector<double> left = validation_weights;
+  for (std::size_t row = 0; row < data.size(); ++row) {
+    const std::vector<double> cells = data.cells(row);
+    for (const UnitId unit : visible.outputs()) {
+      if (has_unseen(columns[unit]) && !std::isnan(cells[unit]) &&
+          columns[unit].shares[Network::state_of(cells[unit])] == 0)
+        weights[row] += std::exchange(left[row], 0);
+    }
+  }
+  if (std::ranges::max(left) > 0) validation_weights = std::move(left);
+  describe_columns();
 }
 
 std::string Problem::note_of_weights() const {
@@ -60,13 +88,17 @@ void Problem::fit_to(const Observations& rows) {
   weights = rows.row_weights();
   observations = rows.effective_count();
   l2 = 1 / (kPriorDeviation * kPriorDeviation * observations);
+  describe_columns();
+}
+
+void Problem::describe_columns() {
   std::ranges::fill(visible.biases, Weight{});
   const LaneEngine engine(visible, visible.outputs());
   const RowEvaluator evaluator(engine, visible);
   columns = learn::describe_columns(Likelihood(evaluator, data, weights));
   // As if half an observation had gone the other way.
   for (const UnitId unit : visible.outputs()) {
-    if (columns[unit].constant)
+    if (columns[unit].constant && !visible.is_categorical(unit))
       visible.biases[unit].coefficient = ((2 * columns[unit].mean) - 1) * std::log((2 * observations) + 1);
   }
 }

@@ -21,6 +21,12 @@ struct Problem {
     return unit >= columns.size() || !(columns[unit].constant || columns[unit].unseen);
   }
 
+  // What the weights of an edge beyond its first must gain in training loss. Chance gives each about half of
+  // that, and on new rows each costs as much again.
+  [[nodiscard]] double price_of_extra(std::size_t count) const {
+    return 1.2 * static_cast<double>(count) / observations;
+  }
+
   Network visible;  // outputs that do not vary have fixed biases
   const Dataset& data;
   const Dataset& validation;
@@ -34,6 +40,8 @@ struct Problem {
 
  private:
   void fit_to(const learn::Observations& rows);
+  void describe_columns();
+  void take_unseen_states();
 };
 
 }  // namespace bmc::search

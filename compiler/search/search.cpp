@@ -11,6 +11,7 @@
 #include "compiler/plan/phases.hpp"
 #include "compiler/search/moves.hpp"
 #include "compiler/search/problem.hpp"
+#include "runtime/solve/reference/lane_engine.hpp"
 
 namespace bmc::search {
 namespace {
@@ -28,11 +29,18 @@ class Search {
         current_(problem.visible),
         best_(current_),
         random_(options.seed) {
-    std::ranges::transform(problem.columns, current_.means.begin(), &learn::Column::mean);
+    for (UnitId unit = 0; unit < current_.unit_count(); ++unit) {
+      const learn::Column& column = problem.columns[unit];
+      current_.means[unit][0] = column.mean;
+      if (!column.shares.empty()) current_.means[unit].assign(column.shares.begin() + 1, column.shares.end());
+    }
     // Among so many pairs, chance alone makes the best seem worth about the logarithm of their number.
     const auto units = static_cast<double>(problem.visible.unit_count());
-    limits_ = {options.max_width, options.max_hidden,
-               (2 + std::log(units * units / 2)) / problem.observations};
+    limits_ = {
+        options.max_width, options.max_hidden, (2 + std::log(units * units / 2)) / problem.observations,
+        std::ldexp(1.0, static_cast<int>(kLeastTableWidth - std::min(kLeastTableWidth, options.max_width))),
+        static_cast<double>(
+            std::ranges::max(std::span(problem.visible.state_counts).subspan(current_.input_count)))};
   }
 
   Draft run(Found& found) {
@@ -70,7 +78,8 @@ class Search {
   }
 
   [[nodiscard]] double criterion(const Draft& draft) const {
-    return draft.objective + (limits_.price * static_cast<double>(draft.size()));
+    return draft.objective + (limits_.price * static_cast<double>(draft.size())) +
+           problem_.price_of_extra(draft.extra_weights());
   }
 
   Move pick_move() {
@@ -91,8 +100,9 @@ class Search {
   // The planner has the last word on width, since it is what `check` and the compiler use.
   [[nodiscard]] bool is_within_width(const Draft& draft) const {
     const std::vector<plan::Phase> phases = plan::plan_phases(draft.network());
+    // No rule decimates a unit with many states.
     return width_of(phases) <= options_.max_width &&
-           (options_.max_width > kDecimatableWidth || decimatable(phases));
+           (options_.max_width > kDecimatableWidth || limits_.most_states > 2 || decimatable(phases));
   }
 
   void try_moves(const std::vector<Move>& moves) {
@@ -189,7 +199,7 @@ double expected_seconds(const Network& visible, const Dataset& data, const Searc
   constexpr double kForCell = 6e-4;  // of a distinct row
   constexpr double kForAllWork = 500;
   return options.effort *
-         std::min(kForAllWork, kForCell * static_cast<double>(data.size() * visible.unit_count()));
+         std::min(kForAllWork, kForCell * static_cast<double>(data.size() * slot_starts(visible).back()));
 }
 
 Found find_network(Network visible, const Dataset& data, const Dataset* validation,
@@ -219,6 +229,7 @@ Found find_network(Network visible, const Dataset& data, const Dataset* validati
     found.validation_loss = best.validation_loss;
   }
   found.loss = best.loss;
+  found.edges = best.edges.size();
   found.network = best.network();
   found.network.origin.searched = true;
   found.width = width_of(plan::plan_phases(found.network));

@@ -10,6 +10,8 @@ namespace bmc::search {
 
 inline constexpr std::uint32_t kDecimatableWidth = 2;  // since every free unit has a bias
 inline constexpr std::uint32_t kWidest = 12;
+// A unit's neighbours at its turn may have as many joint states as this many two-state units, or the width.
+inline constexpr std::uint32_t kLeastTableWidth = 8;
 inline constexpr std::size_t kMostColumns = 1000;
 
 enum class StopReason : std::uint8_t { Settled, Effort, TimeLimit, Interrupted };
@@ -36,6 +38,7 @@ struct SearchOptions {
 
 struct Found {
   Network network;
+  std::size_t edges = 0;  // pairs of units that have weights
   std::uint32_t width = 0;
   double loss = 0;  // on all the data
   double validation_loss = 0;

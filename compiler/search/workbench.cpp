@@ -14,7 +14,7 @@ void Workbench::fit(Draft& draft, std::size_t most_iterations) {
   const Likelihood likelihood(evaluator, problem.data, problem.weights);
   std::vector<learn::Column> columns = problem.columns;
   for (UnitId unit = columns.size(); unit < draft.unit_count(); ++unit)
-    columns.push_back({draft.means[unit], std::sqrt(draft.means[unit] * (1 - draft.means[unit]))});
+    columns.push_back({draft.means[unit][0], std::sqrt(draft.means[unit][0] * (1 - draft.means[unit][0]))});
   const learn::Coordinates axes(network, columns, learn::Coordinates::Kind::Standard, {.l2 = problem.l2});
 
   // Far less than one observation's worth of progress is not worth waiting for.

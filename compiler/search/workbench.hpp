@@ -13,7 +13,7 @@ inline constexpr double kWorkOfLookup = 50;
 // What one pair of units is worth, in training loss.
 struct Prospect {
   Pair pair;
-  double worth = 0;  // lost without its edge, or gained with one
+  double worth = 0;  // lost without its edge, or gained with one; less the price of its extra weights
 };
 
 struct Prospects {

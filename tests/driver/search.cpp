@@ -2,6 +2,8 @@
 #include <set>
 #include <thread>
 
+#include "compiler/search/skeleton.hpp"
+#include "runtime/learn/features.hpp"
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
 #include "support/command.hpp"
@@ -11,8 +13,12 @@ namespace bmc::test {
 namespace {
 
 std::set<std::string> edges_of(const std::string& file) {
-  const std::vector<std::string> names = parse(read_file(file)).edge_names();
-  return {names.begin(), names.end()};
+  const Network network = parse(read_file(file));
+  std::set<std::string> names;
+  learn::for_joint_features(network, [&](const learn::Feature& feature) {
+    names.insert(network.pair_name(feature.literals[0].unit, feature.literals[1].unit));
+  });
+  return names;
 }
 
 // Each new unit joins one end of a random edge, or both.
@@ -34,7 +40,62 @@ void plant(std::uint64_t seed, std::size_t units, std::size_t rows) {
   REQUIRE(bmc({"sample", "planted.bm", "-n", std::to_string(rows), "-o", "data.csv"}).status == 0);
 }
 
+// Columns c0 to c7 have 2 to 5 values. Each but the first follows column (i - 1) / 2 with the given chance.
+void write_categories(std::uint64_t seed, double following, const std::string& weight = "1") {
+  Random random(seed);
+  std::string text = "c0,c1,c2,c3,c4,c5,c6,c7,w\n";
+  for (int row = 0; row < 1500; ++row) {
+    std::vector<std::size_t> states;
+    for (std::size_t column = 0; column < 8; ++column) {
+      const std::size_t count = 2 + ((column + 3) % 4);
+      states.push_back(column > 0 && random.chance(following) ? (states[(column - 1) / 2] + 1) % count
+                                                              : random.below(count));
+      text += column > 0 && random.chance(0.03)
+                  ? ","
+                  : fmt::format("{}{},", column == 0 ? "site " : "", 1 + states.back());
+    }
+    text += (random.chance(0.5) ? weight : "1") + "\n";
+  }
+  write_file("data.csv", text);
+}
+
 }  // namespace
+
+TEST_CASE("the search recovers a planted tree of categorical columns, and finds nothing in noise") {
+  const Scratch scratch;
+  const auto [following, weight, option] =
+      GENERATE(table<double, std::string, std::string>({{0.5, "1", "--max-width=8"},
+                                                        {0.5, "1.5", "--decimatable"},
+                                                        {0.5, "1", "--inputs=c0"},
+                                                        {0, "1", "--max-width=8"}}));
+  CAPTURE(following, weight, option);
+  write_categories(1, following, weight);
+  std::vector<std::string> command{"search", "data.csv", "-o",  "found.bm", "--weight-column",
+                                   "w",      "--effort", "0.1", option};
+  const Document found = bmc_json(command);
+  std::set<std::string> planted;
+  for (int column = 1; column < 8 && following > 0; ++column)
+    planted.insert(fmt::format("c{}--c{}", (column - 1) / 2, column));
+  CHECK(edges_of("found.bm") == planted);
+  CHECK(found.number("/edges") == static_cast<double>(edges_of("found.bm").size()));
+  CHECK_THAT(bmc_json({"score", "found.bm", "data.csv", "--weight-column", "w"}).number("/loss"),
+             WithinAbs(found.number("/loss"), 1e-10));
+  const std::string first = read_file("found.bm");
+  command.insert(command.end(), {"--threads", "1"});
+  bmc_json(command);
+  CHECK(read_file("found.bm") == first);
+}
+
+TEST_CASE("the search bounds the size of its tables") {
+  Network units;
+  units.declare("s", {4}, Role::Output, 10);
+  search::Draft draft(units);
+  search::Skeleton skeleton(draft, {8, 256});
+  for (const search::Pair& pair : {search::Pair{0, 1}, {1, 2}, {2, 3}, {0, 3}, {0, 2}})
+    CHECK(skeleton.try_add(pair, true));
+  CHECK(!skeleton.try_add({1, 3}, true));
+  CHECK(skeleton.bag(skeleton.order().front()).size() == 3);
+}
 
 TEST_CASE("the search recovers a planted series-parallel network") {
   const Scratch scratch;

@@ -1,9 +1,10 @@
 #include "runtime/solve/reference/lane_engine.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <numeric>
+#include <optional>
+#include <tuple>
 #include <utility>
 
 #include "runtime/solve/reference/marginals.hpp"
@@ -12,44 +13,44 @@ namespace bmc {
 namespace {
 
 constexpr double kLargestFactor = 1e130;
+constexpr std::size_t kMostPrograms = 512;  // that are kept
 
-Plan plan_for(const Network& network, const Adjacency& adjacency, std::vector<UnitId> order,
-              bool hidden_only) {
-  std::erase_if(order, [&](UnitId unit) { return hidden_only && network.roles[unit] != Role::Hidden; });
-  return make_plan(adjacency, order, std::vector<bool>(network.unit_count(), true));
+Network slots_of(const Network& network, std::span<const UnitId> starts) {
+  if (network.coding != Coding::Binary || network.objective != Objective::Conditional ||
+      !network.forbidden.empty())
+    throw std::logic_error("lanes take only conditional networks of 0/1 units that forbid nothing");
+  Network slots;
+  slots.declare("slot", {starts.back()}, Role::Output);
+  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
+    if (!network.is_categorical(unit)) slots.biases[starts[unit]] = network.biases[unit];
+  }
+  for (const Edge& edge : network.edges) slots.edges.push_back({starts[edge.a], starts[edge.b], edge.weight});
+  const auto slot_of = [&](Literal literal) {
+    if (literal.state == 0 || literal.bare() == network.is_categorical(literal.unit))
+      throw std::logic_error("a literal is no slot");
+    return starts[literal.unit] + (literal.bare() ? 0 : literal.state - 1);
+  };
+  for (const auto& [literals, weight] : network.terms) {
+    if (literals.size() > 2) throw std::logic_error("lanes take no term in three units");
+    if (literals.size() == 2) slots.edges.push_back({slot_of(literals[0]), slot_of(literals[1]), weight});
+    if (literals.size() == 1) slots.biases[slot_of(literals[0])] = weight;
+  }
+  return slots;
+}
+
+// Two-state units that are joined as the network's are. They are far quicker to plan than its terms.
+Adjacency joins_of(const Network& network) {
+  Network pairs{.edges = network.edges};
+  pairs.declare("unit", {static_cast<std::uint32_t>(network.unit_count())}, Role::Output);
+  for (const auto& [literals, weight] : std::span(network.terms).first(network.joint_term_count())) {
+    if (pairs.edges.empty() || pairs.edges.back().a != literals[0].unit ||
+        pairs.edges.back().b != literals[1].unit)
+      pairs.edges.push_back({literals[0].unit, literals[1].unit});
+  }
+  return Adjacency(pairs);
 }
 
 }  // namespace
-
-LaneProgram::LaneProgram(const Network& network, const Adjacency& adjacency, Plan order)
-    : plan(std::move(order)),
-      children(plan.steps.size()),
-      clamped_links(network.unit_count()),
-      edge_count(network.edges.size()) {
-  if (plan.width() > kWidestLaneTable) throw std::logic_error("the plan is too wide for lanes");
-  for (std::uint32_t step = 0; step < plan.steps.size(); ++step) {
-    tables.push_back(tables.back() + (std::size_t{1} << plan.steps[step].width));
-    arm_edges.emplace_back(plan.steps[step].width, kNone);
-    const std::uint32_t parent = plan.parent(step);
-    if (parent == kNone) continue;
-    std::vector<std::uint16_t>& entries = children[parent].emplace_back(Child{tables[step], {0}}).entries;
-    const std::uint64_t bits = plan.bits_in_parent(step);
-    for (std::uint32_t bit = 1; bit <= plan.steps[parent].width; ++bit) {
-      const unsigned place = (bits >> bit & 1U) << std::popcount(bits & ((1U << bit) - 1));
-      for (std::size_t state = 0, half = entries.size(); state < half; ++state)
-        entries.push_back(entries[state] + place);
-    }
-  }
-  for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
-    const std::uint32_t step = plan.step_of[unit];
-    if (step == kNone) clamped.push_back(unit);
-    for (const Adjacency::Link& link : adjacency[unit]) {
-      const std::uint32_t other = plan.step_of[link.unit];
-      if (other == kNone && (step != kNone || link.unit < unit)) clamped_links[unit].push_back(link);
-      if (other != kNone && other > step) arm_edges[step][plan.arm(step, other)] = link.edge;
-    }
-  }
-}
 
 // One call.
 class LaneEngine::Pass {
@@ -57,29 +58,12 @@ class LaneEngine::Pass {
   Pass(const LaneEngine& engine, const bmc_call& call)
       : engine_(engine),
         network_(engine.network_),
+        slots_(engine.slots_),
+        first_slot_(engine.first_slot_),
         call_(call),
-        clamping_(call.outputs != nullptr &&
-                          std::ranges::none_of(std::span(call.outputs, call.rows * engine.outputs_.size()),
-                                               [](double cell) { return std::isnan(cell); })
-                      ? Clamping::Visible
-                      : Clamping::Any),
-        program_(clamping_ == Clamping::Visible ? engine.clamped_ : engine.free_),
         lanes_(lane_count()) {
-    for (const Edge& edge : network_.edges)
-      terms_.push_back(edge.weight.value(call.params) / call.temperature);
-    for (const Weight& bias : network_.biases) terms_.push_back(bias.value(call.params) / call.temperature);
-    factors_.reserve(program_.tables.back());
-    for (const std::vector<std::uint32_t>& edges : program_.arm_edges) {
-      const std::size_t first = factors_.size();
-      factors_.push_back(1);
-      for (const std::uint32_t edge : edges) {
-        const double factor = edge == kNone ? 1 : std::exp(terms_[edge]);
-        for (std::size_t state = first, end = factors_.size(); state < end; ++state)
-          factors_.push_back(factors_[state] * factor);
-      }
-    }
-    in_range_ = std::ranges::all_of(
-        factors_, [](double factor) { return factor < kLargestFactor && factor > 1 / kLargestFactor; });
+    for (const Edge& edge : slots_.edges) terms_.push_back(edge.weight.value(call.params) / call.temperature);
+    for (const Weight& bias : slots_.biases) terms_.push_back(bias.value(call.params) / call.temperature);
 
     void* start = call.workspace;
     std::size_t size = engine.workspace_size();
@@ -87,79 +71,222 @@ class LaneEngine::Pass {
     const auto take = [&](std::size_t vectors) { return std::exchange(next, next + (vectors * lanes_)); };
     weights_ = take(1);
     moments_ = take(terms_.size());
-    block_ = {terms_.data(),
-              factors_.data(),
-              weights_,
-              take(network_.unit_count()),
-              take(2 * program_.tables.back()),
-              take(std::size_t{2} << program_.plan.width()),
-              take(1),
-              call.gradient != nullptr || call.means != nullptr ? moments_ : nullptr};
+    block_ = {
+        terms_.data(),
+        nullptr,
+        weights_,
+        take(slots_.unit_count()),
+        take(engine.free_.joints.back()),
+        take(engine.free_.most_joint_states),
+        take(1),
+        call.gradient != nullptr || call.means != nullptr || call.marginals != nullptr ? moments_ : nullptr};
   }
 
   void run() {
     std::fill_n(moments_, terms_.size() * lanes_, 0);
-    Compensated total;
-    for (std::size_t first = 0; first < call_.rows; first += lanes_) {
-      const std::size_t count = std::min(lanes_, call_.rows - first);
-      load(first, count);
-      if (!in_range_ || !pass_over_lanes(program_, block_)) interpret_rows(count);
-      for (std::size_t lane = 0; lane < count; ++lane) {
-        const double log_z = block_.log_z[lane] - (network_.offset / call_.temperature);
-        total += weights_[lane] * log_z;
-        if (call_.values != nullptr) call_.values[first + lane] = log_z;
-        for (std::size_t unit = 0; call_.means != nullptr && unit < network_.unit_count(); ++unit)
-          call_.means[((first + lane) * network_.unit_count()) + unit] =
-              block_.values[(unit * lanes_) + lane];
-      }
+    std::vector<std::size_t> rows(call_.rows);
+    std::iota(rows.begin(), rows.end(), 0);
+    // One sum is quicker than a test of each cell.
+    if (call_.outputs != nullptr &&
+        !std::isnan(std::reduce(call_.outputs, call_.outputs + (call_.rows * engine_.outputs_.size())))) {
+      run(engine_.clamped_, rows);
+    } else if (call_.outputs == nullptr || !engine_.plans_for_rows_) {
+      run(engine_.free_, rows);
+    } else {
+      run_by_missing_cells(rows);
     }
-    if (call_.total != nullptr) *call_.total = total.value();
+    if (call_.total != nullptr) *call_.total = total_.value();
     if (call_.gradient != nullptr) write_gradient();
-    engine_.work_done_ +=
-        std::max(call_.rows, kMostLanes) * static_cast<std::size_t>(engine_.row_cost(clamping_));
   }
 
  private:
-  // Spare lanes repeat the last row, with no weight.
-  void load(std::size_t first, std::size_t count) const {
-    const auto copy = [&](const double* cells, const std::vector<UnitId>& units, std::size_t lane) {
-      if (cells == nullptr) return;
-      cells += (first + std::min(lane, count - 1)) * units.size();
-      for (std::size_t column = 0; column < units.size(); ++column)
-        block_.values[(units[column] * lanes_) + lane] = cells[column];
-    };
-    for (const Step& step : program_.plan.steps)
-      std::fill_n(block_.values + (step.unit * lanes_), lanes_, NAN);
-    for (std::size_t lane = 0; lane < lanes_; ++lane) {
-      weights_[lane] =
-          lane >= count ? 0 : (call_.row_weights != nullptr ? call_.row_weights[first + lane] : 1);
-      copy(call_.inputs, engine_.inputs_, lane);
-      copy(call_.outputs, engine_.outputs_, lane);
+  // Rows that lack the same cells come together, and each few take a program for all the cells that they
+  // lack.
+  void run_by_missing_cells(std::span<std::size_t> rows) {
+    const std::vector<UnitId>& outputs = engine_.outputs_;
+    std::vector<std::vector<UnitId>> lacked(rows.size());
+    for (const std::size_t row : rows) {
+      for (std::size_t column = 0; column < outputs.size(); ++column) {
+        if (std::isnan(call_.outputs[(row * outputs.size()) + column]))
+          lacked[row].push_back(outputs[column]);
+      }
+    }
+    std::ranges::sort(rows, {}, [&](std::size_t row) {
+      return std::make_tuple(lacked[row].size(), std::cref(lacked[row]), row);
+    });
+    while (!rows.empty()) {
+      std::size_t count = std::min(kMostLanes, rows.size());
+      Missing missing(network_.unit_count());
+      for (const std::size_t row : rows.first(count)) {
+        for (const UnitId unit : lacked[row]) missing[unit] = true;
+      }
+      if (3 * std::ranges::count(missing, true) > 2 * std::ssize(outputs)) return run(engine_.free_, rows);
+      while (count + kMostLanes <= rows.size() && lacked[rows[count + kMostLanes - 1]] == lacked[rows[0]])
+        count += kMostLanes;
+      run(*engine_.program_for(missing), rows.first(count));
+      rows = rows.subspan(count);
     }
   }
 
-  // Slow, but right for any weights.
-  void interpret_rows(std::size_t count) const {
-    for (std::size_t lane = 0; lane < count; ++lane) {
-      std::vector<double> clamps(network_.unit_count());
-      for (std::size_t unit = 0; unit < clamps.size(); ++unit)
-        clamps[unit] = block_.values[(unit * lanes_) + lane];
-      Marginals found =
-          interpret({network_, engine_.adjacency_, program_.plan, clamps, call_.params, call_.temperature});
-      block_.log_z[lane] = found.log_z + (network_.offset / call_.temperature);
-      for (std::size_t unit = 0; unit < clamps.size(); ++unit)
-        block_.values[(unit * lanes_) + lane] = found.means[unit];
-      std::ranges::copy(found.means, std::back_inserter(found.correlations));
-      for (std::size_t term = 0; term < terms_.size(); ++term)
-        moments_[term * lanes_] += weights_[lane] * found.correlations[term];
+  void run(const LaneProgram& program, std::span<const std::size_t> rows) {
+    factors_.clear();
+    factors_.reserve(program.joints.back() - program.tables.back());
+    for (std::size_t step = 0; step < program.plan.steps.size(); ++step) add_factors(program, step);
+    block_.factors = factors_.data();
+    const bool in_range = std::ranges::all_of(
+        factors_, [](double factor) { return factor < kLargestFactor && factor > 1 / kLargestFactor; });
+    const double offset = network_.offset / call_.temperature;
+    Compensated total = total_;  // a local one stays in registers
+    for (std::size_t first = 0; first < rows.size(); first += lanes_) {
+      const std::span some = rows.subspan(first, std::min(lanes_, rows.size() - first));
+      load(program, some);
+      if (!in_range || !pass_over_lanes(program, block_)) interpret_rows(program, some.size());
+      for (std::size_t lane = 0; lane < some.size(); ++lane) {
+        const double log_z = block_.log_z[lane] - offset;
+        total += weights_[lane] * log_z;
+        if (call_.values != nullptr) call_.values[some[lane]] = log_z;
+        if (call_.means != nullptr || call_.marginals != nullptr) write_means(some[lane], lane);
+      }
     }
+    total_ = total;
+    engine_.work_done_ += std::max(rows.size(), kMostLanes) * engine_.cost_of(program);
+  }
+
+  void add_factors(const LaneProgram& program, std::size_t step) {
+    const std::size_t first = factors_.size();
+    const std::size_t own = program.plan.steps[step].states - 1;
+    factors_.resize(first + own, 1);
+    auto edge = program.arm_edges[step].begin();
+    for (const std::uint32_t neighbour : program.plan.neighbours(step)) {
+      const std::size_t size = factors_.size() - first;
+      factors_.resize(first + (size * program.plan.steps[neighbour].states));
+      for (std::size_t block = first + size; block < factors_.size(); block += size) {
+        for (std::size_t slot = 0; slot < own; ++slot, ++edge) {
+          const double factor = *edge == kNone ? 1 : std::exp(terms_[*edge]);
+          for (std::size_t at = slot; at < size; at += own)
+            factors_[block + at] = factors_[first + at] * factor;
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] double& value(UnitId slot, std::size_t lane) const {
+    return block_.values[(slot * lanes_) + lane];
+  }
+
+  // Spare lanes repeat the last row, with no weight.
+  void load(const LaneProgram& program, std::span<const std::size_t> rows) const {
+    for (std::size_t lane = 0; lane < lanes_; ++lane)
+      weights_[lane] =
+          lane >= rows.size() ? 0 : (call_.row_weights != nullptr ? call_.row_weights[rows[lane]] : 1);
+    for (const Step& step : program.plan.steps)
+      std::fill_n(&value(first_slot_[step.unit], 0), (step.states - 1) * lanes_, NAN);
+    if (call_.inputs != nullptr) load_cells(call_.inputs, engine_.inputs_, rows);
+    if (call_.outputs != nullptr) load_cells(call_.outputs, engine_.outputs_, rows);
+  }
+
+  void load_cells(const double* all, std::span<const UnitId> units, std::span<const std::size_t> rows) const {
+    const std::size_t lanes = lanes_;
+    const bool is_two_state = network_.unit_count() == slots_.unit_count();
+    for (std::size_t lane = 0; lane < lanes; ++lane) {
+      const double* cells = all + (rows[std::min(lane, rows.size() - 1)] * units.size());
+      double* values = block_.values + lane;
+      if (is_two_state) {
+        for (const UnitId unit : units) values[unit * lanes] = *cells++;
+        continue;
+      }
+      for (const UnitId unit : units) {
+        const double cell = *cells++;
+        const std::size_t first = first_slot_[unit];
+        const std::size_t count = first_slot_[unit + 1] - first;
+        const bool is_plain = count == 1 || std::isnan(cell);
+        for (std::size_t slot = first; slot < first + count; ++slot)
+          values[slot * lanes] = is_plain ? cell : 0;
+        if (!is_plain && cell > 0) values[(first + Network::state_of(cell) - 1) * lanes] = 1;
+      }
+    }
+  }
+
+  // The sum of a unit's slots, each times its state's number.
+  [[nodiscard]] double mean_of(UnitId unit, std::size_t lane) const {
+    double mean = 0;
+    for (UnitId slot = first_slot_[unit]; slot < first_slot_[unit + 1]; ++slot)
+      mean += value(slot, lane) * (slot + 1 - first_slot_[unit]);
+    return mean;
+  }
+
+  void write_means(std::size_t row, std::size_t lane) const {
+    for (UnitId unit = 0; call_.means != nullptr && unit < network_.unit_count(); ++unit)
+      call_.means[(row * network_.unit_count()) + unit] = mean_of(unit, lane);
+    if (call_.marginals == nullptr) return;
+    double* chances = call_.marginals + (row * state_starts_.back());
+    for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
+      if (network_.roles[unit] == Role::RealInput) continue;
+      double& rest = *chances++ = 1;
+      for (UnitId slot = first_slot_[unit]; slot < first_slot_[unit + 1]; ++slot)
+        rest -= * chances++ = value(slot, lane);
+    }
+  }
+
+  // log Z, and then the mean of each slot.
+  [[nodiscard]] std::vector<double> interpreted(const Plan& plan, const std::vector<double>& clamps,
+                                                std::span<double> correlations = {}) const {
+    const Marginals found =
+        interpret({network_, adjacency_.value(), plan, clamps, call_.params, call_.temperature});
+    std::vector<double> results{found.log_z + (network_.offset / call_.temperature)};
+    for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
+      if (!network_.is_categorical(unit)) results.push_back(found.means[unit]);
+      for (std::size_t at = state_starts_[unit] + 1;
+           network_.is_categorical(unit) && at < state_starts_[unit + 1]; ++at)
+        results.push_back(found.marginals[at]);
+    }
+    if (!correlations.empty()) std::ranges::copy(found.correlations, correlations.begin());
+    return results;
+  }
+
+  // Slow, but right for any weights.
+  void interpret_rows(const LaneProgram& program, std::size_t count) {
+    if (!adjacency_) adjacency_.emplace(network_);
+    std::vector<UnitId> order;
+    for (const Step& step : program.plan.steps) order.push_back(step.unit);
+    const Plan plan = make_plan(*adjacency_, order, std::vector(network_.unit_count(), true));
+    for (std::size_t lane = 0; lane < count; ++lane) interpret_row(plan, lane);
+  }
+
+  void interpret_row(const Plan& plan, std::size_t lane) const {
+    std::vector<double> clamps(network_.unit_count());
+    for (UnitId unit = 0; unit < clamps.size(); ++unit) clamps[unit] = mean_of(unit, lane);
+    std::vector<double> correlations(slots_.edges.size());
+    const std::vector<double> found = interpreted(plan, clamps, correlations);
+    // The interpreter gives no term's mean, so a slot that shares one with another free slot is turned on.
+    for (UnitId unit = 0; unit < clamps.size() && call_.gradient != nullptr; ++unit) {
+      for (UnitId slot = first_slot_[unit]; slot < first_slot_[unit + 1]; ++slot) {
+        std::vector<double> given;
+        for (const Adjacency::Link& link : engine_.slot_adjacency_[slot]) {
+          if (link.edge < network_.edges.size() || link.unit < slot) continue;
+          const bool both_free =
+              std::isnan(clamps[unit]) && std::isnan(value(link.unit, lane)) && found[1 + slot] > 0;
+          if (both_free && given.empty()) {
+            std::vector<double> more = clamps;
+            more[unit] = slot + 1 - first_slot_[unit];
+            given = interpreted(plan, more);
+          }
+          correlations[link.edge] = found[1 + slot] * (both_free ? given : found)[1 + link.unit];
+        }
+      }
+    }
+    block_.log_z[lane] = found[0];
+    for (UnitId slot = 0; slot < slots_.unit_count(); ++slot)
+      correlations.push_back(value(slot, lane) = found[1 + slot]);
+    for (std::size_t term = 0; term < terms_.size(); ++term)
+      moments_[term * lanes_] += weights_[lane] * correlations[term];
   }
 
   void write_gradient() const {
     std::fill_n(call_.gradient, network_.values.size(), 0);
     for (std::size_t term = 0; term < terms_.size(); ++term) {
-      const std::size_t edges = network_.edges.size();
-      const Weight& weight = term < edges ? network_.edges[term].weight : network_.biases[term - edges];
+      const std::size_t edges = slots_.edges.size();
+      const Weight& weight = term < edges ? slots_.edges[term].weight : slots_.biases[term - edges];
       const double moment = std::reduce(moments_ + (term * lanes_), moments_ + ((term + 1) * lanes_));
       if (!weight.fixed())
         call_.gradient[weight.parameter] += weight.coefficient * moment / call_.temperature;
@@ -168,13 +295,15 @@ class LaneEngine::Pass {
 
   const LaneEngine& engine_;
   const Network& network_;
+  const Network& slots_;
+  const std::vector<UnitId>& first_slot_;
+  std::vector<std::size_t> state_starts_ = network_.state_starts();
   const bmc_call& call_;
-  Clamping clamping_;
-  const LaneProgram& program_;
   std::size_t lanes_;
   std::vector<double> terms_;
   std::vector<double> factors_;
-  bool in_range_ = true;
+  std::optional<Adjacency> adjacency_;  // for the interpreter
+  Compensated total_;
   double* weights_ = nullptr;
   double* moments_ = nullptr;
   LaneBlock block_{};
@@ -182,26 +311,48 @@ class LaneEngine::Pass {
 
 LaneEngine::LaneEngine(const Network& network, const std::vector<UnitId>& order)
     : network_(network),
-      adjacency_(network),
+      order_(order),
+      joins_(joins_of(network)),
+      first_slot_(slot_starts(network)),
+      slots_(slots_of(network, first_slot_)),
+      slot_adjacency_(slots_),
       inputs_(network.inputs()),
       outputs_(network.outputs()),
-      free_(network, adjacency_, plan_for(network, adjacency_, order, false)),
-      clamped_(network, adjacency_, plan_for(network, adjacency_, order, true)) {
-  if (network.coding != Coding::Binary || network.objective != Objective::Conditional)
-    throw std::logic_error("lanes take only conditional networks of 0/1 units");
+      free_(make_program(Missing(network.unit_count(), true))),
+      clamped_(make_program(Missing(network.unit_count(), false))),
+      plans_for_rows_(
+          std::ranges::any_of(outputs_, [&](UnitId unit) { return network.is_categorical(unit); })) {}
+
+LaneProgram LaneEngine::make_program(const Missing& missing) const {
+  std::vector<UnitId> order = order_;
+  std::erase_if(order, [&](UnitId unit) { return network_.roles[unit] != Role::Hidden && !missing[unit]; });
+  return {slots_, slot_adjacency_, make_plan(joins_, order, std::vector(missing.size(), true)), first_slot_};
+}
+
+std::shared_ptr<const LaneProgram> LaneEngine::program_for(const Missing& missing) const {
+  const std::scoped_lock lock(mutex_);
+  if (const auto kept = programs_.find(missing); kept != programs_.end()) return kept->second;
+  auto program = std::make_shared<const LaneProgram>(make_program(missing));
+  if (programs_.size() < kMostPrograms) programs_.emplace(missing, program);
+  return program;
 }
 
 std::size_t LaneEngine::workspace_size() const {
-  const std::size_t vectors = 3 + network_.edges.size() + (2 * network_.unit_count()) +
-                              (2 * free_.tables.back()) + (std::size_t{2} << free_.plan.width());
+  const std::size_t vectors =
+      3 + slots_.edges.size() + (2 * slots_.unit_count()) + free_.joints.back() + free_.most_joint_states;
   return vectors * kMostLanes * sizeof(double);
 }
 
 // In about the time of one term.
+std::size_t LaneEngine::cost_of(const LaneProgram& program) const {
+  const std::size_t free_slots = slots_.unit_count() - program.clamped.size();
+  return (4 * program.joints.back()) + slots_.edges.size() + (4 * slots_.unit_count()) + (30 * free_slots);
+}
+
 double LaneEngine::row_cost(Clamping clamping) const {
-  const Plan& plan = (clamping == Clamping::Visible ? clamped_ : free_).plan;
-  return (4 * plan.work()) +
-         static_cast<double>(network_.edges.size() + (4 * network_.unit_count()) + (30 * plan.steps.size()));
+  if (clamping == Clamping::Any && plans_for_rows_)
+    return 2 * row_cost(Clamping::Visible);  // if few are missing
+  return static_cast<double>(cost_of(clamping == Clamping::Visible ? clamped_ : free_));
 }
 
 int LaneEngine::try_evaluate(Quantity quantity, const bmc_call& call) const {

@@ -2,14 +2,16 @@
 #pragma once
 
 #include <atomic>
+#include <map>
+#include <mutex>
 
 #include "runtime/solve/engine.hpp"
 #include "runtime/solve/reference/lane_passes.hpp"
 
 namespace bmc {
 
-// For a conditional network of 0/1 units. It gives log Z with its total, gradient and means, for valid calls
-// with shared parameters.
+// For a conditional network of 0/1 and categorical units, whose terms join at most two slots. It gives log Z
+// with its total, gradient, means and marginals, for valid calls with shared parameters.
 class LaneEngine final : public Engine {
  public:
   // `order` has every unit that is not an input. The network must outlive the engine.
@@ -24,13 +26,27 @@ class LaneEngine final : public Engine {
 
  private:
   class Pass;
+  using Missing = std::vector<bool>;  // for each unit
+
+  // It sums out the hidden units and these outputs.
+  [[nodiscard]] LaneProgram make_program(const Missing& missing) const;
+  [[nodiscard]] std::shared_ptr<const LaneProgram> program_for(const Missing& missing) const;
+  [[nodiscard]] std::size_t cost_of(const LaneProgram& program) const;
 
   const Network& network_;
-  Adjacency adjacency_;
+  std::vector<UnitId> order_;
+  Adjacency joins_;
+  std::vector<UnitId> first_slot_;
+  Network slots_;  // as two-state units
+  Adjacency slot_adjacency_;
   std::vector<UnitId> inputs_;
   std::vector<UnitId> outputs_;
   LaneProgram free_;
   LaneProgram clamped_;
+  // Tables of categorical units are so large that rows with few missing cells get programs of their own.
+  bool plans_for_rows_;
+  mutable std::mutex mutex_;
+  mutable std::map<Missing, std::shared_ptr<const LaneProgram>> programs_;
   mutable std::atomic<std::size_t> work_done_ = 0;
 };
 

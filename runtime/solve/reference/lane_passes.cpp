@@ -1,6 +1,8 @@
 // Highway compiles this file once for each instruction set, and picks one at run time.
 #include "runtime/solve/reference/lane_passes.hpp"
 
+#include <array>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/solve/reference/lane_passes.cpp"
 #define HWY_DISABLED_TARGETS \
@@ -20,12 +22,12 @@ HWY_INLINE void add_product(double* array, std::size_t entry, Vector a, Vector b
   put(array, entry, hn::MulAdd(a, b, get(array, entry)));
 }
 
-HWY_INLINE Vector field_on(const LaneProgram& program, const LaneBlock& block, UnitId unit) {
-  const std::vector<Adjacency::Link>& links = program.clamped_links[unit];
+HWY_INLINE Vector field_on(const LaneProgram& program, const LaneBlock& block, UnitId slot) {
+  const std::vector<Adjacency::Link>& links = program.clamped_links[slot];
   const auto add = [&](std::size_t link, Vector sum) HWY_ATTR {
     return hn::MulAdd(all(block.terms[links[link].edge]), get(block.values, links[link].unit), sum);
   };
-  Vector even = all(block.terms[program.edge_count + unit]);
+  Vector even = all(block.terms[program.edge_count + slot]);
   Vector odd = all(0);
   for (std::size_t link = 1; link < links.size(); link += 2) {
     even = add(link - 1, even);
@@ -34,102 +36,166 @@ HWY_INLINE Vector field_on(const LaneProgram& program, const LaneBlock& block, U
   return (links.size() % 2 == 1 ? add(links.size() - 1, even) : even) + odd;
 }
 
-// Leaves the step's result in the even entries of its table, and P(on | neighbours) in the odd ones.
+// A step's table has the states of its unit side by side. kStates is their number, and kAll that of every
+// unit's; 0 stands for any.
+template <std::size_t kKnown>
+HWY_INLINE std::uint32_t states_at(const LaneProgram& program, std::size_t step) {
+  return kKnown > 0 ? kKnown : program.plan.steps[step].states;
+}
+
+template <std::size_t kAll>
+HWY_INLINE UnitId slot_at(const LaneProgram& program, std::size_t step) {
+  return kAll == 2 ? program.plan.steps[step].unit : program.first_slot[program.plan.steps[step].unit];
+}
+
+// Leaves the step's result in the place of the first state, and P(state | neighbours) in that of each other.
+template <std::size_t kStates, std::size_t kAll>
 HWY_INLINE bool eliminate(const LaneProgram& program, const LaneBlock& block, std::size_t step,
                           Vector& log_z) {
-  const UnitId unit = program.plan.steps[step].unit;
-  const std::size_t first = program.tables[step];
-  const std::size_t states = program.tables[step + 1] - first;
-  const Vector field = field_on(program, block, unit);
-  if (!hn::AllTrue(kTag, hn::Abs(field) < all(kLargestField))) return false;
-  const Vector clamp = get(block.values, unit);
-  const Vector odds = hn::IfThenZeroElse(clamp == all(0), hn::Exp(kTag, field));
-  const Vector off_allowed = hn::IfThenZeroElse(clamp == all(1), all(1));
+  const std::size_t own = states_at<kStates>(program, step);
+  const UnitId slot = slot_at<kAll>(program, step);
+  const std::size_t states = program.tables[step + 1] - program.tables[step];
+  std::array<Vector, (kStates > 0 ? kStates : kMaxStates)> odds;  // filled next
+  odds[0] = all(1);
+  for (std::size_t k = 1; k < own; ++k) {
+    const Vector field = field_on(program, block, slot + k - 1);
+    if (!hn::AllTrue(kTag, hn::Abs(field) < all(kLargestField))) return false;
+    const Vector clamp = get(block.values, slot + k - 1);
+    odds[k] = hn::IfThenZeroElse(clamp == all(0), hn::Exp(kTag, field));
+    odds[0] = hn::IfThenZeroElse(clamp == all(1), odds[0]);
+  }
 
-  double* table = block.tables + (2 * first * kLanes);
-  for (std::size_t state = 0; state < states; ++state) {
-    put(table, 2 * state, off_allowed);
-    put(table, (2 * state) + 1, odds * all(block.factors[first + state]));
+  double* table = block.tables + (program.joints[step] * kLanes);
+  const double* factor = block.factors + (program.joints[step] - program.tables[step]);
+  for (std::size_t at = 0; at < own * states; at += own) {
+    put(table, at, odds[0]);
+    for (std::size_t k = 1; k < own; ++k) put(table, at + k, odds[k] * all(*factor++));
   }
   for (const LaneProgram::Child& child : program.children[step]) {
-    const double* result = block.tables + (2 * child.table * kLanes);
+    const double* result = block.tables + (program.joints[child.step] * kLanes);
+    const std::size_t stride = states_at<kAll>(program, child.step);
     const std::uint16_t* entries = child.entries.data();
     for (std::size_t state = 0; state < states; ++state) {
-      const std::size_t entry = 2UL * entries[state];
-      put(table, 2 * state, get(table, 2 * state) * get(result, entry));
-      put(table, (2 * state) + 1, get(table, (2 * state) + 1) * get(result, entry + 2));
+      const std::size_t entry = stride * entries[state];
+      for (std::size_t k = 0; k < own; ++k)
+        put(table, (own * state) + k, get(table, (own * state) + k) * get(result, entry + (stride * k)));
     }
   }
   Vector least = all(1);
   Vector largest = all(0);
-  for (std::size_t state = 0; state < states; ++state) {
-    const Vector mass = get(table, 2 * state) + get(table, (2 * state) + 1);
-    put(table, 2 * state, mass);
-    put(table, (2 * state) + 1, get(table, (2 * state) + 1) / mass);
+  for (std::size_t at = 0; at < own * states; at += own) {
+    Vector mass = get(table, at);
+    for (std::size_t k = 1; k < own; ++k) mass = mass + get(table, at + k);
+    put(table, at, mass);
+    const Vector share = (kStates == 2 ? get(table, at + 1) : all(1)) / mass;
+    for (std::size_t k = 1; k < own; ++k)
+      put(table, at + k, kStates == 2 ? share : get(table, at + k) * share);
     least = hn::Min(least, mass);
     largest = hn::Max(largest, mass);
   }
   const Vector scale = all(1) / largest;
   if (!hn::AllTrue(kTag, hn::Min(least, least * scale) > all(kLeastMass))) return false;
-  for (std::size_t state = 0; state < states; ++state) put(table, 2 * state, get(table, 2 * state) * scale);
+  for (std::size_t at = 0; at < own * states; at += own) put(table, at, get(table, at) * scale);
   log_z = log_z + hn::Log(kTag, largest);
   return true;
 }
 
-// Finds the neighbours' distribution in the even entries of the table, and leaves each child its own.
-HWY_INLINE void recover(const LaneProgram& program, const LaneBlock& block, std::size_t step) {
-  const std::size_t states = program.tables[step + 1] - program.tables[step];
-  const double* table = block.tables + (2 * program.tables[step] * kLanes);
-  double* on = block.joint;
-  double* off = block.joint + (states * kLanes);
-  for (std::size_t state = 0; state < states; ++state) {
-    put(on, state, get(table, 2 * state) * get(table, (2 * state) + 1));
-    put(off, state, get(table, 2 * state) - get(on, state));
-  }
-  for (const LaneProgram::Child& child : program.children[step]) {
-    double* result = block.tables + (2 * child.table * kLanes);
-    const std::uint16_t* entries = child.entries.data();
-    for (std::size_t entry = 0; entry <= entries[states - 1] + 1U; ++entry) put(result, 2 * entry, all(0));
-    for (std::size_t state = 0; state < states; ++state) {
-      const std::size_t entry = 2UL * entries[state];
-      put(result, entry, get(result, entry) + get(off, state));
-      put(result, entry + 2, get(result, entry + 2) + get(on, state));
+// Summing out the last neighbour each time gives all of one slot's correlations in one pass over its chances,
+// and then its mean.
+template <std::size_t kAll>
+HWY_INLINE Vector sum_out_arms(const LaneProgram& program, const LaneBlock& block, std::size_t step,
+                               std::size_t own_slot, double* chances) {
+  const std::size_t own_slots = states_at<kAll>(program, step) - 1;
+  const std::span neighbours = program.plan.neighbours(step);
+  std::size_t edge = program.arm_edges[step].size() + own_slot;
+  std::size_t size = program.tables[step + 1] - program.tables[step];
+  for (std::size_t arm = neighbours.size(); arm-- > 0;) {
+    const std::uint32_t count = states_at<kAll>(program, neighbours[arm]);
+    size = static_cast<std::uint32_t>(size) / count;
+    for (std::size_t k = count - 1; k > 0; --k) {
+      Vector both_on = all(0);
+      for (std::size_t state = 0; state < size; ++state) {
+        const Vector chance = get(chances, (k * size) + state);
+        both_on = both_on + chance;
+        put(chances, state, get(chances, state) + chance);
+      }
+      if (const std::uint32_t term = program.arm_edges[step][edge -= own_slots]; term != kNone)
+        add_product(block.moments, term, both_on, get(block.weights, 0));
     }
   }
-  // Summing out the last neighbour each time gives every correlation in one pass over the table.
-  for (std::size_t arm = program.arm_edges[step].size(), half = states / 2; arm-- > 0; half /= 2) {
-    Vector both_on = all(0);
-    for (std::size_t state = 0; state < half; ++state) {
-      both_on = both_on + get(on, half + state);
-      put(on, state, get(on, state) + get(on, half + state));
-    }
-    if (const std::uint32_t edge = program.arm_edges[step][arm]; edge != kNone)
-      add_product(block.moments, edge, both_on, get(block.weights, 0));
-  }
-  put(block.values, program.plan.steps[step].unit, get(on, 0));
+  return get(chances, 0);
 }
 
-bool pass_over_block(const LaneProgram& program, const LaneBlock& block) {
+// Finds the neighbours' distribution in the place of the step's result, and leaves each child its own.
+template <std::size_t kStates, std::size_t kAll>
+HWY_INLINE void recover(const LaneProgram& program, const LaneBlock& block, std::size_t step) {
+  const std::size_t own = states_at<kStates>(program, step);
+  const std::size_t states = program.tables[step + 1] - program.tables[step];
+  const double* table = block.tables + (program.joints[step] * kLanes);
+  double* joint = block.joint;  // [own state][neighbours' state]
+  for (std::size_t state = 0; state < states; ++state) {
+    const Vector whole = get(table, own * state);
+    Vector rest = whole;
+    for (std::size_t k = 1; k < own; ++k) {
+      const Vector chance = whole * get(table, (own * state) + k);
+      put(joint, (k * states) + state, chance);
+      rest = rest - chance;
+    }
+    put(joint, state, rest);
+  }
+  for (const LaneProgram::Child& child : program.children[step]) {
+    double* result = block.tables + (program.joints[child.step] * kLanes);
+    const std::size_t stride = states_at<kAll>(program, child.step);
+    const std::uint16_t* entries = child.entries.data();
+    for (std::size_t entry = 0; entry < entries[states - 1] + own; ++entry)
+      put(result, stride * entry, all(0));
+    for (std::size_t state = 0; state < states; ++state) {
+      for (std::size_t k = 0, entry = stride * entries[state]; k < own; ++k, entry += stride)
+        put(result, entry, get(result, entry) + get(joint, (k * states) + state));
+    }
+  }
+  const UnitId slot = slot_at<kAll>(program, step);
+  for (std::size_t k = 1; k < own; ++k)
+    put(block.values, slot + k - 1,
+        sum_out_arms<kAll>(program, block, step, k - 1, joint + (k * states * kLanes)));
+}
+
+template <std::size_t kAll>
+bool pass_over(const LaneProgram& program, const LaneBlock& block) {
   Vector log_z = all(0);
-  for (const UnitId unit : program.clamped)
-    log_z = hn::MulAdd(field_on(program, block, unit), get(block.values, unit), log_z);
+  for (const UnitId slot : program.clamped)
+    log_z = hn::MulAdd(field_on(program, block, slot), get(block.values, slot), log_z);
   for (std::size_t step = 0; step < program.plan.steps.size(); ++step) {
-    if (!eliminate(program, block, step, log_z)) return false;
+    const bool in_range = states_at<kAll>(program, step) == 2
+                              ? eliminate<2, kAll>(program, block, step, log_z)
+                              : eliminate<0, kAll>(program, block, step, log_z);
+    if (!in_range) return false;
   }
   put(block.log_z, 0, log_z);
   if (block.moments == nullptr) return true;
 
   // A root's result has been scaled to 1, which is also its distribution.
-  for (std::size_t step = program.plan.steps.size(); step-- > 0;) recover(program, block, step);
+  for (std::size_t step = program.plan.steps.size(); step-- > 0;) {
+    if (states_at<kAll>(program, step) == 2) {
+      recover<2, kAll>(program, block, step);
+    } else {
+      recover<0, kAll>(program, block, step);
+    }
+  }
   double* moments = block.moments;
   const double* values = block.values;
-  for (UnitId unit = 0; unit < program.clamped_links.size(); ++unit) {
-    const Vector mean = get(values, unit) * get(block.weights, 0);
-    add_product(moments, program.edge_count + unit, mean, all(1));
-    for (const Adjacency::Link link : program.clamped_links[unit])
+  for (UnitId slot = 0; slot < program.clamped_links.size(); ++slot) {
+    const Vector mean = get(values, slot) * get(block.weights, 0);
+    add_product(moments, program.edge_count + slot, mean, all(1));
+    for (const Adjacency::Link link : program.clamped_links[slot])
       add_product(moments, link.edge, mean, get(values, link.unit));
   }
   return true;
+}
+
+bool pass_over_block(const LaneProgram& program, const LaneBlock& block) {
+  return program.first_slot.back() + 1 == program.first_slot.size() ? pass_over<2>(program, block)
+                                                                    : pass_over<0>(program, block);
 }
 
 std::size_t count_lanes() {
