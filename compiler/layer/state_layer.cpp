@@ -10,6 +10,7 @@
 #include "runtime/parallel/pool.hpp"
 #include "runtime/solve/reference/lane_states.hpp"
 #include "runtime/solve/reference/states.hpp"
+#include "runtime/solve/reference/table_states.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc::layer {
@@ -18,7 +19,8 @@ namespace {
 // In joint states and terms, of which a core does about a billion in a second.
 constexpr double kTaskWork = 1e5;
 constexpr double kLongWork = 3e7;
-constexpr double kInterpreterSlowness = 50;
+
+constexpr double kMostListedStates = 1e7;
 
 struct Scratch {
   Block block;
@@ -38,21 +40,23 @@ class StateLayer final : public Layer {
                         options)) {
     const Plan& plan = slicing().plan;
     const double bytes = plan.work() * sizeof(double) * kPassRows * tbb::this_task_arena::max_concurrency();
-    fits_every_thread_ = slicing().units.empty() && plan.width_in_bits() <= kWidestLaneTable &&
-                         bytes <= strategy_.planning.tables.memory;
-    if (fits_every_thread_ && network.is_ising())
-      lanes_.emplace(untied_.network(), untied_.adjacency(), plan);
+    if (slicing().units.empty() && bytes <= strategy_.planning.tables.memory) {
+      if (network.is_ising() && plan.width() <= kWidestLaneTable)
+        lanes_.emplace(untied_.network(), untied_.adjacency(), plan);
+      if (!network.is_ising() && plan.work() <= kMostListedStates) tables_.emplace(untied_.network(), plan);
+    }
     row_work_ = plan.work() +
                 static_cast<double>(network.edges.size() + network.terms.size() + network.unit_count() + 1);
-    if (!lanes_) row_work_ *= kInterpreterSlowness;
   }
 
   [[nodiscard]] bool takes_long(std::size_t rows) const override {
-    return !fits_every_thread_ || row_work_ * static_cast<double>(std::max(rows, kPassRows)) > kLongWork;
+    return is_wide() || row_work_ * static_cast<double>(std::max(rows, kPassRows)) > kLongWork;
   }
 
  private:
   [[nodiscard]] const plan::Slicing& slicing() const { return strategy_.interpreted.value(); }
+
+  [[nodiscard]] bool is_wide() const { return !lanes_ && !tables_; }
 
   void run_checked(Task task, double temperature, const Arrays& arrays, const Job& job) const override {
     if (task != Task::Likeliest && task != Task::Draw)
@@ -69,7 +73,7 @@ class StateLayer final : public Layer {
       }
     };
     // A row that is wide may take all the memory.
-    if (!fits_every_thread_ || !blocks.is_divisible()) return find(blocks);
+    if (is_wide() || !blocks.is_divisible()) return find(blocks);
     in_default_environment([&] { tbb::parallel_for(blocks, find); });
   }
 
@@ -98,7 +102,9 @@ class StateLayer final : public Layer {
       find_states_in_lanes(untied_.network(), *lanes_, rows, scratch.tables);
     } else {
       for (std::size_t row = 0; row < count; ++row) {
-        if (!std::ranges::binary_search(scratch.bad_rows, row)) interpret(rows, row, job);
+        if (std::ranges::binary_search(scratch.bad_rows, row)) continue;
+        job.throw_if_cancelled();
+        tables_ ? tables_->find(rows, row, scratch.tables) : interpret(rows, row, job);
       }
     }
     for (const std::size_t row : scratch.bad_rows) std::fill_n(rows.states + (row * units), units, NAN);
@@ -162,7 +168,7 @@ class StateLayer final : public Layer {
   Untied untied_;
   plan::Strategy strategy_;
   std::optional<LaneProgram> lanes_;
-  bool fits_every_thread_;
+  std::optional<TableStates> tables_;
   double row_work_;
   Pool<Scratch> scratches_{SIZE_MAX, [this] { return Scratch{Block(network, &untied_)}; }};
 };

@@ -270,7 +270,7 @@ class Model:
 
     @cached_property
     def chance_names(self) -> tuple[str, ...]:
-        """The columns of `predict`: each two-state output, and each state of any other, as in `colour:red`."""
+        """The columns of `predict`: each two-state output, and each state of others, as in `colour:red`."""
         return tuple(_native.chance_names(self._network))
 
     def arrays(

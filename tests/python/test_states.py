@@ -124,6 +124,15 @@ def test_padded_sequences_are_shorter_ones():
         assert (abs(seen - count * own) < 5 * np.sqrt(count * own * (1 - own)) + 2).all()
 
 
+def test_states_of_a_wide_network_keep_to_masks_and_forbidden_products():
+    model = bmc.parse(
+        "output y[3] of 216; bias y = 0 fixed; y:7 -- y:7 = 40; y[0]:9 -- y[1]:9 = 30\n"
+        "forbid y[0]:7 -- y[2]:7; y[0]:9 -- y[2]:7 = 15"
+    )
+    assert model.likeliest().tolist() == [[9, 7, 7]]
+    assert model.draw(mask=[True, True, False]).tolist() == [[7, 7, 0]]
+
+
 def test_jax_gives_the_same_and_nan_for_a_forbidden_row():
     def losses(params, mask=MASK):
         return bmc.jax.loss(tagger(), params, outputs=TAGS, mask=mask)

@@ -8,6 +8,7 @@ from pytest import approx
 
 import bmc
 import layer_cases as cases
+from conftest import EXAMPLES
 from layer_cases import KINDS, ROWS, arguments, chain, mixed
 
 pytestmark = pytest.mark.slow
@@ -105,6 +106,16 @@ def test_draws_follow_the_generator(torch):
     )
     assert first.equal(again) and not first.equal(other) and not first.requires_grad
     assert first.mean().item() == approx(np.tanh(0.5), abs=0.05)
+
+
+def test_a_padded_tagger_has_the_slopes_of_its_loss(torch):
+    tagger = bmc.load(EXAMPLES / "tagger.bm", {"N": 4})
+    params = torch.tensor(np.random.default_rng(0).normal(size=(3, 45)), requires_grad=True)
+    mask = torch.arange(4) < torch.tensor([[4], [2], [1]])
+    tags = bmc.torch.likeliest(tagger, params, mask=mask).long()
+    assert torch.autograd.gradcheck(
+        lambda moved: bmc.torch.loss(tagger, moved, None, tags, mask=mask), params
+    )
 
 
 def test_a_graph_keeps_its_model_alive(torch):

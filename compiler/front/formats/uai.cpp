@@ -111,9 +111,10 @@ class Reader {
 
   // Moves on to the next joint state, with the last literal fastest.
   void advance(Product& state) const {
-    for (auto literal = state.rbegin(); literal != state.rend(); ++literal) {
-      if (++literal->state < model_.state_counts[literal->unit]) return;
-      literal->state = 0;
+    for (std::size_t place = state.size(); place-- > 0;) {
+      Literal& literal = state[place];
+      if (++literal.state < model_.state_counts[literal.unit]) return;
+      literal.state = 0;
     }
   }
 
