@@ -44,6 +44,11 @@ double contracted_seconds(const WideTables& tables) {
   return kForContractedPart * tables.parts * tables.work();
 }
 
+double swept_seconds(const SweepOrder& order) {
+  constexpr double kForGuessedState = 6e-5;
+  return kForGuessedState * order.states;
+}
+
 bool is_worth_contracting(const Plan& plan, double rows) {
   const auto steps = static_cast<double>(plan.steps.size());
   return rows * ((kInterpreted * plan.work()) - (kToRunContraction * steps)) >

@@ -3,6 +3,7 @@
 
 #include "compiler/plan/phases.hpp"
 #include "compiler/plan/workload.hpp"
+#include "runtime/graph/sweep_order.hpp"
 
 namespace bmc::plan {
 
@@ -10,6 +11,7 @@ namespace bmc::plan {
 double compiled_seconds(const Network& network, const FittedPlan& plan);
 double interpreted_seconds(const Slicing& slicing);
 double contracted_seconds(const WideTables& tables);  // for states and moments
+double swept_seconds(const SweepOrder& order);        // the weights can change this a hundredfold
 
 // Whether states or moments of so many rows come sooner from compiled contractions than from the interpreter.
 bool is_worth_contracting(const Plan& plan, double rows);

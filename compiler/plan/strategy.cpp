@@ -1,6 +1,7 @@
 #include "compiler/plan/strategy.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "compiler/plan/cost.hpp"
 #include "runtime/graph/portfolio.hpp"
@@ -23,6 +24,11 @@ constexpr double kInterpreterSlowdown = 20;
 constexpr double kPatience = 300;       // seconds that an exact job may take where sampling is quicker
 constexpr double kNotWorthPruning = 1;  // seconds
 
+// Seconds: of whole tables, below which no sweep is tried; of any sweep; and of one that seems hopeless.
+constexpr double kWorthSweeping = 3;
+constexpr double kLongestSweep = 7200;
+constexpr double kSweepForLuck = 0.5;
+
 class Chooser {
  public:
   Chooser(const Network& network, const Workload& workload, const Budget& budget)
@@ -39,6 +45,7 @@ class Chooser {
   Strategy run() && {
     std::vector<Phase>& phases = strategy_.phases;
     if (asks_for_states() && phases.front().plan && !fit_contractions()) fit_interpreter();
+    if (workload_.asks == Asks::GroundState && network_.is_ising()) plan_sweep();
     for (std::size_t index = 0; index < phases.size(); ++index) {
       if (budget_.choice == EngineChoice::Gibbs) {
         sample(index, option("engine", "gibbs") + " samples every unit");
@@ -90,6 +97,28 @@ class Chooser {
     if (!strategy_.interpreted) phase.plan.reset();
   }
 
+  // A sweep may give up, so it is no substitute for sampling unless an exact answer was asked for.
+  void plan_sweep() {
+    Phase& phase = strategy_.phases.front();
+    const double whole = phase.plan ? row_seconds(0) : HUGE_VAL;
+    if (whole < kWorthSweeping || (!phase.plan && budget_.may_sample())) return;
+    const Adjacency adjacency(network_);
+    const OrderedGraph free(adjacency, network_.unit_count(), phase.order, &Adjacency::Link::unit);
+    Graph graph;
+    for (std::size_t vertex = 0; vertex < free.size(); ++vertex)
+      graph.emplace_back(free[vertex].begin(), free[vertex].end());
+    std::optional<SweepOrder> order = sweep_order(graph);
+    if (!order) return;
+    for (Vertex& vertex : order->vertices) vertex = phase.order[vertex];
+    const double guess = swept_seconds(*order);
+    const double most = std::min(whole / 3, guess < kLongestSweep ? kLongestSweep : kSweepForLuck);
+    strategy_.sweep = {make_plan(adjacency, order->vertices, std::vector<bool>(network_.unit_count(), true)),
+                       std::min(guess, most), most};
+    if (phase.plan) return;
+    phase.reason = why_no_plan(phase);
+    phase.plan = FittedPlan{strategy_.sweep->plan};
+  }
+
   [[nodiscard]] std::string why_no_plan(const Phase& phase) const {
     const double most = strategy_.planning.most_work / slowdown();
     const std::string start = fmt::format(
@@ -112,6 +141,7 @@ class Chooser {
       strategy_.any_clamps.reset();
       strategy_.interpreted.reset();
       strategy_.contracted.reset();
+      strategy_.sweep.reset();
     }
     for (std::size_t same = index; same < phases.size() && (same == index || repeats_previous(phases, same));
          ++same) {
@@ -132,11 +162,15 @@ class Chooser {
     return !strategy_.phases[index].needed_to_learn || strategy_.phases[index].order.empty();
   }
 
+  [[nodiscard]] double row_seconds(std::size_t index) const {
+    if (strategy_.contracted) return contracted_seconds(*strategy_.contracted);
+    if (strategy_.interpreted) return interpreted_seconds(*strategy_.interpreted);
+    if (strategy_.sweep) return strategy_.sweep->seconds;
+    return compiled_seconds(network_, strategy_.phases[index].plan.value());
+  }
+
   [[nodiscard]] double exact_cost(std::size_t index, double passes) const {
-    double row = compiled_seconds(network_, strategy_.phases[index].plan.value());
-    if (strategy_.interpreted) row = interpreted_seconds(*strategy_.interpreted);
-    if (strategy_.contracted) row = contracted_seconds(*strategy_.contracted);
-    return row * rows_of(index) * (is_summed_once(index) ? 1 : passes);
+    return row_seconds(index) * rows_of(index) * (is_summed_once(index) ? 1 : passes);
   }
 
   [[nodiscard]] double sampled_cost(std::size_t index) const {

@@ -9,6 +9,13 @@
 
 namespace bmc::plan {
 
+// A search for a ground state that keeps only part of each table.
+struct Sweep {
+  Plan plan;
+  double seconds = 0;       // a rough guess, since the weights decide
+  double most_seconds = 0;  // after which it gives up
+};
+
 struct Strategy {
   Workload workload;
   PlanOptions planning;
@@ -23,6 +30,8 @@ struct Strategy {
   // For states and moments the first phase has one of these: the second if it is large enough to compile.
   std::optional<Slicing> interpreted;
   std::shared_ptr<const WideTables> contracted;
+  // Where those are slow or do not fit, a ground state is first sought by this.
+  std::optional<Sweep> sweep;
 
   double seconds = 0;  // expected of the whole job, on one core
 

@@ -13,7 +13,7 @@ namespace plan {
 struct Workload {
   // A kernel gives log Z and its derivatives. The others are about one row of the first phase, and the last
   // of them is for callers that need the interpreter itself.
-  enum class Asks : std::uint8_t { Derivatives, States, Moments, InterpretedStates };
+  enum class Asks : std::uint8_t { Derivatives, States, GroundState, Moments, InterpretedStates };
   Asks asks = Asks::Derivatives;
 
   // What calls may hold. Leaving out what a job will not use shortens compilation.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "runtime/solve/reference/interpreter.hpp"
+#include "runtime/solve/reference/pruned_sweep.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
@@ -29,18 +30,25 @@ std::shared_ptr<const Prepared> plan_states(Network& network, plan::Workload::As
   return prepared;
 }
 
+std::unique_ptr<Solver> interpreter_of(const Network& planned, const Plan& plan,
+                                       std::span<const UnitId> sliced,
+                                       std::shared_ptr<const SliceSolver> slices, const Prepared& prepared,
+                                       const EngineOptions& options) {
+  auto exact = std::make_unique<Interpreter>(planned, plan, sliced, prepared.strategy.planning.tables.memory);
+  exact->on_progress = options.on_progress;
+  if (slices) exact->slices = std::move(slices);
+  return exact;
+}
+
+// Null if there is only a sweep.
 std::unique_ptr<Solver> build_solver(const Network& planned, const Prepared& prepared,
                                      const EngineOptions& options) {
   const plan::Strategy& strategy = prepared.strategy;
   if (!strategy.interpreted && !strategy.contracted)
-    return std::make_unique<gibbs::Sampler>(planned, options.method());
+    return strategy.sweep ? nullptr : std::make_unique<gibbs::Sampler>(planned, options.method());
   const plan::Slicing& slicing =
       strategy.contracted ? strategy.contracted->slicing : strategy.interpreted.value();
-  auto exact =
-      std::make_unique<Interpreter>(planned, slicing.plan, slicing.units, strategy.planning.tables.memory);
-  exact->on_progress = options.on_progress;
-  if (prepared.contractor) exact->slices = prepared.contractor;
-  return exact;
+  return interpreter_of(planned, slicing.plan, slicing.units, prepared.contractor, prepared, options);
 }
 
 }  // namespace
@@ -96,10 +104,27 @@ void StateQueries::require_ranking(std::span<const double> clamps, std::size_t b
                              shown_bytes(bytes), option("best"), option("max_memory")));
 }
 
+GroundState StateQueries::ground_state(std::span<const double> clamps) const {
+  if (const std::optional<plan::Sweep>& sweep = prepared_->strategy.sweep) {
+    try {
+      return interpreter_of(network_, sweep->plan, {}, std::make_shared<PrunedSweep>(sweep->most_seconds),
+                            *prepared_, options_)
+          ->least_energy(clamps, options_.effort());
+    } catch (const PrunedSweep::GaveUp&) {
+      const plan::Phase& phase = prepared_->strategy.phases.front();
+      if (!solver_) {
+        throw NoAnswer(fmt::format("with {}, {}; and too many states survive when its tables are pruned",
+                                   phase.name, phase.reason));
+      }
+    }
+  }
+  return solver_->least_energy(clamps, options_.effort());
+}
+
 LeastEnergy StateQueries::least_energy(std::span<const double> clamps, std::size_t best) const {
   require_range(clamps, 1);
   if (best > 0) require_ranking(clamps, best);
-  LeastEnergy least{solver_->least_energy(clamps, options_.effort())};
+  LeastEnergy least{ground_state(clamps)};
   if (best > 0) {
     least.lowest = solver_->lowest_states(clamps, best, options_.effort());
     least.found.state = least.lowest.front().state;

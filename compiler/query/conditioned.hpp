@@ -22,14 +22,14 @@ struct LeastEnergy {
 };
 
 inline plan::Workload::Asks asks_for(std::size_t best) {
-  return best > 0 ? plan::Workload::Asks::InterpretedStates : plan::Workload::Asks::States;
+  return best > 0 ? plan::Workload::Asks::InterpretedStates : plan::Workload::Asks::GroundState;
 }
 
 // The questions about whole states.
 // The clamps given to each may differ from the constructor's in value, but not in which are free.
 class StateQueries {
  public:
-  // `rows` is how often it will be asked.
+  // `rows` is how often it will be asked. With Asks::GroundState it can only give `least_energy`.
   StateQueries(const Network& network, std::span<const double> clamps, const EngineOptions& options,
                plan::Workload::Asks asks = plan::Workload::Asks::States, double rows = 1);
 
@@ -45,6 +45,7 @@ class StateQueries {
  private:
   void require_range(std::span<const double> clamps, double temperature) const;
   void require_ranking(std::span<const double> clamps, std::size_t best) const;
+  [[nodiscard]] GroundState ground_state(std::span<const double> clamps) const;
 
   Network network_;
   EngineOptions options_;

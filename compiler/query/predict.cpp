@@ -56,7 +56,7 @@ learn::Prediction by_ground_states(const Network& network, const Dataset& data, 
   for (const auto& group : rows_by_free_units) {
     const std::vector<std::size_t>& rows = group.second;
     const StateQueries queries = naming_row(network, data, rows[0], [&](const std::vector<double>& clamps) {
-      return StateQueries(network, clamps, options, plan::Workload::Asks::States,
+      return StateQueries(network, clamps, options, plan::Workload::Asks::GroundState,
                           static_cast<double>(rows.size()));
     });
     if (!queries.exact()) options.on_note = nullptr;  // once is enough

@@ -1,26 +1,11 @@
 // Menger's theorem: the fewest vertices that part two sets are as many as the disjoint paths between them.
 #include <algorithm>
 
+#include "runtime/graph/distances.hpp"
 #include "runtime/graph/heuristics.hpp"
 
 namespace bmc::plan {
 namespace {
-
-// Vertices out of reach count as furthest.
-std::vector<int> distances_from(const Graph& graph, Vertex start) {
-  const auto far = static_cast<int>(graph.size());
-  std::vector<int> distances(graph.size(), far);
-  distances[start] = 0;
-  std::vector<Vertex> queue{start};
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    for (const Vertex neighbour : graph[queue[next]]) {
-      if (distances[neighbour] != far) continue;
-      distances[neighbour] = distances[queue[next]] + 1;
-      queue.push_back(neighbour);
-    }
-  }
-  return distances;
-}
 
 // Each vertex is two nodes, an entrance and an exit, with room for one path between them.
 class DisjointPaths {

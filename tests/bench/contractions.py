@@ -219,14 +219,32 @@ MODELS: dict[str, tuple[str, Callable[[], Terms | None]]] = {
     "regular180": ("", lambda: glass(nx.random_regular_graph(3, 180, seed=1))),
 }
 
+# Too wide for any whole table. Each with its published least energy and number of ground states, if any.
+GLASSES = {"chimera512_001": (-846.96, None), "chimera512_J124_001": (-2309, 1152)}
+
+
+def prove(name: str, data: Path) -> None:
+    model = bmc.load(data / f"spin-glass/{name}.coo", units="bipolar")
+    with warnings.catch_warnings(action="ignore", category=bmc.Note):
+        seconds, found = timed(partial(model.map, engine="exact"))
+    energy, count = GLASSES[name]
+    # The first file gives its weights to six decimals.
+    if abs(found.energy - energy) > 1e-3 or count not in (None, found.ground_states):
+        raise RuntimeError(f"{name} has {found.ground_states} ground states at {found.energy}")
+    print(f"{name}: map  {seconds:.0f} s; {found.ground_states} ground states at {found.energy:.6f}")
+
 
 def contractions(scratch: Path) -> list[Ratio]:
-    names = os.environ["BMC_MODELS"].split(",") if os.environ.get("BMC_MODELS") else list(MODELS)
-    if unknown := set(names) - set(MODELS):
-        raise SystemExit(f"unknown model {', '.join(unknown)}; choose among {', '.join(MODELS)}")
+    known = [*MODELS, *GLASSES]
+    names = os.environ["BMC_MODELS"].split(",") if os.environ.get("BMC_MODELS") else known
+    if unknown := set(names) - set(known):
+        raise SystemExit(f"unknown model {', '.join(unknown)}; choose among {', '.join(known)}")
     ratios = []
     for name in names:
-        shape, make = MODELS[name]
+        if name in GLASSES and PUBLIC_DATA:
+            prove(name, PUBLIC_DATA)
+            continue
+        shape, make = MODELS.get(name, ("", lambda: None))
         if (terms := make()) is None:
             print(f"{name}: skipped, since BMC_PUBLIC_DATA is not set")
             continue
