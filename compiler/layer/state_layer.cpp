@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "compiler/layer/block.hpp"
+#include "compiler/query/long_job.hpp"
 #include "runtime/parallel/float_environment.hpp"
 #include "runtime/parallel/pool.hpp"
 #include "runtime/solve/reference/lane_states.hpp"
@@ -18,7 +19,6 @@ namespace {
 
 // In joint states and terms, of which a core does about a billion in a second.
 constexpr double kTaskWork = 1e5;
-constexpr double kLongWork = 3e7;
 
 constexpr double kMostListedStates = 1e7;
 

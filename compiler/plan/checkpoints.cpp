@@ -8,7 +8,6 @@
 namespace bmc::plan {
 namespace {
 
-constexpr double kLineBytes = kLineLanes * sizeof(double);
 constexpr double kCyclesForFreshLine = 60;  // of page faults, and of leaving the caches
 constexpr double kCyclesWorthATask = 1e5;
 constexpr double kMostScratchBytes = 4e7;

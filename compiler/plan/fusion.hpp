@@ -9,6 +9,7 @@
 namespace bmc::plan {
 
 inline constexpr std::uint32_t kLineLanes = 16;
+inline constexpr std::size_t kLineBytes = kLineLanes * sizeof(double);
 
 struct Pass {
   std::vector<std::uint32_t> members;  // ascending, so the last is the result

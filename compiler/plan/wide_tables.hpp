@@ -25,7 +25,7 @@ struct WideTables {
   [[nodiscard]] double work() const;
 
   // Each part of the entries has a plane of its own.
-  [[nodiscard]] std::size_t plane_bytes() const { return schedule.lines * kLineLanes * sizeof(double); }
+  [[nodiscard]] std::size_t plane_bytes() const { return schedule.lines * kLineBytes; }
   [[nodiscard]] std::size_t bytes() const { return parts * plane_bytes(); }
 };
 

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "compiler/query/long_job.hpp"
 #include "runtime/learn/row_evaluator.hpp"
 #include "runtime/parallel/float_environment.hpp"
 #include "runtime/support/error.hpp"
@@ -16,7 +17,6 @@ namespace {
 
 // In joint states and terms, of which a core does about a billion in a second.
 constexpr double kChunkWork = 3e5;
-constexpr double kLongWork = 3e7;
 
 constexpr std::size_t kLeastChunkRows = 64;
 constexpr double kMostChunkRows = 1e12;

@@ -48,7 +48,9 @@ std::unique_ptr<Solver> build_solver(const Network& planned, const Prepared& pre
     return strategy.sweep ? nullptr : std::make_unique<gibbs::Sampler>(planned, options.method());
   const plan::Slicing& slicing =
       strategy.contracted ? strategy.contracted->slicing : strategy.interpreted.value();
-  return interpreter_of(planned, slicing.plan, slicing.units, prepared.contractor, prepared, options);
+  return interpreter_of(planned, slicing.plan, slicing.units,
+                        prepared.contractions ? make_contractor(prepared.contractions) : nullptr, prepared,
+                        options);
 }
 
 }  // namespace

@@ -23,12 +23,11 @@ class Run {
         query_(query),
         fusion_(task.tables.fusion),
         plane_(task.tables.plane_bytes() / sizeof(double)),
-        memory_((task.module.parts * task.tables.plane_bytes()) + codegen::kLineBytes),
         job_{.words = task.program.words.data(),
              .plane_bytes = task.tables.plane_bytes(),
              .reports = reports_.data()},
         result_{.on = std::vector<std::uint8_t>(query.network.unit_count() * task.states)} {
-    void* first = memory_.get();
+    void* first = task.memory.get();
     std::size_t room = codegen::kLineBytes;
     job_.arena = static_cast<double*>(std::align(codegen::kLineBytes, 1, first, room));
     job_.threaded = tbb::this_task_arena::max_concurrency() > 1 ? 1 : 0;
@@ -181,7 +180,6 @@ class Run {
   const Query& query_;
   const plan::Fusion& fusion_;
   std::size_t plane_;
-  Workspace memory_;
   std::array<codegen::TaskReport, plan::kMostTasks> reports_;
   codegen::ContractionJob job_;
   Contracted result_;

@@ -29,6 +29,7 @@ struct ContractionTask {
   const plan::WideTables& tables;
   const lower::ContractionProgram& program;
   const codegen::ContractionModule& module;
+  const Workspace& memory;  // of the tables' bytes, and a line more
   EntryRules rules;
   bool whole_terms = false;  // whether to round them
   std::size_t states = 0;    // to follow back

@@ -7,9 +7,32 @@
 #include <numbers>
 #include <numeric>
 
+#include "compiler/plan/cost.hpp"
 #include "compiler/query/contraction_run.hpp"
+#include "runtime/solve/reference/states.hpp"
 
 namespace bmc {
+
+class Contractions {
+ public:
+  explicit Contractions(std::shared_ptr<const plan::WideTables> own_tables)
+      : tables(std::move(own_tables)),
+        program(lower::lower_contractions(
+            *tables, [](plan::Index, plan::Index) { return kNone; }, [](UnitId) { return kNone; })) {}
+
+  const codegen::ContractionModule& module_of(const codegen::Semiring& semiring) const {
+    const std::scoped_lock lock(mutex_);
+    return modules_.try_emplace(semiring.name, semiring).first->second;
+  }
+
+  std::shared_ptr<const plan::WideTables> tables;
+  lower::ContractionProgram program;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, codegen::ContractionModule> modules_;
+};
+
 namespace {
 
 using Factors = EntryRules::Factors;
@@ -72,17 +95,29 @@ bool needs_compensation(const Query& query, bool on_grid) {
       sizes.push_back(std::abs(query.scaled(query.network.edges[link.edge].weight) * factor(link.unit)));
   }
   std::erase(sizes, 0);
-  std::ranges::sort(sizes);
-  return !sizes.empty() &&
-         std::reduce(sizes.begin(), sizes.end()) >= (on_grid ? 0x1p53 : 0x1p44 * sizes[sizes.size() / 10]);
+  if (sizes.empty()) return false;
+  const auto small = sizes.begin() + (std::ssize(sizes) / 10);
+  std::ranges::nth_element(sizes, small);
+  return std::reduce(sizes.begin(), sizes.end()) >= (on_grid ? 0x1p53 : 0x1p44 * *small);
+}
+
+// The interpreter's entries are larger, so it may need further slices. Other ranks are busy with their own.
+Maximum interpreted_maximum(const Query& query, bool on_grid, std::vector<double>* state) {
+  const plan::Slicing slicing =
+      plan::slice_until(query.adjacency, query.plan, HUGE_VAL, [&](const Plan& sliced) {
+        return plan::interpreter_fits(sliced, query.memory, true);
+      }).value_or(plan::Slicing{{}, query.plan});
+  const Query within{
+      query.network,     query.adjacency, slicing.plan,  query.clamps,  query.params,
+      query.temperature, query.memory,    slicing.units, query.on_step, {.cancelled = query.job.cancelled}};
+  std::vector<double> unwanted;
+  return maximum_of_slices(SliceSolver(), within, on_grid, state != nullptr ? *state : unwanted);
 }
 
 class Contractor final : public SliceSolver {
  public:
-  explicit Contractor(std::shared_ptr<const plan::WideTables> tables)
-      : tables_(std::move(tables)),
-        program_(lower::lower_contractions(
-            *tables_, [](plan::Index, plan::Index) { return kNone; }, [](UnitId) { return kNone; })) {}
+  explicit Contractor(std::shared_ptr<const Contractions> contractions)
+      : contractions_(std::move(contractions)) {}
 
   [[nodiscard]] Compensated log_z(const Query& query) const override { return sum(query, false).second; }
 
@@ -101,13 +136,14 @@ class Contractor final : public SliceSolver {
   }
 
   Maximum maximum(const Query& query, bool on_grid, std::vector<double>* state) const override {
-    if (needs_compensation(query, on_grid)) return SliceSolver::maximum(query, on_grid, state);
-    const unsigned count_parts = on_grid ? tables_->parts - 1 : 0;
-    const Contracted result =
-        run_contractions({*tables_, program_, module_of(*codegen::max_plus(count_parts)),
-                          maximum_rules(count_parts), on_grid, state != nullptr ? 1U : 0U},
-                         query)
-            .value();
+    if (needs_compensation(query, on_grid)) {
+      memory_.reset();
+      return interpreted_maximum(query, on_grid, state);
+    }
+    const unsigned count_parts = on_grid ? contractions_->tables->parts - 1 : 0;
+    const Contracted result = run(query, *codegen::max_plus(count_parts), maximum_rules(count_parts), on_grid,
+                                  state != nullptr ? 1U : 0U, 0)
+                                  .value();
     if (state != nullptr) {
       state->assign(query.clamps.begin(), query.clamps.end());
       for (const Step& step : query.plan.steps)
@@ -123,39 +159,46 @@ class Contractor final : public SliceSolver {
   }
 
  private:
-  const codegen::ContractionModule& module_of(const codegen::Semiring& semiring) const {
-    const std::scoped_lock lock(mutex_);
-    return modules_.try_emplace(semiring.name, semiring).first->second;
+  std::optional<Contracted> run(const Query& query, const codegen::Semiring& semiring, EntryRules rules,
+                                bool whole_terms, std::size_t states, std::uint64_t seed) const {
+    if (!memory_) memory_.emplace(contractions_->tables->bytes() + plan::kLineBytes);
+    return run_contractions(
+        {*contractions_->tables, contractions_->program, contractions_->module_of(semiring), *memory_,
+         std::move(rules), whole_terms, states, seed},
+        query);
   }
 
   // In plain numbers, or else in extended ones. It comes with log Z.
   std::pair<Contracted, Compensated> sum(const Query& query, bool with_moments, std::size_t states = 0,
                                          std::uint64_t seed = 0) const {
-    const auto run = [&](bool extended) {
-      const codegen::ContractionModule& module =
-          module_of(*codegen::sum_product(extended, with_moments ? 2 : 0));
-      return run_contractions(
-          {*tables_, program_, module, sum_rules(extended, with_moments), false, states, seed}, query);
+    const auto attempt = [&] {
+      return run(query, *codegen::sum_product(extended_, with_moments ? 2 : 0),
+                 sum_rules(extended_, with_moments), false, states, seed);
     };
-    std::optional<Contracted> result = run(false);
-    const bool extended = !result;
-    if (extended) result = run(true);
+    std::optional<Contracted> result = attempt();
+    if (!result) {
+      extended_ = true;
+      result = attempt();
+    }
     Compensated log_z = query.clamped_terms();
     log_z += std::log(result.value().total[0]);
-    log_z += std::numbers::ln2 * (extended ? result.value().total[1] : result.value().scale_exponent);
+    log_z += std::numbers::ln2 * (extended_ ? result.value().total[1] : result.value().scale_exponent);
     return {std::move(result).value(), log_z};
   }
 
-  std::shared_ptr<const plan::WideTables> tables_;
-  lower::ContractionProgram program_;
-  mutable std::mutex mutex_;
-  mutable std::map<std::string, codegen::ContractionModule> modules_;
+  std::shared_ptr<const Contractions> contractions_;
+  mutable std::optional<Workspace> memory_;
+  mutable bool extended_ = false;  // where one slice or batch has left the plain range, the next would too
 };
 
 }  // namespace
 
-std::unique_ptr<SliceSolver> make_contractor(std::shared_ptr<const plan::WideTables> tables) {
-  return std::make_unique<Contractor>(std::move(tables));
+std::shared_ptr<const Contractions> make_contractions(std::shared_ptr<const plan::WideTables> tables) {
+  return std::make_shared<Contractions>(std::move(tables));
+}
+
+std::unique_ptr<SliceSolver> make_contractor(std::shared_ptr<const Contractions> contractions) {
+  return std::make_unique<Contractor>(std::move(contractions));
 }
 
 }  // namespace bmc

@@ -57,9 +57,8 @@ std::string key_of(const Network& network, const Workload& workload, const Engin
 Prepared carry_out(const Network& network, plan::Strategy strategy, const EngineOptions& options) {
   if (strategy.workload.asks == Workload::Asks::Derivatives)
     return {.built = build_engine(network, strategy, options)};
-  std::shared_ptr<const SliceSolver> contractor =
-      strategy.contracted ? make_contractor(strategy.contracted) : nullptr;
-  return {.strategy = std::move(strategy), .contractor = std::move(contractor)};
+  auto contractions = strategy.contracted ? make_contractions(strategy.contracted) : nullptr;
+  return {.strategy = std::move(strategy), .contractions = std::move(contractions)};
 }
 
 }  // namespace

@@ -11,9 +11,9 @@ namespace bmc {
 
 // What a workload needs before its first call. Calls must bring their own parameters and temperature.
 struct Prepared {
-  BuiltEngine built;                              // for derivatives
-  plan::Strategy strategy;                        // for states and moments
-  std::shared_ptr<const SliceSolver> contractor;  // if that is to contract them
+  BuiltEngine built;                                 // for derivatives
+  plan::Strategy strategy;                           // for states and moments
+  std::shared_ptr<const Contractions> contractions;  // if that is to contract them
 };
 
 // Afresh, or on loan from the options' KeptPlans. The network must outlive the result.

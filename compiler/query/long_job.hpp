@@ -7,6 +7,9 @@
 
 namespace bmc {
 
+// Joint states and terms in a call that someone might want to interrupt.
+inline constexpr double kLongWork = 3e7;
+
 struct LongJob {
   double seconds;
   std::string note;

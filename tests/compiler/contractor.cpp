@@ -21,13 +21,15 @@ using Asks = plan::Workload::Asks;
 // Compiled contractions for a network of any size, in tiles and slices as small as the limits say.
 class Compiled {
  public:
-  Compiled(const Network& network, Asks asks, const plan::ContractionLimits& limits) {
+  Compiled(const Network& network, Asks asks, const plan::ContractionLimits& limits,
+           double interpreter_memory = 1e9) {
     const Plan whole = plan::plan_phases(network, {.tables_only = true})[0].plan.value();
     tables_ = std::make_shared<const plan::WideTables>(
         plan::fit_wide_tables(Adjacency(network), whole, plan::limits_for_states(whole, asks, limits), 1e12)
             .value());
-    solver_ = std::make_unique<Interpreter>(network, tables_->slicing.plan, tables_->slicing.units, 1e9);
-    solver_->slices = make_contractor(tables_);
+    solver_ = std::make_unique<Interpreter>(network, tables_->slicing.plan, tables_->slicing.units,
+                                            interpreter_memory);
+    solver_->slices = make_contractor(make_contractions(tables_));
   }
 
   const Solver* operator->() const { return solver_.get(); }
@@ -127,8 +129,11 @@ TEST_CASE("huge weights do not drown small ones in a compiled ground state") {
   Network network = dense_network(2, false);
   network.values[20] = 1e20;
   const std::vector<double> clamps = with_input(network);
-  CHECK(Compiled(network, Asks::States, {})->least_energy(clamps, {}).state ==
-        StateQueries(network, clamps, {}, Asks::InterpretedStates).least_energy(clamps).found.state);
+  // The interpreter takes over, in slices if it must.
+  for (const double memory : {1e9, 1e4}) {
+    CHECK(Compiled(network, Asks::States, {}, memory)->least_energy(clamps, {}).state ==
+          StateQueries(network, clamps, {}, Asks::InterpretedStates).least_energy(clamps).found.state);
+  }
 }
 
 TEST_CASE("a wide network's states are compiled unasked, from checkpoints where memory is short") {

@@ -41,8 +41,8 @@ Network with_random_values(const std::string& source, std::uint64_t seed, double
 
 std::string grid(int side) {
   return fmt::format(
-      "output s[{0}][{0}]; for i in 0..{0} {{ for j in 1..{0} {{ s[i][j] -- s[i][j - 1]; s[j][i] -- s[j - 1, "
-      "i] }} }}",
+      "output s[{0}][{0}]; for i in 0..{0} {{ for j in 1..{0} {{ s[i][j] -- s[i][j - 1]; s[j][i] -- s[j - 1]"
+      "[i] }} }}",
       side);
 }
 

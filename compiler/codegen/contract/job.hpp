@@ -7,7 +7,7 @@
 
 namespace bmc::codegen {
 
-inline constexpr std::size_t kLineBytes = plan::kLineLanes * sizeof(double);
+using plan::kLineBytes;
 
 // A plain weight below this may have lost digits. One that overflows shows in a total.
 inline constexpr double kLeastPlainWeight = 0x1p-1000;

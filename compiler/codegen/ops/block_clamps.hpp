@@ -2,10 +2,9 @@
 #pragma once
 
 #include "compiler/codegen/ops/kernel_data.hpp"
+#include "runtime/model/range.hpp"
 
 namespace bmc::codegen {
-
-inline constexpr double kLargestSize = 1e300;  // of S, in docs/exact.md
 
 class BlockClamps {
  public:

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <memory>
 
+#include "runtime/model/range.hpp"
 #include "runtime/support/random.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -84,7 +85,7 @@ class StatePass {
     for (std::size_t lane = 0; lane < count; ++lane) {
       double* state = rows_.states + ((first + lane) * units);
       for (std::size_t unit = 0; unit < units; ++unit) state[unit] = values_[unit].rows[lane];
-      if (!(size.rows[lane] <= 1e300)) std::fill_n(state, units, NAN);
+      if (!(size.rows[lane] <= kLargestSize)) std::fill_n(state, units, NAN);
     }
   }
 

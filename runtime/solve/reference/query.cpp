@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "runtime/model/range.hpp"
+
 namespace bmc {
 namespace {
 
@@ -94,7 +96,7 @@ bool in_range(const Network& network, std::span<const double> clamps, const doub
     for (const Literal literal : term.literals) own *= factor(literal.unit);
     size += std::abs(own);
   }
-  return size <= 1e300;
+  return size <= kLargestSize;
 }
 
 LocalField::LocalField(const Query& query, std::uint32_t step) {

@@ -108,6 +108,11 @@ std::vector<std::uint8_t> draw_states(const SliceSolver& solver, const Query& qu
   return on;
 }
 
+Maximum maximum_of_slices(const SliceSolver& solver, const Query& query, bool on_grid,
+                          std::vector<double>& state) {
+  return on_grid ? trace_back<true>(solver, query, state) : trace_back<false>(solver, query, state);
+}
+
 std::vector<double> ground_state(const SliceSolver& solver, const Query& query) {
   std::vector<double> state;
   trace_back<false>(solver, query, state);
