@@ -64,6 +64,7 @@ class Tiler {
     double lines;
     double cycles;  // for each line
     std::uint64_t bits;
+    bool is_factor;
     std::uint64_t stored_lanes = 0;
   };
 
@@ -80,7 +81,8 @@ class Tiler {
     const std::vector<Index>& indices = tree_.tensors[tensor].indices;
     const double entries = tree_.entries(indices);
     const double through_memory = moving > 0 && entries > kCachedEntries ? kThroughMemory : 0;
-    return parts_.emplace_back(entries, computing + moving + through_memory, bits_of(indices));
+    return parts_.emplace_back(entries, computing + moving + through_memory, bits_of(indices),
+                               tree_.tensors[tensor].is_factor());
   }
 
   // An input's own lanes are best kept as lanes. As outer indices they would leave most of each line unread.
@@ -91,6 +93,8 @@ class Tiler {
       if (((among & ~taken_) >> place & 1U) == 0 || tree_.sizes[choices_[place]] > largest_size) continue;
       double waste = 0;
       for (const Part& part : parts_) {
+        // Lanes shared out among factors would have to be fetched one by one, from each of them.
+        if (as_lane && part.is_factor) continue;
         if ((part.bits >> place & 1U) == 0) waste += part.lines * part.cycles;
         if ((part.stored_lanes >> place & 1U) != 0) waste += part.lines * part.cycles * (as_lane ? -0.25 : 1);
       }
