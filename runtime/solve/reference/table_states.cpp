@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "runtime/model/range.hpp"
 #include "runtime/support/random.hpp"
 
 namespace bmc {
@@ -103,7 +104,7 @@ bool TableStates::try_fill(const double* terms, double temperature, const double
   for (const Part& zero : zeros_) {
     if (factors[zero.clamped] != 0) tables[zero.entry] = -HUGE_VAL;
   }
-  return size <= 1e300;
+  return size <= kLargestSize;
 }
 
 double TableStates::exponents(const Removal& removal, std::size_t entry, double clamp, const double* tables,
