@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "runtime/learn/features.hpp"
@@ -179,17 +180,54 @@ Coordinates::Coordinates(const Network& network, const std::vector<Column>& colu
         if (centre != 0)
           shifts_.push_back({bias, feature.weight.parameter, feature.weight.coefficient * centre});
       });
+  if (penalty.l1 > 0 || network.terms.empty()) return;  // the lasso needs each weight on an axis of its own
+
+  std::vector<std::size_t> axis_of(parameter_count_, SIZE_MAX);
+  for (std::size_t axis = 0; axis < size(); ++axis) axis_of[parameter(axis)] = axis;
+  for (auto& [unit, product, parameters] : families_of(network)) {
+    if (std::ranges::count(parameters, kNone) != 1 || parameters.size() < 3) continue;
+    const auto lacking = std::ranges::find(parameters, kNone);
+    product.push_back({unit, static_cast<std::uint32_t>(lacking - parameters.begin())});
+    parameters.erase(lacking);
+    if (axis_of[parameters[0]] == SIZE_MAX) continue;
+    const Feature feature{{parameters[0], 1}, product};
+    const double spread = product.size() > 1 ? literals.joint_spread(feature)
+                                             : literals.seen_by(feature.weight, product[0]).spread;
+    double curvature = spread / network.temperature;
+    double length = 0;
+    for (const std::uint32_t index : parameters) {
+      length = std::hypot(length, scale(axis_of[index]));
+      curvature = std::hypot(curvature, std::sqrt(penalty.l2) * usages[index].l2);
+    }
+    Stretch& stretch = stretches_.emplace_back(Stretch{{}, length / curvature});
+    for (const std::uint32_t index : parameters)
+      stretch.direction.emplace_back(axis_of[index], scale(axis_of[index]) / length);
+  }
+}
+
+void Coordinates::Stretch::apply(std::span<double> vector, double by) const {
+  double along = 0;
+  for (const auto& [axis, share] : direction) along += share * vector[axis];
+  for (const auto& [axis, share] : direction) vector[axis] += (by - 1) * along * share;
+}
+
+std::vector<double> Coordinates::stretched(std::span<const double> point) const {
+  std::vector<double> result(point.begin(), point.end());
+  for (const Stretch& stretch : stretches_) stretch.apply(result, stretch.factor);
+  return result;
 }
 
 double Coordinates::l2_penalty(std::span<const double> point) const {
+  const std::vector<double> at = stretched(point);
   double sum = 0;
-  for (std::size_t axis = 0; axis < edge_axes_; ++axis) sum += l2(axis) * point[axis] * point[axis] / 2;
+  for (std::size_t axis = 0; axis < edge_axes_; ++axis) sum += axes_[axis].l2 * at[axis] * at[axis] / 2;
   return sum;
 }
 
 std::vector<double> Coordinates::params_at(std::span<const double> point) const {
+  const std::vector<double> at = stretched(point);
   std::vector<double> params(parameter_count_);
-  for (std::size_t axis = 0; axis < size(); ++axis) params[parameter(axis)] = point[axis] / scale(axis);
+  for (std::size_t axis = 0; axis < size(); ++axis) params[parameter(axis)] = at[axis] / scale(axis);
   for (const Shift& shift : shifts_) params[shift.bias] -= shift.amount * params[shift.edge];
   return params;
 }
@@ -199,14 +237,16 @@ std::vector<double> Coordinates::point_of(std::span<const double> params) const 
   for (const Shift& shift : shifts_) centred[shift.bias] += shift.amount * params[shift.edge];
   std::vector<double> point(size());
   for (std::size_t axis = 0; axis < size(); ++axis) point[axis] = centred[parameter(axis)] * scale(axis);
+  for (const Stretch& stretch : std::views::reverse(stretches_)) stretch.apply(point, 1 / stretch.factor);
   return point;
 }
 
 std::vector<double> Coordinates::slope(std::vector<double> gradient, std::span<const double> point) const {
   for (const Shift& shift : shifts_) gradient[shift.edge] -= shift.amount * gradient[shift.bias];
-  std::vector<double> slope(size());
+  std::vector<double> slope = stretched(point);
   for (std::size_t axis = 0; axis < size(); ++axis)
-    slope[axis] = (gradient[parameter(axis)] / scale(axis)) + (l2(axis) * point[axis]);
+    slope[axis] = (gradient[parameter(axis)] / scale(axis)) + (axes_[axis].l2 * slope[axis]);
+  for (const Stretch& stretch : std::views::reverse(stretches_)) stretch.apply(slope, stretch.factor);
   return slope;
 }
 

@@ -35,7 +35,6 @@ class Coordinates {
   // Empty without an L1 penalty. In standard coordinates its strengths are all the same, unless it has
   // groups.
   [[nodiscard]] const Lasso& lasso() const { return lasso_; }
-  [[nodiscard]] double l2(std::size_t axis) const { return axes_[axis].l2; }
   [[nodiscard]] double l2_penalty(std::span<const double> point) const;
 
   // Both are linear.
@@ -59,11 +58,23 @@ class Coordinates {
     double amount;
   };
 
+  // Moving the weights of all of a unit's states but one is like moving the weight of that one. If that state
+  // is rare, the loss hardly curves that way, so a step along it is made longer.
+  struct Stretch {
+    std::vector<std::pair<std::size_t, double>> direction;  // by axis, of length 1
+    double factor;
+
+    void apply(std::span<double> vector, double by) const;
+  };
+
+  [[nodiscard]] std::vector<double> stretched(std::span<const double> point) const;
+
   std::size_t parameter_count_;
   std::vector<Axis> axes_;
   std::size_t edge_axes_ = 0;  // those that join units come first
   Lasso lasso_;
   std::vector<Shift> shifts_;
+  std::vector<Stretch> stretches_;
 };
 
 // The parameters at which an input's far values are saturated. Those values then say nothing, and scaling by

@@ -57,24 +57,15 @@ void mark_redundant_states(const Network& network, bool biases_only, std::vector
       own.emplace(Product(feature.literals.begin(), feature.literals.end()), feature.weight.parameter);
   };
   for_biases(network, add);
-  if (!biases_only) for_joint_features(network, add);
-  for (const auto& [product, parameter] : own) {
-    for (std::size_t place = 0; place < product.size(); ++place) {
-      if (product[place].state != 0) continue;
-      std::vector<std::uint32_t> family;
-      for (Product other = product; own.contains(other); ++other[place].state)
-        family.push_back(own.at(other));
-      if (family.size() < network.state_counts[product[place].unit]) continue;
-      Product rest = product;
-      rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(place));
-      if (own.contains(rest)) {
-        family.push_back(own.at(rest));
-      } else if (!std::ranges::all_of(
-                     rest, [&](UnitId unit) { return is_given(network, unit); }, &Literal::unit)) {
-        continue;
-      }
-      for (const std::uint32_t member : family) marks[member] = true;
+  for_joint_features(network, add);
+  for (auto& [unit, rest, parameters] : families_of(network)) {
+    if (std::ranges::count(parameters, kNone) > 0 || (biases_only && !rest.empty())) continue;
+    if (own.contains(rest)) {
+      parameters.push_back(own.at(rest));
+    } else if (!std::ranges::all_of(rest, [&](Literal one) { return is_given(network, one.unit); })) {
+      continue;
     }
+    for (const std::uint32_t parameter : parameters) marks[parameter] = true;
   }
 }
 

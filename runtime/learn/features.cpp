@@ -1,8 +1,31 @@
 #include "runtime/learn/features.hpp"
 
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <map>
 
 namespace bmc::learn {
+
+std::vector<Family> families_of(const Network& network) {
+  std::vector<Family> families;
+  std::map<std::pair<UnitId, Product>, std::size_t> places;  // of the families in one set of units
+  for (const Product* last = nullptr; const auto& [literals, weight] : network.terms) {
+    if (last != nullptr && !std::ranges::equal(*last, literals, {}, &Literal::unit, &Literal::unit))
+      places.clear();
+    last = &literals;
+    if (weight.fixed() || weight.parameter < network.tied_names.size()) continue;
+    for (const Literal literal : literals) {
+      if (literal.bare()) continue;
+      Product rest = literals;
+      std::erase(rest, literal);
+      const auto [place, is_new] = places.try_emplace({literal.unit, rest}, families.size());
+      if (is_new)
+        families.push_back(
+            {literal.unit, std::move(rest), std::vector(network.state_counts[literal.unit], kNone)});
+      families[place->second].parameters[literal.state] = weight.parameter;
+    }
+  }
+  return families;
+}
 
 // Each set splits the groups so far into the parameters that it uses and the rest.
 std::vector<std::uint32_t> penalty_groups(const Network& network) {

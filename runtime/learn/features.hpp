@@ -52,6 +52,15 @@ void for_biases(const Network& network, const auto& visit) {
     visit(Feature{term.weight, term.literals});
 }
 
+// The terms that differ only in the state of one unit, and have parameters of their own.
+struct Family {
+  UnitId unit = 0;
+  Product rest;                           // the literals that they share
+  std::vector<std::uint32_t> parameters;  // by state; kNone where there is no such term
+};
+
+std::vector<Family> families_of(const Network& network);
+
 // For each parameter, the group that a penalty keeps or drops whole, or kNone if it joins no units.
 // Parameters are of one group if they join the very same sets of units.
 std::vector<std::uint32_t> penalty_groups(const Network& network);
