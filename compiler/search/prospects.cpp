@@ -95,8 +95,9 @@ class Assessment {
       }
       return priced(pair, worth);
     }
-    return priced(pair,
-                  visible_share(a) * visible_share(b) * divergence_without(cells_of(pair), table.array()));
+    // That an input explains an output is no reason to part them.
+    const double shown = !draft_.is_free(a) && !draft_.is_hidden(b) ? 1 : visible_share(a) * visible_share(b);
+    return priced(pair, shown * divergence_without(cells_of(pair), table.array()));
   }
 
   [[nodiscard]] Prospect mutual_information(Pair pair) const {

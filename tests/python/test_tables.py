@@ -109,6 +109,18 @@ def test_categories_are_read_by_label_and_predicted_by_state(library):
     assert list(np.asarray(model.predict(data, impute=True, map=True)["level"])[[5, 10]]) == [0, 2]
 
 
+def test_a_search_keeps_the_order_of_a_frames_categories():
+    level = pd.Categorical(
+        np.where(A + B == 0, "low", np.where(A == B, "high", "mid")), ["low", "mid", "high"]
+    )
+    data = pd.DataFrame({"site": pd.Categorical(7 * (A + B)), "level": level})
+    model = bmc.search(data, inputs="site", effort=0.05)
+    assert model.chance_names == ("level:low", "level:mid", "level:high")
+    assert list(model.predict(data, map=True)["level"]) == list(A + B)
+    with pytest.raises(bmc.InputError, match="none of its unit's 3 states"):
+        model.predict({"site": [3]})
+
+
 def test_a_column_of_lists_is_left_out():
     with pytest.warns(bmc.Note, match="leaving out tags"):
         model = bmc.search(pl.DataFrame({"a": A, "tags": [[row, 0] for row in range(80)]}), effort=0.05)
