@@ -126,7 +126,13 @@ class Search {
     if (options_.on_progress) options_.on_progress(stage_of(best_), moves_);
   }
 
-  // Cheaper edges must show on the validation data, by twice what chance would give.
+  // On the validation data, by twice what chance would give.
+  [[nodiscard]] bool is_clearly_better(const Draft& richer, const Draft& plainer) const {
+    const double chance =
+        std::sqrt(2 * std::max(0.0, plainer.objective - richer.objective) / problem_.validation_observations);
+    return richer.validation_loss < plainer.validation_loss - (2 * chance);
+  }
+
   void try_lower_price() {
     Limits cheaper = limits_;
     cheaper.price /= 2;
@@ -134,23 +140,23 @@ class Search {
     Mover mover(problem_, current_, cheaper, 0);
     mover.make(Move::Grow);
     work_ += mover.bench.work;
-    const double chance = std::sqrt(2 * std::max(0.0, current_.objective - mover.draft.objective) /
-                                    problem_.validation_observations);
-    if (mover.draft.validation_loss >= current_.validation_loss - (2 * chance) ||
-        mover.draft.size() <= current_.size() || !is_within_width(mover.draft))
+    if (!is_clearly_better(mover.draft, current_) || mover.draft.size() <= current_.size() ||
+        !is_within_width(mover.draft))
       return;
     limits_ = cheaper;
     adopt(mover.draft);
   }
 
   // A hidden unit can stand in for a few plain edges, and the validation loss is too noisy to tell them
-  // apart.
+  // apart. Edges of many weights can differ by enough to show.
   void merge_needless_hidden() {
     for (UnitId unit = best_.unit_count() - 1; best_.is_hidden(unit) && !problem_.must_stop();
          unit = std::min(unit, best_.unit_count()) - 1) {
       Mover mover(problem_, best_, limits_, 0);
       if (mover.merge(unit) && mover.draft.size() <= best_.size() &&
-          criterion(mover.draft) < criterion(best_) && is_within_width(mover.draft)) {
+          criterion(mover.draft) < criterion(best_) &&
+          (best_.extra_weights() == 0 || !is_clearly_better(best_, mover.draft)) &&
+          is_within_width(mover.draft)) {
         best_ = mover.draft;
         path_.push_back(stage_of(best_));
       }

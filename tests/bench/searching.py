@@ -41,7 +41,7 @@ def tree_loss(train: np.ndarray, test: np.ndarray, prior: float) -> float:
 
 
 def split_survey(source: Path, train: Path, test: Path) -> float:
-    """Holds out every fifth row of bfi.csv. Returns the tree's loss there, with the prior that does best there."""
+    """Holds out every fifth row of bfi.csv. Returns the tree's loss there, with its best prior."""
     with source.open() as file:
         header, *rows = csv.reader(file)
     parts = [row for index, row in enumerate(rows) if index % 5], rows[::5]

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace bmc::gibbs {
 namespace {
@@ -57,7 +58,10 @@ Anneal::Anneal(const System& system, std::span<const Means> starts, const Effort
   modes_.emplace(
       system, std::move(pilot), starts,
       Modes::Settings{chains_ * effort.runs, pace, derive_seed(effort.seed, effort.runs + 1), job_});
-  modes_->revise({}, 0);
+  // Units with a spin for each state can have many equal phases, whose shares drift far apart in one pilot.
+  // So unless it has plainly missed most of Z, the runs judge first.
+  const bool is_by_state = system.log_states < static_cast<double>(system.size()) * std::numbers::ln2;
+  modes_->revise({}, is_by_state && !quick ? 0.75 : 0);
 }
 
 Population Anneal::run(std::uint64_t seed, std::vector<double>& record) {
