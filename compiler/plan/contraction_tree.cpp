@@ -65,12 +65,14 @@ class TreeBuilder {
     return tree_.tensors.size() - 1;
   }
 
-  // A sum takes a factor with no new index as its C, which saves a pass over the result.
+  // A sum of two terms takes a factor with no new index as its C, which saves a pass over the result.
   std::uint32_t product(std::uint32_t a, std::uint32_t b) {
     std::vector<Index> indices = united(tree_.tensors[a], tree_.tensors[b]);
     for (const auto& [sum, other] : {std::pair{b, a}, {a, b}}) {
       Tensor& taker = tree_.tensors[sum];
-      if (taker.summed == kNone || taker.operands[2] != kNone || taker.indices != indices) continue;
+      if (taker.summed == kNone || taker.operands[2] != kNone || taker.indices != indices ||
+          tree_.sizes[taker.summed] > 2)
+        continue;
       taker.operands[2] = other;
       return sum;
     }
@@ -101,7 +103,7 @@ class TreeBuilder {
   }
 
   // Multiplies the smallest tensor by the one that it widens least, until two are left for the sum, or three
-  // whose next product would be as large as its result.
+  // whose next product would have half as many entries as the sum has terms.
   std::uint32_t sum_out(Index step) {
     add_potentials(step);
     if (tree_.sizes[step] == 2) add_couplings(step);
@@ -121,7 +123,7 @@ class TreeBuilder {
         const Tensor two{united(tree_.tensors[smallest], tree_.tensors[*partner])};
         std::vector<Index> indices = united(two, tree_.tensors[left[partner == left.begin() ? 1 : 0]]);
         std::erase(indices, step);
-        if (tree_.entries(two.indices) >= tree_.entries(indices))
+        if (2 * tree_.entries(two.indices) >= tree_.sizes[step] * tree_.entries(indices))
           return add({std::move(indices), {left[1], smallest, left[0]}, step, true});
       }
       const std::uint32_t both = product(smallest, *partner);
