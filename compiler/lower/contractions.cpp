@@ -16,10 +16,8 @@ constexpr double kLongestFastWalk = 32;  // unless the slow one would be longer
 
 class ContractionLowering {
  public:
-  ContractionLowering(const plan::WideTables& tables,
-                      const std::function<std::uint32_t(Index, Index)>& slot_of,
-                      const std::function<std::uint32_t(UnitId)>& clamp_of)
-      : tables_(tables), fusion_(tables.fusion), tree_(fusion_.tree), slot_of_(slot_of), clamp_of_(clamp_of) {
+  ContractionLowering(const plan::WideTables& tables, const StepSlots& slots)
+      : tables_(tables), fusion_(tables.fusion), tree_(fusion_.tree), slots_(slots) {
     program_.remade_at.resize(tree_.tensors.size(), kNone);
   }
 
@@ -122,7 +120,7 @@ class ContractionLowering {
     words.a_stride = strides[1][tensor.summed];
     words.b_stride = strides[2][tensor.summed];
     words.c_stride = strides[3][tensor.summed];
-    words.clamp = clamp_of_(tables_.slicing.plan.steps[tensor.summed].unit);
+    words.clamp = slots_.clamp(tables_.slicing.plan.steps[tensor.summed].unit);
     return words;
   }
 
@@ -239,10 +237,17 @@ class ContractionLowering {
   std::uint32_t add_factor(const plan::Tensor& factor) {
     const Index step = factor.indices[0];
     Words words{static_cast<std::uint32_t>(factor.indices.size() - 1),
-                factor.has_field ? slot_of_(step, step) : kNone};
+                factor.has_field ? slots_.coupling(step, step) : kNone};
     for (std::size_t arm = factor.indices.size(); --arm > 0;)
-      words.push_back(slot_of_(step, factor.indices[arm]));
+      words.push_back(slots_.coupling(step, factor.indices[arm]));
     return add_once(words);
+  }
+
+  std::uint32_t add_potential(std::uint32_t tensor) {
+    const auto found = slots_.potentials.find(tensor);
+    if (found == slots_.potentials.end()) return kNone;
+    const auto& [first, entries] = found->second;
+    return add_once({static_cast<std::uint32_t>(entries.size()), first, add_once(entries)});
   }
 
   InputWords input_words(const plan::PassAction& action, std::size_t input) {
@@ -260,7 +265,8 @@ class ContractionLowering {
             tasks.copied[input] ? tasks.count : 1,
             is_dense && fetched == stored.lines ? 1U : 0U,
             add_walk(pass.outer, {stored}, pass.outer.size()),
-            tensor.is_factor() ? add_factor(tensor) : kNone};
+            tensor.holds_couplings() ? add_factor(tensor) : kNone,
+            add_potential(pass.inputs[input])};
   }
 
   std::uint32_t add_action(const plan::PassAction& action) {
@@ -289,8 +295,7 @@ class ContractionLowering {
   const plan::WideTables& tables_;
   const plan::Fusion& fusion_;
   const plan::ContractionTree& tree_;
-  const std::function<std::uint32_t(Index, Index)>& slot_of_;
-  const std::function<std::uint32_t(UnitId)>& clamp_of_;
+  const StepSlots& slots_;
   std::map<Words, std::uint32_t> places_;
   std::map<std::pair<std::uint32_t, bool>, std::array<std::uint32_t, 2>>
       instructions_;  // by pass and direction
@@ -299,10 +304,8 @@ class ContractionLowering {
 
 }  // namespace
 
-ContractionProgram lower_contractions(const plan::WideTables& tables,
-                                      const std::function<std::uint32_t(Index, Index)>& slot_of,
-                                      const std::function<std::uint32_t(UnitId)>& clamp_of) {
-  return ContractionLowering(tables, slot_of, clamp_of).run();
+ContractionProgram lower_contractions(const plan::WideTables& tables, const StepSlots& slots) {
+  return ContractionLowering(tables, slots).run();
 }
 
 }  // namespace bmc::lower

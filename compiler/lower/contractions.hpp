@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "compiler/plan/wide_tables.hpp"
 
@@ -33,6 +34,8 @@ struct InputWords {
   std::uint32_t tile_walk;
   std::uint32_t factor;  // or kNone. It is the number of arms, the field's slot or kNone, and the arms'
                          // slots, last first
+  std::uint32_t
+      potential;  // or kNone. It is the number of entries, the first slot, and where their list starts
 };
 
 enum class Instruction : std::uint8_t {
@@ -77,10 +80,19 @@ struct ContractionProgram {
   double tasks = 0;                      // that going there and back hands to parallel_for, in all slices
 };
 
-// `slot_of` gives a step's weight to a later one, or its field for itself. `clamp_of` gives where a value may
-// clamp a unit, or kNone.
-ContractionProgram lower_contractions(const plan::WideTables& tables,
-                                      const std::function<std::uint32_t(plan::Index, plan::Index)>& slot_of,
-                                      const std::function<std::uint32_t(UnitId)>& clamp_of);
+// Where a kernel keeps what its contractions read.
+struct StepSlots {
+  // A step's weight to a later one, or its field for itself.
+  std::function<std::uint32_t(plan::Index, plan::Index)> coupling = [](plan::Index, plan::Index) {
+    return kNone;
+  };
+  // Where a value may clamp a unit, or kNone.
+  std::function<std::uint32_t(UnitId)> clamp = [](UnitId) { return kNone; };
+  // For each tensor that is a factor with no couplings: its first slot, and its `entries_in_potential`.
+  std::map<std::uint32_t, std::pair<std::uint32_t, std::vector<std::uint32_t>>> potentials;
+};
+
+// A caller that makes the factors itself needs no slots.
+ContractionProgram lower_contractions(const plan::WideTables& tables, const StepSlots& slots = {});
 
 }  // namespace bmc::lower

@@ -251,18 +251,24 @@ class Lowering {
   }
 
   void lower_contracted_steps() {
-    const auto clamp_of = [&](UnitId unit) { return masked_ ? terms_.visible_slot[unit] : kNone; };
-    const auto slot_of = [&](plan::Index step, plan::Index other) {
-      return other == step ? field_slot(step) : weight_slot(step, other);
-    };
-    if (!wide_) {
-      lower_narrow_contractions(network_, plan_, {slot_of, clamp_of}, potentials_, next_, operations_);
-      return;
+    StepSlots slots{[&](plan::Index step, plan::Index other) {
+                      return other == step ? field_slot(step) : weight_slot(step, other);
+                    },
+                    [&](UnitId unit) { return masked_ ? terms_.visible_slot[unit] : kNone; }};
+    if (!wide_) return lower_narrow_contractions(network_, plan_, slots, potentials_, next_, operations_);
+    const std::vector<plan::Tensor>& tensors = wide_->fusion.tree.tensors;
+    for (std::uint32_t index = 0; index < tensors.size(); ++index) {
+      const plan::Tensor& factor = tensors[index];
+      if (!factor.is_factor() || factor.holds_couplings()) continue;
+      const auto [first, entries] = potentials_.table(factor.potential, operations_);
+      if (!potentials_.has_more_uses(factor.potential))
+        operations_.append(Opcode::Clear, {first + entries, entries});
+      slots.potentials[index] = {first, entries_in_potential(network_, plan_, factor)};
     }
-    const plan::WideTables& tables = *wide_;
-    WideProgram& wide = program_.wide.emplace(lower_contractions(tables, slot_of, clamp_of),
-                                              tables.plane_bytes(), tables.across_ranks);
-    std::ranges::transform(tables.slicing.units, std::back_inserter(wide.sliced_clamps), clamp_of);
+    WideProgram& wide = program_.wide.emplace(lower_contractions(*wide_, slots), wide_->plane_bytes(),
+                                              wide_->across_ranks, wide_->slices());
+    for (const UnitId unit : wide_->slicing.units)
+      wide.sliced_units.insert(wide.sliced_units.end(), {slots.clamp(unit), network_.state_counts[unit]});
   }
 
   void lower_clamped_terms() {

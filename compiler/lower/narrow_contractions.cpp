@@ -55,15 +55,10 @@ class NarrowLowering {
                          {factor.first + state, factor.entries / states, states, clamp, state});
   }
 
-  TensorSlots make_one() {
-    const TensorSlots one = take({});
-    operations_.append(Opcode::Start, {one.first, 0, 0, 1});
-    return one;
-  }
-
   TensorSlots make_couplings(const Tensor& factor) {
     const Index step = factor.indices[0];
-    const Slot field = factor.has_field ? slots_.coupling(step, step) : make_one().first;
+    const Slot field =
+        factor.has_field ? slots_.coupling(step, step) : potentials_.table(kNone, operations_).first;
     const TensorSlots table = take(factor);
     operations_.append(Opcode::TableField, {table.first, field});
     for (std::uint32_t arm = 0; arm + 1 < factor.indices.size(); ++arm)
@@ -75,8 +70,7 @@ class NarrowLowering {
   }
 
   TensorSlots make_factor(const Tensor& factor) {
-    if (factor.indices.empty()) return make_one();
-    if (factor.potential == kNone) return make_couplings(factor);
+    if (factor.holds_couplings()) return make_couplings(factor);
     const TensorSlots table = potentials_.table(factor.potential, operations_);
     if (factor.indices.size() == 1 && tree_.sizes[factor.indices[0]] != 2) mask(table, factor.indices[0]);
     return table;
@@ -105,8 +99,7 @@ class NarrowLowering {
       const Tensor& operand = tree_.tensors[operands[which]];
       const TensorSlots place = operand.is_factor() ? make_factor(operand) : places_[operands[which]];
       of_operands.insert(of_operands.end(), {place.first, stride(operand, tensor.summed), place.entries});
-      if (operand.potential == kNone || !potentials_.has_more_uses(operand.potential))
-        last_uses |= 1U << which;
+      if (!potentials_.has_more_uses(operand.potential)) last_uses |= 1U << which;
     }
     const TensorSlots result = places_[index] = take(tensor);
     Words words{result.first, potentials_.lists.add(walk(tensor, operands)), result.entries,

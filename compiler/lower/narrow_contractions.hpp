@@ -5,12 +5,6 @@
 
 namespace bmc::lower {
 
-// The slots of couplings, and of clamps, as for `lower_contractions`.
-struct StepSlots {
-  std::function<Slot(plan::Index, plan::Index)> coupling;
-  std::function<Slot(UnitId)> clamp;
-};
-
 // Takes slots from `next`.
 void lower_narrow_contractions(const Network& network, const Plan& plan, const StepSlots& slots,
                                PotentialLowering& potentials, Slot& next, ListBuilder& operations);

@@ -115,6 +115,10 @@ void PotentialLowering::fill(const Table& table, ListBuilder& operations) {
 }
 
 TensorSlots PotentialLowering::table(std::uint32_t potential, ListBuilder& operations) {
+  if (potential == kNone) {
+    operations.append(Opcode::Start, {next_, 0, 0, 1});
+    return {std::exchange(next_, next_ + 2), 1};
+  }
   Table& table = tables_[table_of_[potential]];
   --table.uses;
   if (table.first == kNone) {

@@ -23,10 +23,11 @@ class PotentialLowering {
   // What a decimated unit's potential adds to its field.
   void add_field_links(std::uint32_t step, std::vector<std::uint32_t>& links);
 
-  // Makes the table when it is first asked for. Each potential of a table step must be asked for once.
+  // Makes the table when it is first asked for. Each potential of a table step must be asked for once. For
+  // kNone it makes a table that holds 1.
   TensorSlots table(std::uint32_t potential, ListBuilder& operations);
   [[nodiscard]] bool has_more_uses(std::uint32_t potential) const {
-    return tables_[table_of_[potential]].uses > 0;
+    return potential != kNone && tables_[table_of_[potential]].uses > 0;
   }
 
   void lower_constant(ListBuilder& operations);

@@ -106,10 +106,11 @@ struct WideProgram {
   ContractionProgram contractions;
   std::size_t plane_bytes = 0;
   bool across_ranks = false;
+  std::size_t slices = 1;
 
   // The sliced units' values lie in slots from Terms::given_end on. For each, where a row may clamp it, or
-  // kNone.
-  std::vector<Slot> sliced_clamps;
+  // kNone, and its number of states.
+  std::vector<std::uint32_t> sliced_units;
 };
 
 struct Program {

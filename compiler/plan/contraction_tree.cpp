@@ -187,4 +187,16 @@ ContractionTree contraction_tree(const Adjacency& adjacency, const Plan& plan) {
   return TreeBuilder(adjacency, plan).run();
 }
 
+std::vector<std::uint32_t> entries_in_potential(const Network& network, const Plan& plan,
+                                                const Tensor& factor) {
+  std::vector<std::uint32_t> entries{0};
+  for (auto index = factor.indices.rbegin(); index != factor.indices.rend(); ++index) {
+    const Step& step = plan.steps[*index];
+    const std::size_t stride = plan.potentials[factor.potential].stride(network, step.unit);
+    for (std::size_t at = 0, end = entries.size() * (step.states - 1); at < end; ++at)
+      entries.push_back(entries[at] + stride);
+  }
+  return entries;
+}
+
 }  // namespace bmc::plan

@@ -25,6 +25,7 @@ struct Tensor {
   // How many operands, from the first, tell the terms of the sum apart.
   [[nodiscard]] std::size_t summed_operands() const { return summed == kNone ? 0 : 2 + (sums_c ? 1 : 0); }
   [[nodiscard]] bool is_factor() const { return operands[0] == kNone; }
+  [[nodiscard]] bool holds_couplings() const { return is_factor() && potential == kNone && !indices.empty(); }
 };
 
 struct ContractionTree {
@@ -36,5 +37,9 @@ struct ContractionTree {
 
 // The plan must have a table step. Its other steps have left their results in the couplings.
 ContractionTree contraction_tree(const Adjacency& adjacency, const Plan& plan);
+
+// For a factor that holds no couplings, with its last index fastest: where each entry lies in its potential.
+std::vector<std::uint32_t> entries_in_potential(const Network& network, const Plan& plan,
+                                                const Tensor& factor);
 
 }  // namespace bmc::plan

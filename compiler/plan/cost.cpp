@@ -27,7 +27,8 @@ constexpr double kBytesForTerm = 400;  // of the network, with its plans and ste
 constexpr double kLargestEntry = 56;   // bytes, over the interpreter's arithmetics
 
 double terms_of(const Network& network) {
-  return static_cast<double>(network.unit_count() + network.edges.size());
+  return static_cast<double>(network.unit_count() + network.edges.size() + network.terms.size() +
+                             network.forbidden.size());
 }
 
 }  // namespace
@@ -37,7 +38,7 @@ double compiled_seconds(const Network& network, const FittedPlan& plan) {
 }
 
 double interpreted_seconds(const Slicing& slicing) {
-  return std::ldexp(kInterpreted * slicing.plan.work(), static_cast<int>(slicing.units.size()));
+  return kInterpreted * slicing.work();
 }
 
 double contracted_seconds(const WideTables& tables) {
@@ -58,9 +59,10 @@ bool is_worth_contracting(const Plan& plan, double rows) {
 ContractionLimits limits_for_states(const Plan& plan, Workload::Asks asks, ContractionLimits limits) {
   // An extended weight has two parts, and so has a maximum with its count, unless that could overflow a
   // double. Moments add two means and two variances.
-  constexpr std::size_t kMostUnitsOfPlainCount = 1000;
-  limits.parts =
-      asks == Workload::Asks::Moments ? 6 : 2 + (plan.steps.size() > kMostUnitsOfPlainCount ? 1 : 0);
+  constexpr double kMostBitsOfPlainCount = 1000;
+  double bits = 0;
+  for (const Step& step : plan.steps) bits += std::log2(step.states);
+  limits.parts = asks == Workload::Asks::Moments ? 6 : 2 + (bits > kMostBitsOfPlainCount ? 1 : 0);
   limits.way_back = asks == Workload::Asks::Moments ? WayBack::None : WayBack::States;
   return limits;
 }
@@ -104,7 +106,7 @@ bool interpreter_fits(const Plan& plan, double memory, bool with_tape) {
   double waiting = 0;
   double peak = 0;
   for (std::size_t step = 0; step < plan.steps.size(); ++step) {
-    const double bytes = std::ldexp(kLargestEntry, static_cast<int>(plan.steps[step].width));
+    const double bytes = kLargestEntry * plan.entries(step);
     peak = std::max(peak, waiting += bytes);
     waiting -= consumed[step];
     if (const std::uint32_t parent = plan.parent(step); parent != kNone) {

@@ -135,8 +135,7 @@ std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanO
   if (!options.for_kernel || !fitted.uses(Step::Kind::Table) ||
       (narrow && fitted.table_bytes() <= options.tables.memory))
     return fitted;
-  if (fitted.has_potential_tables())
-    return fitted.table_bytes() <= options.tables.memory ? std::optional(fitted) : std::nullopt;
+
   // Slices come in powers of two, so other numbers of ranks need more of them to share them evenly.
   const std::size_t least_slices = std::has_single_bit(ranks) ? ranks : 2 * ranks;
   fitted.wide = fit_wide_tables(adjacency, fitted, options.tables, options.most_work, least_slices);

@@ -76,9 +76,7 @@ class Chooser {
 
   bool fit_contractions() {
     Plan plan = strategy_.phases.front().plan.value();
-    if (!plan.potentials.empty() || workload_.asks == Asks::InterpretedStates ||
-        !is_worth_contracting(plan, rows_of(0)))
-      return false;
+    if (workload_.asks == Asks::InterpretedStates || !is_worth_contracting(plan, rows_of(0))) return false;
     for (Step& step : plan.steps) step.kind = Step::Kind::Table;
     std::optional<WideTables> tables = fit_wide_tables(
         Adjacency(network_), plan, limits_for_states(plan, workload_.asks, strategy_.planning.tables),
@@ -89,11 +87,12 @@ class Chooser {
 
   void fit_interpreter() {
     Phase& phase = strategy_.phases.front();
-    strategy_.interpreted = slice_until(
-        Adjacency(network_), phase.plan.value(), strategy_.planning.most_work / kInterpreterSlowdown,
-        [&](const Plan& sliced) {
-          return interpreter_fits(sliced, strategy_.planning.tables.memory, workload_.asks != Asks::Moments);
-        });
+    strategy_.interpreted =
+        slice_until(Adjacency(network_), phase.plan.value(),
+                    strategy_.planning.most_work / kInterpreterSlowdown, [&](const Slicing& tried) {
+                      return interpreter_fits(tried.plan, strategy_.planning.tables.memory,
+                                              workload_.asks != Asks::Moments);
+                    });
     if (!strategy_.interpreted) phase.plan.reset();
   }
 

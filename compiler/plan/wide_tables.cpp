@@ -16,20 +16,17 @@ constexpr std::uint32_t kLeastWidthToShare = 9;
 UnitId best_to_slice(const Plan& plan) {
   std::vector<double> shares(plan.steps.size());
   for (std::size_t step = 0; step < plan.steps.size(); ++step) {
+    const double size = std::pow(plan.joint_states(step), 1.5);
     for (const std::uint32_t neighbour : plan.neighbours(step))
-      shares[neighbour] += std::pow(step_work(plan.steps[step].width), 1.5);
+      shares[neighbour] += plan.steps[neighbour].states > 1 ? size : 0;
   }
   return plan.steps[std::ranges::max_element(shares) - shares.begin()].unit;
 }
 
 }  // namespace
 
-double WideTables::work() const {
-  return std::ldexp(slicing.plan.work(), static_cast<int>(slicing.units.size()));
-}
-
 std::optional<Slicing> slice_until(const Adjacency& adjacency, const Plan& plan, double most_work,
-                                   const std::function<bool(const Plan&)>& fits) {
+                                   const std::function<bool(const Slicing&)>& fits) {
   Slicing slicing{{}, plan};
   std::vector<bool> has_field(plan.step_of.size());
   std::vector<UnitId> order;
@@ -37,10 +34,11 @@ std::optional<Slicing> slice_until(const Adjacency& adjacency, const Plan& plan,
     has_field[step.unit] = step.has_field;
     order.push_back(step.unit);
   }
-  while (std::ldexp(slicing.plan.work(), static_cast<int>(slicing.units.size())) <= most_work) {
-    if (fits(slicing.plan)) return slicing;
+  while (slicing.work() <= most_work) {
+    if (fits(slicing)) return slicing;
     if (slicing.plan.width() == 0 || slicing.units.size() == kMostSlicedUnits) break;
     const UnitId unit = slicing.units.emplace_back(best_to_slice(slicing.plan));
+    slicing.slices *= slicing.plan.steps[slicing.plan.step_of[unit]].states;
     std::erase(order, unit);
     for (const Adjacency::Link& link : adjacency[unit]) has_field[link.unit] = true;
     const Plan whole = std::exchange(slicing.plan, make_plan(adjacency, order, has_field));
@@ -60,18 +58,20 @@ std::optional<WideTables> fit_wide_tables(const Adjacency& adjacency, const Plan
                                           std::size_t least_slices) {
   std::optional<Fusion> fusion;
   std::optional<Schedule> schedule;
-  std::optional<Slicing> slicing = slice_until(adjacency, plan, most_work, [&](const Plan& sliced) {
-    const std::size_t slices = std::size_t{1} << (plan.steps.size() - sliced.steps.size());
-    if (slices < least_slices && sliced.work() > kWorkWorthSharing && sliced.width() > kLeastWidthToShare)
+  std::optional<Slicing> slicing = slice_until(adjacency, plan, most_work, [&](const Slicing& tried) {
+    const Plan& sliced = tried.plan;
+    const double width = sliced.width_in_bits();
+    if (tried.slices < static_cast<double>(least_slices) && sliced.work() > kWorkWorthSharing &&
+        width > kLeastWidthToShare)
       return false;
     // Fusion can keep the widest tensors out of memory, but seldom many of them.
-    const double bytes = step_work(sliced.width()) * limits.parts * sizeof(double);
-    if (sliced.width() > limits.widest || bytes > 16 * limits.memory || !sliced.uses(Step::Kind::Table))
-      return false;
+    const double bytes = std::exp2(width + 1) * limits.parts * sizeof(double);
+    if (width > limits.widest || bytes > 16 * limits.memory || !sliced.uses(Step::Kind::Table)) return false;
     // A pass's scratch space holds some dozens of tiles.
     const double lines =
         std::min<double>(2.0 * limits.tile_lines, limits.memory / 2e4) / std::max(2U, limits.parts);
-    fusion.emplace(contraction_tree(adjacency, sliced), static_cast<std::uint32_t>(std::max(lines, 2.0)));
+    const double terms = std::max<double>(2, std::ranges::max(sliced.steps, {}, &Step::states).states);
+    fusion.emplace(contraction_tree(adjacency, sliced), static_cast<std::uint32_t>(std::max(lines, terms)));
     return (schedule = schedule_passes(*fusion, limits)).has_value();
   });
   if (!slicing) return std::nullopt;

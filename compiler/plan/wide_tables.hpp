@@ -11,6 +11,9 @@ namespace bmc::plan {
 struct Slicing {
   std::vector<UnitId> units;
   Plan plan;  // with those units clamped
+  double slices = 1;
+
+  [[nodiscard]] double work() const { return slices * plan.work(); }
 };
 
 struct WideTables {
@@ -21,17 +24,17 @@ struct WideTables {
 
   bool across_ranks = false;  // whether each rank takes only its own slices
 
-  [[nodiscard]] std::size_t slices() const { return std::size_t{1} << slicing.units.size(); }
-  [[nodiscard]] double work() const;
+  [[nodiscard]] std::size_t slices() const { return static_cast<std::size_t>(slicing.slices); }
+  [[nodiscard]] double work() const { return slicing.work(); }
 
   // Each part of the entries has a plane of its own.
   [[nodiscard]] std::size_t plane_bytes() const { return schedule.lines * kLineBytes; }
   [[nodiscard]] std::size_t bytes() const { return parts * plane_bytes(); }
 };
 
-// Slices until `fits` accepts the plan. Nothing if the work over all slices passes `most_work` first.
+// Slices until `fits` accepts it. Nothing if the work over all slices passes `most_work` first.
 std::optional<Slicing> slice_until(const Adjacency& adjacency, const Plan& plan, double most_work,
-                                   const std::function<bool(const Plan&)>& fits);
+                                   const std::function<bool(const Slicing&)>& fits);
 
 // The plan must have a table step. If all its steps are such, so are those of the slices.
 std::optional<WideTables> fit_wide_tables(const Adjacency& adjacency, const Plan& plan,

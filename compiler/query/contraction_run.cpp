@@ -16,6 +16,23 @@ namespace {
 using plan::Index;
 using plan::kLineLanes;
 
+using Weights = std::vector<std::pair<double, double>>;  // for each state of a unit
+
+// Never a state of weight 0.
+std::uint8_t drawn_state(Weights& weights, double top, double uniform) {
+  double total = 0;
+  for (auto& [mantissa, exponent] : weights) {
+    if (exponent != top) mantissa = std::ldexp(mantissa, static_cast<int>(std::max(exponent - top, -2e3)));
+    total += mantissa;
+  }
+  std::size_t chosen = 0;
+  double left = uniform * total;
+  for (std::size_t state = weights.size(); state-- > 0 && left >= 0; left -= weights[state].first) {
+    if (weights[state].first > 0) chosen = state;
+  }
+  return chosen;
+}
+
 class Run {
  public:
   Run(const ContractionTask& task, const Query& query)
@@ -45,8 +62,11 @@ class Run {
       job_.action = job_.words + (back ? task_.program.there_and_back : task_.program.total)[index];
       for (std::size_t input = 0; input < pass.inputs.size(); ++input) {
         const plan::Tensor& tensor = fusion_.tree.tensors[pass.inputs[input]];
-        if (tensor.is_factor() && action.inputs[input].values != kNone)
-          make_factor(tensor, action.inputs[input].values);
+        const std::uint32_t place = action.inputs[input].values;
+        if (!tensor.is_factor() || place == kNone) continue;
+        *line(place) = 1;
+        tensor.holds_couplings() ? make_couplings(tensor, line(place + 1))
+                                 : make_potential(tensor, line(place + 1));
       }
       if (action.back) {
         follow_back(action.pass);
@@ -62,7 +82,14 @@ class Run {
   [[nodiscard]] double* line(std::size_t place) const { return job_.arena + (place * kLineLanes); }
   [[nodiscard]] UnitId unit_of(Index index) const { return query_.plan.steps[index].unit; }
 
-  void make_factor(const plan::Tensor& factor, std::size_t place) const {
+  void make_potential(const plan::Tensor& factor, double* entry) const {
+    const std::vector<Compensated> table = query_.table_of(
+        factor.indices.empty() ? Potential{} : query_.plan.potentials[factor.potential], task_.whole_terms);
+    for (const std::uint32_t own : entries_in_potential(query_.network, query_.plan, factor))
+      task_.rules.write(table[own].value(), 0, entry++, plane_);
+  }
+
+  void make_couplings(const plan::Tensor& factor, double* entry) const {
     const auto term = [&](double value) { return task_.whole_terms ? std::round(value) : value; };
     const UnitId unit = unit_of(factor.indices[0]);
     const double off = query_.network.off_value();
@@ -81,8 +108,6 @@ class Run {
         fields[state] += weights[arm] * off;
       }
     }
-    *line(place) = 1;
-    double* entry = line(place + 1);
     for (const double value : {off, 1.0}) {
       for (const double field : fields)
         task_.rules.write(value * field, factor.has_field ? value : 0, entry++, plane_);
@@ -136,17 +161,24 @@ class Run {
     return choices;
   }
 
-  void choose(const Choice& choice, const double* scratch, std::size_t state, double uniform) {
-    std::array<const double*, 3> off{};
-    std::array<const double*, 3> on{};
+  void choose(const Choice& choice, const double* scratch, std::size_t state, double uniform,
+              Weights& weights) {
+    std::array<const double*, 3> factors{};
+    std::array<std::size_t, 3> steps{};
     std::size_t count = 0;
     for (const auto& [place, strides] : choice.operands) {
-      off.at(count) = scratch + (place * kLineLanes) + offset(strides, state);
-      on.at(count) = off.at(count) + strides[choice.summed];
-      ++count;
+      factors.at(count) = scratch + (place * kLineLanes) + offset(strides, state);
+      steps.at(count++) = strides[choice.summed];
     }
+    weights.resize(fusion_.tree.sizes[choice.summed]);
+    for (auto& weight : weights) {
+      weight = task_.rules.weigh({factors.data(), count}, plane_);
+      for (std::size_t which = 0; which < count; ++which) factors.at(which) += steps.at(which);
+    }
+    const auto largest = std::ranges::max_element(weights, {}, &Weights::value_type::second);
     result_.on[(unit_of(choice.summed) * task_.states) + state] =
-        uniform < task_.rules.chance({off.data(), count}, {on.data(), count}, plane_) ? 1 : 0;
+        task_.rules.takes_largest ? largest - weights.begin()
+                                  : drawn_state(weights, largest->second, uniform);
   }
 
   // The indices of the pass's result are chosen already, so each state lies in one tile. Only those are made
@@ -155,23 +187,25 @@ class Run {
     const plan::Pass& pass = fusion_.passes[index];
     const plan::Tasks& tasks = task_.tables.schedule.tasks[index];
     plan::Strides tile_strides;
+    std::size_t tiles = 1;
     for (const Index outer : pass.outer)
-      tile_strides.of_indices.emplace_back(outer, std::size_t{1} << tile_strides.of_indices.size());
+      tile_strides.of_indices.emplace_back(outer, std::exchange(tiles, tiles * fusion_.tree.sizes[outer]));
     std::vector<std::pair<std::size_t, std::size_t>> by_tile(task_.states);
     for (std::size_t state = 0; state < task_.states; ++state)
       by_tile[state] = {offset(tile_strides, state), state};
     std::ranges::sort(by_tile);
     const std::vector<Choice> choices = choices_in(pass);
     const std::uint64_t seed = derive_seed(task_.seed, index);
-    const std::size_t tiles_in_task = (std::size_t{1} << pass.outer.size()) / tasks.count;
+    const std::size_t tiles_in_task = tiles / tasks.count;
     for_tasks(index, [&](std::size_t task) {
       std::size_t made = kNone;
+      Weights weights;
       for (const auto& [tile, state] : std::ranges::equal_range(
                by_tile, task, {}, [&](const auto& entry) { return entry.first / tiles_in_task; })) {
         if (std::exchange(made, tile) != tile) task_.module.tile(&job_, tile, task);
         RandomStream random(derive_seed(seed, state));  // its own, so that threads change nothing
         for (const Choice& choice : choices)
-          choose(choice, line(task * job_.threaded * tasks.scratch_lines), state, random.uniform());
+          choose(choice, line(task * job_.threaded * tasks.scratch_lines), state, random.uniform(), weights);
       }
     });
   }

@@ -12,11 +12,12 @@ namespace bmc {
 struct EntryRules {
   using Factors = std::span<const double* const>;
 
-  // From a term of -H/T, and the value of the unit if this is the one factor that counts it.
+  // From a term of -H/T or kLogOfZero, and the value of the unit if this is the one factor that counts it.
   std::function<void(double exponent, double unit, double* entry, std::size_t plane)> write;
 
-  // Of the two terms of a sum, each a product of entries: the probability of the second.
-  std::function<double(Factors off, Factors on, std::size_t plane)> chance;
+  // A term of a sum, which is a product of entries, as a mantissa and a power of 2.
+  std::function<std::pair<double, double>(Factors factors, std::size_t plane)> weigh;
+  bool takes_largest = false;  // then only the second number counts, and nothing is drawn
 };
 
 struct Contracted {

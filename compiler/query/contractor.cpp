@@ -16,9 +16,7 @@ namespace bmc {
 class Contractions {
  public:
   explicit Contractions(std::shared_ptr<const plan::WideTables> own_tables)
-      : tables(std::move(own_tables)),
-        program(lower::lower_contractions(
-            *tables, [](plan::Index, plan::Index) { return kNone; }, [](UnitId) { return kNone; })) {}
+      : tables(std::move(own_tables)), program(lower::lower_contractions(*tables)) {}
 
   const codegen::ContractionModule& module_of(const codegen::Semiring& semiring) const {
     const std::scoped_lock lock(mutex_);
@@ -58,21 +56,20 @@ void write_extended(double exponent, double* entry, std::size_t plane) {
 // The parts are those of `sum_product`, which tracks the exponent and the sum of the units or neither.
 EntryRules sum_rules(bool extended, bool with_moments) {
   const auto write = [=](double exponent, double unit, double* entry, std::size_t plane) {
+    const bool is_zero = exponent < kLeastLogWeight;
     if (extended) {
       write_extended(exponent, entry, plane);
     } else {
-      *entry = std::exp(exponent);
+      // The guard must not take an underflow for a true zero.
+      *entry = is_zero ? 0 : std::max(std::exp(exponent), 0x1p-1022);
     }
     if (!with_moments) return;
     entry += extended ? plane : 0;
-    for (const double part : {exponent, 0.0, unit, 0.0}) *(entry += plane) = part;
+    for (const double part : {is_zero ? 0 : exponent, 0.0, unit, 0.0}) *(entry += plane) = part;
   };
-  const auto chance = [=](Factors off, Factors on, std::size_t plane) {
-    const double lead = extended ? sum_of(off, plane) - sum_of(on, plane) : 0;
-    const double second = product_of(on);
-    return second / (second + std::ldexp(product_of(off), static_cast<int>(std::clamp(lead, -2e3, 2e3))));
-  };
-  return {write, chance};
+  return {write, [=](Factors factors, std::size_t plane) {
+            return std::pair(product_of(factors), extended ? sum_of(factors, plane) : 0);
+          }};
 }
 
 EntryRules maximum_rules(unsigned count_parts) {
@@ -80,9 +77,8 @@ EntryRules maximum_rules(unsigned count_parts) {
     *entry = exponent;
     for (std::size_t part = 1; part <= count_parts; ++part) entry[part * plane] = part == 1 ? 1 : 0;
   };
-  return {write, [](Factors off, Factors on, std::size_t /*plane*/) {
-            return sum_of(on, 0) > sum_of(off, 0) ? 1.0 : 0.0;
-          }};
+  return {write, [](Factors factors, std::size_t /*plane*/) { return std::pair(1.0, sum_of(factors, 0)); },
+          true};
 }
 
 // Whether sums in plain doubles would drown many of the terms, or miss a tie between whole ones.
@@ -94,6 +90,8 @@ bool needs_compensation(const Query& query, bool on_grid) {
     for (const Adjacency::Link& link : query.adjacency[step.unit])
       sizes.push_back(std::abs(query.scaled(query.network.edges[link.edge].weight) * factor(link.unit)));
   }
+  for (const Term& term : query.network.terms)
+    sizes.push_back(std::abs(query.scaled(term.weight) * query.clamped_part(term.literals)));
   std::erase(sizes, 0);
   if (sizes.empty()) return false;
   const auto small = sizes.begin() + (std::ssize(sizes) / 10);
@@ -104,8 +102,8 @@ bool needs_compensation(const Query& query, bool on_grid) {
 // The interpreter's entries are larger, so it may need further slices. Other ranks are busy with their own.
 Maximum interpreted_maximum(const Query& query, bool on_grid, std::vector<double>* state) {
   const plan::Slicing slicing =
-      plan::slice_until(query.adjacency, query.plan, HUGE_VAL, [&](const Plan& sliced) {
-        return plan::interpreter_fits(sliced, query.memory, true);
+      plan::slice_until(query.adjacency, query.plan, HUGE_VAL, [&](const plan::Slicing& tried) {
+        return plan::interpreter_fits(tried.plan, query.memory, true);
       }).value_or(plan::Slicing{{}, query.plan});
   const Query within{
       query.network,     query.adjacency, slicing.plan,  query.clamps,  query.params,
@@ -123,6 +121,7 @@ class Contractor final : public SliceSolver {
 
   [[nodiscard]] Mixture mixture(const Query& query) const override {
     const auto [result, log_weight] = sum(query, true);
+    if (log_of(log_weight) < kLeastLogWeight) return {{kLogOfZero}, {kLogOfZero}};
     const std::span tracked = std::span(result.total).last(4);
     Mixture all{
         log_weight, query.clamped_terms(), tracked[1], {tracked[2] + query.clamped_sum(), tracked[3]}};
@@ -132,7 +131,9 @@ class Contractor final : public SliceSolver {
 
   [[nodiscard]] std::vector<std::uint8_t> draw(const Query& query, std::size_t count,
                                                std::uint64_t seed) const override {
-    return sum(query, false, count, seed).first.on;
+    auto [result, log_weight] = sum(query, false, count, seed);
+    require_some_state(log_of(log_weight));
+    return std::move(result.on);
   }
 
   Maximum maximum(const Query& query, bool on_grid, std::vector<double>* state) const override {
@@ -141,13 +142,13 @@ class Contractor final : public SliceSolver {
       return interpreted_maximum(query, on_grid, state);
     }
     const unsigned count_parts = on_grid ? contractions_->tables->parts - 1 : 0;
-    const Contracted result = run(query, *codegen::max_plus(count_parts), maximum_rules(count_parts), on_grid,
-                                  state != nullptr ? 1U : 0U, 0)
+    const Contracted result = run(query, *codegen::max_plus(count_parts, !query.network.forbidden.empty()),
+                                  maximum_rules(count_parts), on_grid, state != nullptr ? 1U : 0U, 0)
                                   .value();
     if (state != nullptr) {
       state->assign(query.clamps.begin(), query.clamps.end());
       for (const Step& step : query.plan.steps)
-        (*state)[step.unit] = result.on[step.unit] != 0 ? 1 : query.network.off_value();
+        (*state)[step.unit] = query.network.value_of(step.unit, result.on[step.unit]);
     }
     Maximum best{query.clamped_terms()};
     best.exponent += result.total[0];
@@ -172,7 +173,8 @@ class Contractor final : public SliceSolver {
   std::pair<Contracted, Compensated> sum(const Query& query, bool with_moments, std::size_t states = 0,
                                          std::uint64_t seed = 0) const {
     const auto attempt = [&] {
-      return run(query, *codegen::sum_product(extended_, with_moments ? 2 : 0),
+      return run(query,
+                 *codegen::sum_product(extended_, with_moments ? 2 : 0, !query.network.forbidden.empty()),
                  sum_rules(extended_, with_moments), false, states, seed);
     };
     std::optional<Contracted> result = attempt();

@@ -32,8 +32,7 @@ double sum_by_enumeration(const plan::Fusion& fusion, const Factors& factors) {
 }
 
 double sum_by_contractions(const plan::WideTables& tables, const Factors& factors) {
-  const auto program = lower::lower_contractions(
-      tables, [](plan::Index, plan::Index) { return kNone; }, [](UnitId) { return kNone; });
+  const auto program = lower::lower_contractions(tables);
   const codegen::ContractionModule module(*codegen::sum_product(false));
   std::vector<double> arena(tables.plane_bytes() / sizeof(double));
   std::array<codegen::TaskReport, plan::kMostTasks> reports;

@@ -9,6 +9,7 @@
 #include "compiler/plan/cost.hpp"
 #include "compiler/query/conditioned.hpp"
 #include "runtime/solve/reference/interpreter.hpp"
+#include "runtime/support/error.hpp"
 #include "support/catch.hpp"
 #include "support/enumerate.hpp"
 #include "support/networks.hpp"
@@ -115,6 +116,49 @@ TEST_CASE("compiled draws follow the distribution") {
       REQUIRE_THAT(counts[exact.states[index]],
                    WithinAbs(expected, (5 * std::sqrt(expected)) + (expected > 1e-6 ? 3 : 0.5)));
     }
+  }
+}
+
+TEST_CASE("compiled states of general networks agree with enumeration") {
+  for (std::uint64_t seed = 0; seed < (getenv("MANY") ? 200 : 16); ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    Network network = random_general_network(random, 8);
+    network.objective = Objective::Conditional;
+    network.temperature = std::array{1.0, 1e-3, 1.0, 0.02}.at(seed % 4);
+    for (double& value : network.values) value = std::round(value);
+    std::vector<double> clamps(network.unit_count(), NAN);
+    for (const UnitId input : network.inputs()) clamps[input] = random_value(random, network, input);
+    if (network.inputs().size() + 2 > network.unit_count()) continue;
+    const plan::ContractionLimits limits{.tile_lines = seed % 2 == 0 ? 2U : 1024U,
+                                         .widest = seed % 3 == 0 ? 3U : 31U};
+    const Compiled states(network, Asks::States, limits);
+    const Enumeration exact = enumerate(network, clamps);
+    if (exact.states.empty()) {
+      CHECK_THROWS_AS(states->least_energy(clamps, {}), ForbiddenError);
+      CHECK_THROWS_AS(states->draw(clamps, 1, {}, [](const std::vector<double>& /*state*/) {}),
+                      ForbiddenError);
+      continue;
+    }
+    const double least = std::ranges::min(exact.energies);
+    const GroundState found = states->least_energy(clamps, {});
+    CHECK_THAT(network.energy(found.state.data()), WithinAbs(least, 1e-12));
+    CHECK(network.violated(found.state.data()) == nullptr);
+    const auto ties =
+        std::ranges::count_if(exact.energies, [&](double energy) { return energy < least + 1e-9; });
+    if (found.count) CHECK(*found.count == static_cast<std::uint64_t>(ties));
+
+    std::map<std::vector<double>, double> counts;
+    states->draw(clamps, 4000, {.seed = seed}, [&](const std::vector<double>& state) { ++counts[state]; });
+    double mean = 0;
+    for (std::size_t index = 0; index < exact.states.size(); ++index) {
+      const double expected = 4000 * exact.chances[index];
+      REQUIRE_THAT(counts[exact.states[index]], WithinAbs(expected, (5 * std::sqrt(expected)) + 3));
+      mean += exact.chances[index] * exact.energies[index];
+    }
+    CHECK(counts.size() == exact.states.size());
+    CHECK_THAT(Compiled(network, Asks::Moments, limits)->moments(clamps, {}).value.energy.mean,
+               WithinAbs(mean, 1e-9));
   }
 }
 

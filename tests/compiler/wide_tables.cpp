@@ -47,7 +47,7 @@ TEST_CASE("wide tables agree with enumeration in every variant, with little memo
       workload.single_row = seed % 3 == 2;
       const codegen::Kernel kernel(network, plan::plan_exactly(network, workload, planning), options);
       for (const lower::Program& program : kernel.programs) {
-        sliced = sliced || (program.wide && !program.wide->sliced_clamps.empty());
+        sliced = sliced || (program.wide && program.wide->slices > 1);
       }
       const auto engine = codegen::jit_compile(kernel);
       for (const double scale : {0.0, 1.0, 1.0, 30.0, 1e4})
@@ -55,6 +55,54 @@ TEST_CASE("wide tables agree with enumeration in every variant, with little memo
     }
     CHECK(sliced);
   }
+}
+
+TEST_CASE("wide tables of general networks agree with enumeration, in slices too") {
+  bool sliced = false;
+  for (std::uint64_t seed = 0; seed < (getenv("MANY") ? 120 : 12); ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const Network network = random_general_network(random, 8, seed % 4 != 3);
+    plan::Workload workload = plan::kAnyCall;
+    workload.single_row = seed % 3 == 2;
+    const plan::PlanOptions planning{
+        .tables = {.tile_lines = seed % 4 < 2 ? 2U : 512U, .widest = seed % 2 == 0 ? 3U : 31U},
+        .widest_across_rows = 0};
+    const codegen::Kernel kernel(network, plan::plan_exactly(network, workload, planning),
+                                 codegen::jit_options());
+    sliced = sliced || (kernel.programs[0].wide && kernel.programs[0].wide->slices > 1);
+    const auto engine = codegen::jit_compile(kernel);
+    for (const double scale : {0.0, 1.0, 30.0, 100.0, 200.0, 1e4})
+      check_random_call(*engine, network, random, scale, 5);
+  }
+  CHECK(sliced);
+}
+
+TEST_CASE("Potts rings, hard-core rings and three-spin chains meet their closed forms") {
+  const int n = GENERATE(7, 500);
+  const double j = 0.7;
+  const auto solve = [&](const std::string& body) {
+    const Network network = parse(fmt::format("const N = {}; param J = {}; {}", n, j, body));
+    return infer(network, std::vector<double>(network.unit_count(), NAN), {});
+  };
+  // The trace of a transfer matrix's nth power, which has one largest eigenvalue and some equal others.
+  const auto trace = [&](double largest, double others, double other) {
+    return (n * std::log(largest)) + std::log1p(others * std::pow(other / largest, n));
+  };
+  const Inference potts =
+      solve("output s[N] of 5; for i in 0..N { for k in 0..5 { s[i]:k -- s[(i + 1) % N]:k = J } }");
+  CHECK_THAT(potts.log_z, WithinAbs(trace(std::exp(j) + 4, 4, std::exp(j) - 1), 1e-12 * n));
+  CHECK_THAT(potts.marginals[3], WithinAbs(0.2, 1e-12));
+
+  const double root = std::sqrt(1 + (4 * std::exp(j)));
+  CHECK_THAT(
+      solve("units binary; output s[N]; bias s = J; for i in 0..N { forbid s[i] -- s[(i + 1) % N] }").log_z,
+      WithinAbs(trace((1 + root) / 2, 1, (1 - root) / 2), 1e-12 * n));
+
+  const Inference chain = solve("output s[N]; for i in 2..N { s[i - 2] -- s[i - 1] -- s[i] = J }");
+  CHECK_THAT(chain.log_z, WithinAbs(std::log(4) + ((n - 2) * std::log(2 * std::cosh(j))), 1e-12 * n));
+  CHECK_THAT(chain.correlations.at(2), WithinAbs(std::tanh(j), 1e-12));
+  CHECK_THAT(chain.gradient[0], WithinAbs((n - 2) * std::tanh(j), 1e-12 * n));
 }
 
 TEST_CASE("tables of many blocks agree with the interpreter, whatever the memory") {

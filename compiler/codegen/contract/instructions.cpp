@@ -213,7 +213,7 @@ class Loops {
     const ir::Variable count = builder_.variable(words_[&Words::terms]);
     builder_.when(words_[&Words::clamp] != kNone, [&] {
       const Value clamp = load(ir::kReal, element(tile_.job[&ContractionJob::clamps], words_[&Words::clamp]));
-      first.set(select(clamp == 1, 1, first.get()));
+      first.set(whole_number(max(clamp, 0)));
       count.set(select(is_nan(clamp), count.get(), 1));
     });
     std::vector<Value> firsts;
@@ -276,7 +276,7 @@ class Loops {
 
   // This order of the operands passes over NaN, which shows in a total instead.
   Value guarded(Value weight) {
-    least_.set(min(weight, least_.get()));
+    least_.set(min(semiring_.to_guard(weight), least_.get()));
     return weight;
   }
   Entry guarded(Entry entry) {

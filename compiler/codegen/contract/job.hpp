@@ -9,9 +9,6 @@ namespace bmc::codegen {
 
 using plan::kLineBytes;
 
-// A plain weight below this may have lost digits. One that overflows shows in a total.
-inline constexpr double kLeastPlainWeight = 0x1p-1000;
-
 struct TaskReport {
   double least = 0;  // of all weights that it made
   double least_result = 0;

@@ -11,6 +11,8 @@ namespace {
 
 using lower::ActionWords;
 
+constexpr double kLargestTotal = 0x1p1000;
+
 Value result_of(const JobView& job, Value tile) {
   return job.entries_at(job.action()[&ActionWords::result] +
                         (tile * job.action()[&ActionWords::result_lines]));
@@ -51,7 +53,7 @@ void emit_task(const JobView& job, Value task, const Semiring& semiring, ir::Fun
     builder.repeat(0, lines * plan::kLineLanes, 2 * vector_lanes, [&](Value entry) {
       const Value weights = load(ir::reals(2 * vector_lanes), element(result, entry));
       total.set(total.get() + weights);
-      least_result.set(min(weights, least_result.get()));
+      least_result.set(min(semiring.to_guard(weights), least_result.get()));
     });
   });
   job.report(task).at(&TaskReport::least).set(least.get());
@@ -60,16 +62,16 @@ void emit_task(const JobView& job, Value task, const Semiring& semiring, ir::Fun
 }
 
 // The scale is the power of 2 that puts the result in the middle of the range.
-void emit_finish(const JobView& job) {
+void emit_finish(const JobView& job, const Semiring& semiring) {
   ir::Builder& builder = job.address().builder();
   const ir::Variable total = builder.variable(builder.constant(ir::kReal, 0));
   const ir::Variable least = builder.variable(builder.constant(ir::kReal, HUGE_VAL));
   builder.repeat(job.action()[&ActionWords::tasks], [&](Value task) {
-    builder.leave_if(job.report(task)[&TaskReport::least] < kLeastPlainWeight, 1);
+    builder.leave_if(job.report(task)[&TaskReport::least] < semiring.least_plain(), 1);
     total.set(total.get() + job.report(task)[&TaskReport::total_result]);
     least.set(min(least.get(), job.report(task)[&TaskReport::least_result]));
   });
-  builder.leave_if(!(total.get() < 1 / kLeastPlainWeight), 1);
+  builder.leave_if(!((total.get() < kLargestTotal) & (total.get() > 0)), 1);
   const Value shift =
       kExponentBias - ((biased_exponent_of(total.get()) + biased_exponent_of(least.get())) >> 1);
   store(job.scale_at(job.action()[&ActionWords::result]), real_from_bits((shift + kExponentBias) << 52));
@@ -93,7 +95,7 @@ PassFunctions define_passes(ir::Builder& builder, const Semiring& semiring, unsi
       });
   return {tile, task,
           builder.define({name("finish"), ir::kInt32, {ir::kPointer}}, [&](const auto& arguments) {
-            if (semiring.is_plain) emit_finish(JobView(arguments[0]));
+            if (semiring.is_plain) emit_finish(JobView(arguments[0]), semiring);
             builder.leave(0);
           })};
 }

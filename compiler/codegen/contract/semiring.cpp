@@ -1,13 +1,15 @@
 #include "compiler/codegen/contract/semiring.hpp"
 
+#include "runtime/model/potentials.hpp"
+
 namespace bmc::codegen {
 namespace {
 
 class SumProduct final : public Semiring {
  public:
-  SumProduct(bool extended, unsigned tracked)
+  SumProduct(bool extended, unsigned tracked, bool zeros)
       : Semiring(std::string(extended ? "extended" : "plain") + (tracked > 0 ? ".moments" : ""),
-                 (extended ? 2 : 1) + (2 * tracked), !extended) {}
+                 (extended ? 2 : 1) + (2 * tracked), !extended, zeros) {}
 
   [[nodiscard]] Entry multiply(const Entry& a, const Entry& b) const override {
     Entry product = parts_of(weight(a) * weight(b));
@@ -19,7 +21,7 @@ class SumProduct final : public Semiring {
   [[nodiscard]] Entry add(const Entry& a, const Entry& b) const override {
     const RatioSum sum = codegen::add(weight(a), weight(b));
     Entry mixture = parts_of(sum.total);
-    const Value inverse = 1 / sum.total.mantissa;
+    const Value inverse = 1 / (has_zeros ? max(sum.total.mantissa, 0x1p-1022) : sum.total.mantissa);
     const Value of_a = sum.first * inverse;
     const Value of_b = sum.second * inverse;
     for (std::size_t mean = mixture.size(); mean < parts; mean += 2) {
@@ -35,7 +37,7 @@ class SumProduct final : public Semiring {
     if (is_plain) return entry;
     const Extended normal = normalised({entry[0], entry[1]});
     entry[0] = normal.mantissa;
-    entry[1] = normal.exponent;
+    entry[1] = has_zeros ? max(normal.exponent, kLogOfZero) : normal.exponent;
     return entry;
   }
 
@@ -51,8 +53,9 @@ class SumProduct final : public Semiring {
 
 class MaxPlus final : public Semiring {
  public:
-  explicit MaxPlus(unsigned count_parts)
-      : Semiring("max" + std::to_string(count_parts), 1 + count_parts, false), counts_(count_parts > 1, 0) {}
+  MaxPlus(unsigned count_parts, bool zeros)
+      : Semiring("max" + std::to_string(count_parts), 1 + count_parts, false, zeros),
+        counts_(count_parts > 1, 0, false) {}
 
   [[nodiscard]] Entry multiply(const Entry& a, const Entry& b) const override {
     if (parts == 1) return {a[0] + b[0]};
@@ -68,7 +71,7 @@ class MaxPlus final : public Semiring {
   }
 
   [[nodiscard]] Entry settled(Entry entry) const override {
-    return joined(entry[0], counts_.settled(count(entry)));
+    return joined(has_zeros ? max(entry[0], kLogOfZero) : entry[0], counts_.settled(count(entry)));
   }
 
  private:
@@ -84,16 +87,16 @@ class MaxPlus final : public Semiring {
 
 }  // namespace
 
-std::unique_ptr<Semiring> sum_product(bool extended, unsigned tracked) {
-  return std::make_unique<SumProduct>(extended, tracked);
+std::unique_ptr<Semiring> sum_product(bool extended, unsigned tracked, bool zeros) {
+  return std::make_unique<SumProduct>(extended, tracked, zeros);
 }
 
 Ratio weight_of(const Entry& entry) {
   return entry.size() == 1 ? Ratio{entry[0]} : Ratio{entry[0], entry[1]};
 }
 
-std::unique_ptr<Semiring> max_plus(unsigned count_parts) {
-  return std::make_unique<MaxPlus>(count_parts);
+std::unique_ptr<Semiring> max_plus(unsigned count_parts, bool zeros) {
+  return std::make_unique<MaxPlus>(count_parts, zeros);
 }
 
 }  // namespace bmc::codegen

@@ -81,6 +81,10 @@ Value nearest_whole(Value x) {
   return (x + kRounder) - kRounder;
 }
 
+Value whole_number(Value x) {
+  return bits_of(x + kRounder) & std::numeric_limits<std::uint32_t>::max();
+}
+
 Value log1p(Value x) {
   // log(1 + x) = 2 atanh(x / (2 + x)), taken of half the argument where that is nearer to 1.
   const Value halve = x > std::numbers::sqrt2 - 1;

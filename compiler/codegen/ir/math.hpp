@@ -23,6 +23,7 @@ Value log(Value x);
 
 Value is_finite(Value x);
 Value nearest_whole(Value x);  // or, from 2^51 on, a near one
+Value whole_number(Value x);   // of a real from 0 to 2^32, as an Int
 
 // mantissa * 2^exponent. The exponent is a whole number in a double, so nothing over- or underflows.
 struct Extended {

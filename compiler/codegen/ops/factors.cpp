@@ -1,16 +1,22 @@
 #include "compiler/codegen/ops/factors.hpp"
 
+#include <cmath>
+
 namespace bmc::codegen {
 namespace {
 
 using lower::InputWords;
 
 // A ratio as an entry. As a plain one it is 0 or infinite where it is out of range, which the guard then
-// sees.
+// sees. Beside true zeros it is always infinite.
 Entry entry_of(const Ratio& ratio, const Semiring& semiring) {
   const Value exponent = ratio.exponent.value();
   if (!semiring.is_plain) return {ratio.mantissa, exponent};
-  return {ratio.mantissa * select(exponent < -1000, 0, power_of_two(min(exponent, kExponentBias + 1)))};
+  const Value power = power_of_two(min(exponent, kExponentBias + 1));
+  if (!semiring.has_zeros) return {ratio.mantissa * select(exponent < -1000, 0, power)};
+  return {
+      ratio.mantissa *
+      select((exponent < std::log2(semiring.least_plain())) & (exponent > kLeastLogWeight), HUGE_VAL, power)};
 }
 
 // The first half has the unit off. In the second, each arm doubles what is there.
@@ -59,6 +65,29 @@ void fold_factor(const JobView& job, const Slots& slots, const Fields<InputWords
   builder.when(table_entry(words, 1) != kNone, [&] { slots.set(table_entry(words, 1), at(on, 0)); });
 }
 
+// Visits each entry of an input that is a potential, with its slots of the value and of the probability.
+void for_potential_entries(const JobView& job, const Fields<InputWords>& input,
+                           const std::function<void(Value entry, Value slot, Value probability)>& visit) {
+  const Value words = job.words(input[&InputWords::potential]);
+  const Value entries = table_entry(words, 0);
+  const Value first = table_entry(words, 1);
+  const Value list = job.words(table_entry(words, 2));
+  words.builder().repeat(entries, [&](Value entry) {
+    const Value slot = first + table_entry(list, entry);
+    visit(entry, slot, slot + entries);
+  });
+}
+
+void copy_potential(const JobView& job, const Slots& slots, const Semiring& semiring,
+                    const Fields<InputWords>& input) {
+  const Planes planes(job, semiring);
+  const Value first = job.entries_at(input[&InputWords::values]);
+  store(job.scale_at(input[&InputWords::values]), slots.constant(1));
+  for_potential_entries(job, input, [&](Value entry, Value slot, Value /*probability*/) {
+    planes.set(element(first, entry), entry_of(slots.ratio(slot), semiring));
+  });
+}
+
 void for_inputs(const JobView& job, const std::function<void(const Fields<InputWords>&)>& visit) {
   job.address().builder().repeat(job.action()[&lower::ActionWords::inputs],
                                  [&](Value index) { visit(job.input(index)); });
@@ -71,6 +100,8 @@ void prepare_inputs(const JobView& job, const Slots& slots, const Semiring& semi
   for_inputs(job, [&](const Fields<InputWords>& input) {
     builder.when((input[&InputWords::factor] != kNone) & (input[&InputWords::values] != kNone),
                  [&] { build_factor(job, slots, semiring, input); });
+    builder.when((input[&InputWords::potential] != kNone) & (input[&InputWords::values] != kNone),
+                 [&] { copy_potential(job, slots, semiring, input); });
     builder.when((input[&InputWords::probabilities] != kNone) & (input[&InputWords::overwritten] == 0), [&] {
       builder.zero_bytes(job.entries_at(input[&InputWords::probabilities]),
                          input[&InputWords::copies] * input[&InputWords::lines] * kLineBytes);
@@ -89,6 +120,11 @@ void collect_inputs(const JobView& job, const Slots& slots) {
       });
     });
     builder.when(input[&InputWords::factor] != kNone, [&] { fold_factor(job, slots, input); });
+    builder.when(input[&InputWords::potential] != kNone, [&] {
+      for_potential_entries(job, input, [&](Value entry, Value /*slot*/, Value probability) {
+        add_to(slots.address(probability), load(ir::kReal, element(entries, entry)));
+      });
+    });
   });
 }
 

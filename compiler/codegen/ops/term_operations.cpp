@@ -33,12 +33,11 @@ Value recoded(Slots& slots, Value amount, int factor) {
 }  // namespace
 
 void emit_lookup(Slots& slots, const Operands& operands, Value lists) {
-  constexpr double kWholeInLowBits = 0x1p52;
-  const ir::Variable sum = slots.builder().variable(slots.constant(kWholeInLowBits));
+  const ir::Variable sum = slots.builder().variable(slots.constant(0));
   operands.for_rest(3, 2, [&](const Operands& pair) {
     sum.set(multiply_add(max(slots.get(pair[0]), 0), convert(pair[1], ir::Type::Kind::Real), sum.get()));
   });
-  const Value entries = bits_of(sum.get()) & kNone;
+  const Value entries = whole_number(sum.get());
   const Value list = lists + (operands[lower::kListOperand] * 4);
   const Value first_count = operands[0] - operands[2];
   std::vector<Value> weights;

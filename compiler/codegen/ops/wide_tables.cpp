@@ -20,12 +20,19 @@ struct WideWords {
   std::uint32_t plane_lines = 0;
   std::uint32_t total = 0;
   std::uint32_t there = 0;
-  std::uint32_t sliced_clamps = 0;
+  std::uint32_t sliced_units = 0;
   std::uint32_t end = 0;
+  std::uint32_t slices_low = 0;
+  std::uint32_t slices_high = 0;
 };
 
 Fields<WideWords> words_of(const WideData& data, Value program) {
   return Fields<WideWords>(data.programs + (program * sizeof(WideWords)));
+}
+
+Value slices_of(const WideData& data, Value program) {
+  const Fields<WideWords> own = words_of(data, program);
+  return own[&WideWords::slices_low] + (own[&WideWords::slices_high] << 32);
 }
 
 // On the caller's threads, if there are any and the action has more than one task.
@@ -75,7 +82,7 @@ ir::Function define_contract(ir::Builder& builder, const Kernel& kernel, const W
     const JobView job = start_job(slots, layout, data, arguments[1]);
     const Fields<WideWords> program = words_of(data, arguments[1]);
     const Value first = select(arguments[2], program[&WideWords::there], program[&WideWords::total]);
-    const Value end = select(arguments[2], program[&WideWords::sliced_clamps], program[&WideWords::there]);
+    const Value end = select(arguments[2], program[&WideWords::sliced_units], program[&WideWords::there]);
     builder.repeat(first, end, 1, [&](Value index) {
       job.at(&ContractionJob::action).set(job.words(table_entry(data.lists, index)));
       const Value back = job.action()[&ActionWords::back] != 0;
@@ -126,8 +133,10 @@ WideData::WideData(ir::Builder& builder, const Kernel& kernel) {
              .plane_lines = static_cast<std::uint32_t>(program.wide->plane_bytes / kLineBytes),
              .total = append(all_lists, contractions.total),
              .there = append(all_lists, contractions.there_and_back),
-             .sliced_clamps = append(all_lists, program.wide->sliced_clamps),
-             .end = static_cast<std::uint32_t>(all_lists.size())};
+             .sliced_units = append(all_lists, program.wide->sliced_units),
+             .end = static_cast<std::uint32_t>(all_lists.size()),
+             .slices_low = static_cast<std::uint32_t>(program.wide->slices),
+             .slices_high = static_cast<std::uint32_t>(program.wide->slices >> 32U)};
     }
     append(all_programs, std::bit_cast<std::array<std::uint32_t, sizeof own / 4>>(own));
   }
@@ -140,8 +149,10 @@ WideSteps::WideSteps(ir::Builder& builder, const Kernel& kernel, const WideData&
     : builder_(builder),
       kernel_(kernel),
       data_(data),
-      plain_(define_contract(builder, kernel, data, *sum_product(false), variant.lanes)),
-      extended_(define_contract(builder, kernel, data, *sum_product(true), variant.lanes)) {}
+      plain_(define_contract(builder, kernel, data, *sum_product(false, 0, !kernel.network.forbidden.empty()),
+                             variant.lanes)),
+      extended_(define_contract(builder, kernel, data,
+                                *sum_product(true, 0, !kernel.network.forbidden.empty()), variant.lanes)) {}
 
 void WideSteps::run(const Call& call, Value program, Value and_back) const {
   builder_.when(builder_.call(plain_, {call.address(), program, and_back}),
@@ -153,28 +164,31 @@ Value WideSteps::sharing_ranks(Value program) const {
 }
 
 Value WideSteps::is_sliced(Value program) const {
-  const Fields<WideWords> own = words_of(data_, program);
-  return (1 << (own[&WideWords::end] - own[&WideWords::sliced_clamps])) > sharing_ranks(program);
+  return slices_of(data_, program) > sharing_ranks(program);
 }
 
 void WideSteps::for_slices(const Slots& slots, Value program, const ir::Builder::Block& body) const {
-  const Value first = words_of(data_, program)[&WideWords::sliced_clamps];
-  const Value count = words_of(data_, program)[&WideWords::end] - first;
+  const Value first = words_of(data_, program)[&WideWords::sliced_units];
+  const Value count = (words_of(data_, program)[&WideWords::end] - first) >> 1;
   const Value ranks = sharing_ranks(program);
-  builder_.repeat(select(ranks > 1, builder_.integer(kernel_.options.rank), 0), 1 << count, ranks,
-                  [&](Value slice) {
-                    const ir::Variable allowed = builder_.variable(builder_.constant(ir::kBool, 1));
-                    builder_.repeat(count, [&](Value index) {
-                      const Value value =
-                          select(((slice >> index) & 1) != 0, slots.constant(1), kernel_.network.off_value());
-                      slots.set(index + kernel_.terms.given_end, value);
-                      const Value clamp = table_entry(data_.lists, first + index);
-                      builder_.when(clamp != kNone, [&] {
-                        allowed.set(allowed.get() & (is_nan(slots.get(clamp)) | (slots.get(clamp) == value)));
-                      });
-                    });
-                    builder_.when(allowed.get(), body);
-                  });
+  const Value own_first = select(ranks > 1, builder_.integer(kernel_.options.rank), 0);
+  builder_.repeat(own_first, slices_of(data_, program), ranks, [&](Value slice) {
+    const ir::Variable allowed = builder_.variable(builder_.constant(ir::kBool, 1));
+    const ir::Variable rest = builder_.variable(slice);
+    builder_.repeat(count, [&](Value index) {
+      const Value clamp = table_entry(data_.lists, first + (index * 2));
+      const Value states = table_entry(data_.lists, first + (index * 2) + 1);
+      const Value state = rest.get() - (rest.get() / states * states);
+      rest.set(rest.get() / states);
+      const Value value = select((state == 0) & (states == 2), kernel_.network.off_value(),
+                                 convert(state, ir::Type::Kind::Real));
+      slots.set(index + kernel_.terms.given_end, value);
+      builder_.when(clamp != kNone, [&] {
+        allowed.set(allowed.get() & (is_nan(slots.get(clamp)) | (slots.get(clamp) == value)));
+      });
+    });
+    builder_.when(allowed.get(), body);
+  });
 }
 
 }  // namespace bmc::codegen
