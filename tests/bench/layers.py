@@ -138,57 +138,6 @@ def compare(library: str, prepare: Callable, loss: Callable, peers: dict[str, Ca
     ]
 
 
-def on_tags(length: int = 50, tags: int = 20, rows: int = 256) -> list[Ratio]:
-    """A tagger's chain, in which each row has its own scores and all rows share the moves."""
-    import jax
-    import jax.numpy as jnp
-
-    import bmc.jax
-
-    model = bmc.parse(
-        f"const N = {length}; const K = {tags}; param move[K][K]; output y[N] of K; bias y:0\n"
-        "for i in 1..N { for j in 0..K { for k in 0..K { y[i - 1]:j -- y[i]:k = move[j][k] } } }"
-    )
-    random = np.random.default_rng(0)
-    given = (
-        random.normal(size=tags * (tags + rows * length)).astype("f"),
-        random.integers(tags, size=(rows, length)),
-    )
-
-    def ours(numbers: Any, outputs: Any) -> Any:
-        moves, scores = jnp.split(numbers, [tags * tags])
-        return bmc.jax.loss(
-            model, jnp.hstack([jnp.tile(moves, (rows, 1)), scores.reshape(rows, -1)]), None, outputs
-        )
-
-    def by_scan(spread: Callable, numbers: Any, outputs: Any) -> Any:
-        moves, scores = (
-            numbers[: tags * tags].reshape(tags, tags),
-            numbers[tags * tags :].reshape(rows, length, tags),
-        )
-        last, _ = jax.lax.scan(
-            lambda carry, own: (spread(carry, moves) + own, None), scores[:, 0], scores[:, 1:].swapaxes(0, 1)
-        )
-        seen = jnp.take_along_axis(scores, outputs[..., None], 2).sum((1, 2))
-        return jax.nn.logsumexp(last, 1) - seen - moves[outputs[:, :-1], outputs[:, 1:]].sum(1)
-
-    def by_logsumexp(carry: Any, moves: Any) -> Any:
-        return jax.nn.logsumexp(carry[:, :, None] + moves, 1)
-
-    def by_product(carry: Any, moves: Any) -> Any:
-        """Large moves overflow it in float32."""
-        top = jax.lax.stop_gradient(carry.max(1, keepdims=True))
-        return top + jnp.log(jnp.exp(carry - top) @ jnp.exp(moves))
-
-    peers = {"lax.scan in logs": by_logsumexp, "lax.scan of matrix products": by_product}
-    found = race(
-        f"bmc.jax, chain of {length} with {tags} tags, {rows} rows",
-        mean_in_jax(ours, *given),
-        {name: mean_in_jax(partial(by_scan, spread), *given) for name, spread in peers.items()},
-    )
-    return [Ratio("loss + gradient of a chain of tags, bmc.jax", name, found[name]) for name in peers]
-
-
 def mean_in_jax(loss: Callable, *arrays: np.ndarray, **mask: np.ndarray) -> Callable:
     import jax
 
@@ -207,7 +156,7 @@ def through_jax() -> list[Ratio]:
         return jax.lax.scan(lambda carry, each: step(carry, *each), carry, columns)
 
     peers = {"lax.scan in logs": partial(in_logs, jnp, scan), "lax.scan in odds": partial(in_odds, jnp, scan)}
-    return compare("bmc.jax", mean_in_jax, bmc.jax.loss, peers) + on_tags()
+    return compare("bmc.jax", mean_in_jax, bmc.jax.loss, peers)
 
 
 def through_torch() -> list[Ratio]:
