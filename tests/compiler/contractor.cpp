@@ -120,7 +120,7 @@ TEST_CASE("compiled draws follow the distribution") {
 }
 
 TEST_CASE("compiled states of general networks agree with enumeration") {
-  for (std::uint64_t seed = 0; seed < (getenv("MANY") ? 200 : 16); ++seed) {
+  for (std::uint64_t seed = 0; seed < 16; ++seed) {
     CAPTURE(seed);
     Random random(seed);
     Network network = random_general_network(random, 8);

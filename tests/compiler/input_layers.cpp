@@ -37,7 +37,7 @@ TEST_CASE("input layers serve wide tables and their slices") {
   const plan::PlanOptions planning{.tables = {.widest = 4}, .widest_across_rows = 0};
   const codegen::Kernel kernel(network, plan::plan_exactly(network, plan::kAnyCall, planning),
                                codegen::jit_options());
-  REQUIRE(!kernel.programs[0].wide.value().sliced_clamps.empty());
+  REQUIRE(kernel.programs[0].wide.value().slices > 1);
   const auto engine = codegen::jit_compile(kernel);
   Random random(4);
   for (const double scale : {0.3, 0.3, 1.0, 1.0, 30.0}) check_random_call(*engine, network, random, scale);

@@ -59,7 +59,7 @@ TEST_CASE("wide tables agree with enumeration in every variant, with little memo
 
 TEST_CASE("wide tables of general networks agree with enumeration, in slices too") {
   bool sliced = false;
-  for (std::uint64_t seed = 0; seed < (getenv("MANY") ? 120 : 12); ++seed) {
+  for (std::uint64_t seed = 0; seed < 12; ++seed) {
     CAPTURE(seed);
     Random random(seed);
     const Network network = random_general_network(random, 8, seed % 4 != 3);
@@ -81,8 +81,9 @@ TEST_CASE("wide tables of general networks agree with enumeration, in slices too
 TEST_CASE("Potts rings, hard-core rings and three-spin chains meet their closed forms") {
   const int n = GENERATE(7, 500);
   const double j = 0.7;
-  const auto solve = [&](const std::string& body) {
-    const Network network = parse(fmt::format("const N = {}; param J = {}; {}", n, j, body));
+  const auto solve = [&](const std::string& body, const char* coding = "bipolar") {
+    const Network network =
+        parse(fmt::format("units {}; const N = {}; param J = {}; {}", coding, n, j, body));
     return infer(network, std::vector<double>(network.unit_count(), NAN), {});
   };
   // The trace of a transfer matrix's nth power, which has one largest eigenvalue and some equal others.
@@ -96,7 +97,7 @@ TEST_CASE("Potts rings, hard-core rings and three-spin chains meet their closed 
 
   const double root = std::sqrt(1 + (4 * std::exp(j)));
   CHECK_THAT(
-      solve("units binary; output s[N]; bias s = J; for i in 0..N { forbid s[i] -- s[(i + 1) % N] }").log_z,
+      solve("output s[N]; bias s = J; for i in 0..N { forbid s[i] -- s[(i + 1) % N] }", "binary").log_z,
       WithinAbs(trace((1 + root) / 2, 1, (1 - root) / 2), 1e-12 * n));
 
   const Inference chain = solve("output s[N]; for i in 2..N { s[i - 2] -- s[i - 1] -- s[i] = J }");
