@@ -37,7 +37,7 @@ def by_pyagrum(model: Path) -> tuple[float, list[float]]:
         field.add(pyagrum.RangeVariable(f"x{variable}", "", 0, size - 1))
     for units, table in tables.items():
         factor = field.addFactor([f"x{variable}" for variable in units])
-        factor[:] = table.transpose([units.index(int(name[1:])) for name in reversed(factor.names)])
+        factor[:] = table.transpose([units.index(int(name[1:])) for name in reversed(factor.names)]).copy()
     best = np.inf
     for _ in range(3):
         start = time.perf_counter()
@@ -52,18 +52,20 @@ def by_pyagrum(model: Path) -> tuple[float, list[float]]:
     return best, list(np.concatenate(chances))
 
 
-def on_uai(path: Path) -> tuple[float, float]:
+def on_uai(path: Path) -> tuple[float, float] | None:
     """pyAgrum's time over bmc's, once its kernel is compiled and with planning and compiling."""
     model, clamp = bmc.load(path), evidence_of(path)
     first = best_seconds(lambda: model.infer(clamp), 1)
     later = best_seconds(lambda: model.infer(clamp))
-    found = attempt(by_pyagrum, (path,), 600)
+    print(f"{path.stem:20} bmc {later:.4f} s, its first call {first:.2f} s", end=", ", flush=True)
+    found = attempt(by_pyagrum, (path,), 120)
     if found is None:
-        raise RuntimeError(f"pyAgrum gave no answer for {path.stem}")
+        print("pyAgrum ran out of memory or time")
+        return None
     np.testing.assert_allclose(
         found[1], np.concatenate(list(model.infer(clamp).marginals.values())), atol=1e-6
     )
-    print(f"{path.stem:20} bmc {later:.4f} s, its first call {first:.2f} s, pyAgrum {found[0]:.3f} s")
+    print(f"pyAgrum {found[0]:.3f} s")
     return found[0] / later, found[0] / first
 
 
@@ -71,7 +73,8 @@ def uai_ratios() -> list[Ratio]:
     if PUBLIC_DATA is None:
         print("UAI models skipped: BMC_PUBLIC_DATA is not set")
         return []
-    later, first = zip(*(on_uai(PUBLIC_DATA / "uai" / f"{name}.uai") for name in MODELS), strict=True)
+    found = [on_uai(PUBLIC_DATA / "uai" / f"{name}.uai") for name in MODELS]
+    later, first = zip(*filter(None, found), strict=True)
     return [
         Ratio("general UAI marginals, geometric mean", "pyAgrum", geometric_mean(list(later))),
         Ratio("general UAI marginals, least", "pyAgrum", min(later)),
@@ -127,18 +130,17 @@ def tagger_ratios() -> list[Ratio]:
 
         return loss
 
-    def compare(title: str, ours: Callable, shape: tuple[int, ...]) -> list[Ratio]:
-        given = jax.device_put(
-            [random.normal(size=each).astype("f") for each in (shape, (*tags.shape, TAGS))]
-        )
+    def compare(title: str, ours: Callable, shapes: list[tuple[int, ...]], split: Callable) -> list[Ratio]:
+        """`split` gives a peer its moves and scores from arrays of those shapes."""
+        given = jax.device_put([random.normal(size=shape).astype("f") for shape in shapes])
 
         def prepare(loss: Callable) -> Callable:
-            compiled = jax.jit(jax.value_and_grad(lambda *arrays: loss(*arrays).mean(), (0, 1)))
-            return lambda: jax.tree.leaves(jax.block_until_ready(compiled(*given)))
+            compiled = jax.jit(jax.value_and_grad(lambda arrays: loss(*arrays).mean()))
+            return lambda: jax.tree.leaves(jax.block_until_ready(compiled(given)))
 
         peers = {
-            "lax.scan in logs": prepare(peer(in_logs)),
-            "lax.scan in products": prepare(peer(in_products)),
+            name: prepare(lambda *arrays, log_z=log_z: peer(log_z)(*split(*arrays)))
+            for name, log_z in (("lax.scan in logs", in_logs), ("lax.scan in products", in_products))
         }
         return [Ratio(title, name, times) for name, times in race(title, prepare(ours), peers).items()]
 
@@ -148,18 +150,20 @@ def tagger_ratios() -> list[Ratio]:
         "= move[j][k]",
     )
     own = chain("", "bias s[i]:j", "")
-    outputs = tags.astype("f")
-
-    def with_shared_moves(moves: Any, scores: Any) -> Any:
-        return bmc.jax.loss(shared, moves.ravel(), scores.reshape(ROWS, -1), outputs)
-
-    def with_own_moves(moves: Any, scores: Any) -> Any:
-        return bmc.jax.loss(
-            own, jnp.hstack([moves.reshape(ROWS, -1), scores.reshape(ROWS, -1)]), None, outputs
-        )
-
-    return compare("tagger, shared moves", with_shared_moves, (TAGS, TAGS)) + compare(
-        "tagger, each row's own moves", with_own_moves, (ROWS, LENGTH - 1, TAGS, TAGS)
+    outputs, first_score = tags.astype("f"), (LENGTH - 1) * TAGS**2
+    return compare(
+        "tagger, shared moves",
+        lambda moves, scores: bmc.jax.loss(shared, moves, scores, outputs),
+        [(TAGS**2,), (ROWS, LENGTH * TAGS)],
+        lambda moves, scores: (moves.reshape(TAGS, TAGS), scores.reshape(ROWS, LENGTH, TAGS)),
+    ) + compare(
+        "tagger, each row's own moves",
+        lambda params: bmc.jax.loss(own, params, None, outputs),
+        [(ROWS, len(own.params))],
+        lambda params: (
+            params[:, :first_score].reshape(ROWS, LENGTH - 1, TAGS, TAGS),
+            params[:, first_score:].reshape(ROWS, LENGTH, TAGS),
+        ),
     )
 
 

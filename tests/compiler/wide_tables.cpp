@@ -66,7 +66,7 @@ TEST_CASE("wide tables of general networks agree with enumeration, in slices too
     plan::Workload workload = plan::kAnyCall;
     workload.single_row = seed % 3 == 2;
     const plan::PlanOptions planning{
-        .tables = {.tile_lines = seed % 4 < 2 ? 2U : 512U, .widest = seed % 2 == 0 ? 3U : 31U},
+        .tables = {.tile_lines = seed % 4 < 2 ? 2U : 512U, .widest = seed % 3 == 0 ? 31U : 2U},
         .widest_across_rows = 0};
     const codegen::Kernel kernel(network, plan::plan_exactly(network, workload, planning),
                                  codegen::jit_options());
