@@ -69,6 +69,7 @@ class Lowering {
     Slot sliced = terms_.given_end;
     if (wide_) {
       for (const UnitId unit : wide_->slicing.units) clamp_slot_[unit] = sliced++;
+      if (wide_->mirrored != kNone) clamp_slot_[wide_->mirrored] = kMinusOneSlot;
     }
     return std::max(first_slot, sliced);
   }
@@ -301,6 +302,12 @@ class Lowering {
       if (terms_.bias_of[unit] != kNone)
         program_.moments.insert(program_.moments.end(), {program_.means[unit], kOneSlot});
     }
+    if (!wide_ || wide_->mirrored == kNone) return;
+    // The other half of the states has the same correlations, and the opposite means.
+    program_.wide->is_half = true;
+    for (const Step& step : plan_.steps) program_.means[step.unit] = kZeroSlot;
+    for (const UnitId unit : wide_->slicing.units) program_.means[unit] = kZeroSlot;
+    program_.means[wide_->mirrored] = kZeroSlot;
   }
 
   const Network& network_;

@@ -107,6 +107,7 @@ struct WideProgram {
   std::size_t plane_bytes = 0;
   bool across_ranks = false;
   std::size_t slices = 1;
+  bool is_half = false;  // whether they add up to half of Z
 
   // The sliced units' values lie in slots from Terms::given_end on. For each, where a row may clamp it, or
   // kNone, and its number of states.

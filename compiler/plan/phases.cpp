@@ -186,6 +186,7 @@ double FittedPlan::table_bytes() const {
 }
 
 bool FittedPlan::gives_all_means(Coding coding) const {
+  if (wide && wide->mirrored != kNone) return true;
   const Plan& run = wide ? wide->slicing.plan : *this;
   const std::vector<bool> symmetric = symmetric_steps(run, coding);
   for (std::size_t index = 0; index < run.steps.size(); ++index) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 namespace bmc::plan {
 namespace {
@@ -23,32 +22,41 @@ UnitId best_to_slice(const Plan& plan) {
   return plan.steps[std::ranges::max_element(shares) - shares.begin()].unit;
 }
 
+// A table step stays one, however narrow it has become, and so must all that use its result.
+Plan with_clamped(const Adjacency& adjacency, const Plan& whole, UnitId unit) {
+  std::vector<bool> has_field(whole.step_of.size());
+  std::vector<UnitId> order;
+  for (const Step& step : whole.steps) {
+    has_field[step.unit] = step.has_field;
+    if (step.unit != unit) order.push_back(step.unit);
+  }
+  for (const Adjacency::Link& link : adjacency[unit]) has_field[link.unit] = true;
+  Plan plan = make_plan(adjacency, order, has_field);
+  for (std::uint32_t index = 0; index < order.size(); ++index) {
+    Step& step = plan.steps[index];
+    if (whole.steps[whole.step_of[step.unit]].kind == Step::Kind::Table) step.kind = Step::Kind::Table;
+    if (step.kind == Step::Kind::Table && step.width > 0)
+      plan.steps[plan.parent(index)].kind = Step::Kind::Table;
+  }
+  return plan;
+}
+
+// Edges give 0/1 units fields, so only +-1 units pass.
+bool is_symmetric(const Plan& plan) {
+  return plan.width() > 1 && std::ranges::none_of(plan.steps, &Step::has_field);
+}
+
 }  // namespace
 
 std::optional<Slicing> slice_until(const Adjacency& adjacency, const Plan& plan, double most_work,
                                    const std::function<bool(const Slicing&)>& fits) {
   Slicing slicing{{}, plan};
-  std::vector<bool> has_field(plan.step_of.size());
-  std::vector<UnitId> order;
-  for (const Step& step : plan.steps) {
-    has_field[step.unit] = step.has_field;
-    order.push_back(step.unit);
-  }
   while (slicing.work() <= most_work) {
     if (fits(slicing)) return slicing;
     if (slicing.plan.width() == 0 || slicing.units.size() == kMostSlicedUnits) break;
     const UnitId unit = slicing.units.emplace_back(best_to_slice(slicing.plan));
     slicing.slices *= slicing.plan.steps[slicing.plan.step_of[unit]].states;
-    std::erase(order, unit);
-    for (const Adjacency::Link& link : adjacency[unit]) has_field[link.unit] = true;
-    const Plan whole = std::exchange(slicing.plan, make_plan(adjacency, order, has_field));
-    // A table step stays one, however narrow it has become, and so must all that use its result.
-    for (std::uint32_t index = 0; index < order.size(); ++index) {
-      Step& step = slicing.plan.steps[index];
-      if (whole.steps[whole.step_of[step.unit]].kind == Step::Kind::Table) step.kind = Step::Kind::Table;
-      if (step.kind == Step::Kind::Table && step.width > 0)
-        slicing.plan.steps[slicing.plan.parent(index)].kind = Step::Kind::Table;
-    }
+    slicing.plan = with_clamped(adjacency, slicing.plan, unit);
   }
   return std::nullopt;
 }
@@ -56,6 +64,14 @@ std::optional<Slicing> slice_until(const Adjacency& adjacency, const Plan& plan,
 std::optional<WideTables> fit_wide_tables(const Adjacency& adjacency, const Plan& plan,
                                           const ContractionLimits& limits, double most_work,
                                           std::size_t least_slices) {
+  if (is_symmetric(plan)) {
+    const UnitId unit = best_to_slice(plan);
+
+    std::optional<WideTables> tables =
+        fit_wide_tables(adjacency, with_clamped(adjacency, plan, unit), limits, most_work, least_slices);
+    if (tables) tables->mirrored = unit;
+    return tables;
+  }
   std::optional<Fusion> fusion;
   std::optional<Schedule> schedule;
   std::optional<Slicing> slicing = slice_until(adjacency, plan, most_work, [&](const Slicing& tried) {

@@ -21,6 +21,8 @@ struct WideTables {
   Fusion fusion;
   Schedule schedule;
   unsigned parts = 0;
+  // Where no free unit has a field, the slices also clamp this one off, and so sum half of Z.
+  UnitId mirrored = kNone;
 
   bool across_ranks = false;  // whether each rank takes only its own slices
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/solve/mirrored.hpp"
 #include "runtime/solve/reference/interpreter.hpp"
 #include "runtime/solve/reference/pruned_sweep.hpp"
 #include "runtime/support/error.hpp"
@@ -48,9 +49,11 @@ std::unique_ptr<Solver> build_solver(const Network& planned, const Prepared& pre
     return strategy.sweep ? nullptr : std::make_unique<gibbs::Sampler>(planned, options.method());
   const plan::Slicing& slicing =
       strategy.contracted ? strategy.contracted->slicing : strategy.interpreted.value();
-  return interpreter_of(planned, slicing.plan, slicing.units,
-                        prepared.contractions ? make_contractor(prepared.contractions) : nullptr, prepared,
-                        options);
+  std::unique_ptr<Solver> solver = interpreter_of(
+      planned, slicing.plan, slicing.units,
+      prepared.contractions ? make_contractor(prepared.contractions) : nullptr, prepared, options);
+  if (!strategy.contracted || strategy.contracted->mirrored == kNone) return solver;
+  return with_mirror_images(planned, strategy.contracted->mirrored, std::move(solver));
 }
 
 }  // namespace

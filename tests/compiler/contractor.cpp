@@ -8,6 +8,7 @@
 
 #include "compiler/plan/cost.hpp"
 #include "compiler/query/conditioned.hpp"
+#include "runtime/solve/mirrored.hpp"
 #include "runtime/solve/reference/interpreter.hpp"
 #include "runtime/support/error.hpp"
 #include "support/catch.hpp"
@@ -28,16 +29,19 @@ class Compiled {
     tables_ = std::make_shared<const plan::WideTables>(
         plan::fit_wide_tables(Adjacency(network), whole, plan::limits_for_states(whole, asks, limits), 1e12)
             .value());
-    solver_ = std::make_unique<Interpreter>(network, tables_->slicing.plan, tables_->slicing.units,
-                                            interpreter_memory);
-    solver_->slices = make_contractor(make_contractions(tables_));
+    auto half = std::make_unique<Interpreter>(network, tables_->slicing.plan, tables_->slicing.units,
+                                              interpreter_memory);
+    half->slices = make_contractor(make_contractions(tables_));
+    solver_ = std::move(half);
+    if (tables_->mirrored != kNone)
+      solver_ = with_mirror_images(network, tables_->mirrored, std::move(solver_));
   }
 
   const Solver* operator->() const { return solver_.get(); }
 
  private:
   std::shared_ptr<const plan::WideTables> tables_;
-  std::unique_ptr<Interpreter> solver_;
+  std::unique_ptr<Solver> solver_;
 };
 
 plan::ContractionLimits limits_of(std::uint64_t seed) {
@@ -160,6 +164,31 @@ TEST_CASE("compiled states of general networks agree with enumeration") {
     CHECK_THAT(Compiled(network, Asks::Moments, limits)->moments(clamps, {}).value.energy.mean,
                WithinAbs(mean, 1e-9));
   }
+}
+
+TEST_CASE("with no field, half the states give the draws, counts and moments of all") {
+  Network network = parse("input x; output s[7], t[2]; s -- s; t -- t; bias {s, t} = 0 fixed");
+  Random random(GENERATE(1, 2));
+  for (double& value : network.values) value = 0.5 * std::round(random.uniform(-1, 1.5));
+  std::vector<double> clamps(network.unit_count(), NAN);
+  clamps[0] = 1;
+  const plan::ContractionLimits limits{.widest = GENERATE(3U, 31U)};
+  const Enumeration exact = enumerate(network, clamps);
+  const Compiled states(network, Asks::States, limits);
+  CHECK(states->least_energy(clamps, {}).count ==
+        std::ranges::count(exact.energies, std::ranges::min(exact.energies)));
+  std::map<std::vector<double>, double> counts;
+  states->draw(clamps, 20000, {}, [&](const std::vector<double>& state) { ++counts[state]; });
+  double variance = 0;
+  for (std::size_t index = 0; index < exact.states.size(); ++index) {
+    const double expected = 20000 * exact.chances[index];
+    REQUIRE_THAT(counts[exact.states[index]], WithinAbs(expected, (5 * std::sqrt(expected)) + 3));
+    variance += exact.chances[index] *
+                std::pow(std::reduce(exact.states[index].begin(), exact.states[index].end()) - 1, 2);
+  }
+  const Spread sum = Compiled(network, Asks::Moments, limits)->moments(clamps, {}).value.magnetization;
+  CHECK(sum.mean == 1);
+  CHECK_THAT(sum.variance, WithinAbs(variance, 1e-9));
 }
 
 TEST_CASE("compiled counts go beyond a double") {

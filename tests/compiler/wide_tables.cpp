@@ -57,6 +57,19 @@ TEST_CASE("wide tables agree with enumeration in every variant, with little memo
   }
 }
 
+TEST_CASE("with no field, wide tables sum half the states") {
+  const Network network = parse(
+      "input x; output s[4]; hidden h[6]; {s, h[0..3]} -- {s, h[0..3]}; h[3] -- s[0..3]; h[4] -- h[5]; bias "
+      "{s, h} = 0 fixed");
+  const plan::PlanOptions planning{.tables = {.widest = GENERATE(3U, 31U)}, .widest_across_rows = 0};
+  const codegen::Kernel kernel(network, plan::plan_exactly(network, plan::kAnyCall, planning),
+                               codegen::jit_options());
+  REQUIRE(kernel.programs[0].wide.value().is_half);
+  const auto engine = codegen::jit_compile(kernel);
+  Random random(1);
+  for (const double scale : {1.0, 1.0, 1.0, 30.0, 1e4}) check_random_call(*engine, network, random, scale, 5);
+}
+
 TEST_CASE("wide tables of general networks agree with enumeration, in slices too") {
   bool sliced = false;
   for (std::uint64_t seed = 0; seed < 12; ++seed) {

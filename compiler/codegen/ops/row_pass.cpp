@@ -215,7 +215,12 @@ class RowPass {
     });
     // Other ranks may have slices that are allowed.
     builder_.leave_if((sum.get() == 0) & ((program != 0) | !kernel_.shares_slices()), BMC_ERROR_FORBIDDEN);
-    add_values(rows, largest.get() + log(sum.get()) - offset_);
+    Value whole = sum.get();
+    for (std::size_t index = 0; index < kernel_.programs.size(); ++index) {
+      if (const auto& wide = kernel_.programs[index].wide; wide && wide->is_half)
+        whole = select(program == index, whole * 2, whole);
+    }
+    add_values(rows, largest.get() + log(whole) - offset_);
     builder_.when(wants_moments(), [&] {
       for (const auto& [array, count] : {std::pair{call_[&bmc_call::means], kernel_.network.unit_count()},
                                          {call_[&bmc_call::marginals], kernel_.network.state_starts().back()},
