@@ -99,9 +99,12 @@ void print_training(std::ostream& out, const TrainedModel& model, const Options&
         {"validation loss", fit.best.validation_loss, fit.best.validation_error}}) {
     if (value) table.push_back({name, shown(*value, error)});
   }
-  table.push_back({"stopped", fmt::format("{}, after {} of {}; engine: {}", name_of(fit.stop_reason),
+  // The refit of a sampled fit may have a method and an engine of its own.
+  const bool refits_apart = options.training.refit && model.engine == EngineKind::Gibbs;
+  table.push_back({"stopped", fmt::format("{}, after {} of {}{}; engine{}: {}", name_of(fit.stop_reason),
                                           counted(fit.iterations, "iteration"), name_of(training.method),
-                                          name_of(model.engine))});
+                                          refits_apart ? " and the refit together" : "",
+                                          refits_apart ? " before the refit" : "", name_of(model.engine))});
   if (training.restarts.size() > 1)
     table.push_back(
         {"restarts", fmt::format("number {} of {} was best", training.best + 1, training.restarts.size())});

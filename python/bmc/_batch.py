@@ -3,13 +3,14 @@
 import itertools
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from bmc import _native
+from bmc._labels import Labels
 from bmc._layer import DRAW, LIKELIEST, LOG_Z, LOSS, Call, Widths
 from bmc._options import Engine, KernelOptions, LayerOptions, Settings, settings
 from bmc._tables import in_order, is_frame, is_series, numbers, source
@@ -56,6 +57,14 @@ class Batch:
     def _state_total(self) -> int:
         return sum(self._network.state_counts())
 
+    def state_labels(self) -> dict[str, list[str]]:
+        labels = zip(self._network.unit_names(), self._network.state_labels(), strict=True)
+        return {name: own for name, own in labels if own}
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.state_labels(), self._network.off_value())
+
     def cells(
         self, table: _native.Source, with_outputs: bool, merged: bool, how: Settings
     ) -> tuple[Array, Array, Array]:
@@ -69,7 +78,7 @@ class Batch:
         def table(value: Any, name: str, columns: list[str]) -> _native.Source:
             if is_series(value):
                 value = value.to_frame() if [str(value.name)] == columns else value.to_frame().T
-            return source(value, name, columns)
+            return source(value, name, columns, spellings=self.labels)
 
         if is_frame(inputs) or is_series(inputs):
             inputs = self.cells(table(inputs, "inputs", self._inputs), False, False, [])[0]
@@ -81,32 +90,34 @@ class Batch:
 
     def _blame(self, params: Array, inputs: Array | None, outputs: Array | None) -> None:
         """The kernel says only which array is wrong. This finds the entry."""
-        off = self._network.off_value()
-        counts = dict(zip(self._network.unit_names(), self._network.state_counts(), strict=True))
         if len(wrong := np.argwhere(~np.isfinite(params))) > 0:
             place, names = wrong[0].tolist(), self._network.param_names()
             raise InputError(
                 f"params{place} is {params[tuple(place)]:g}, but '{names[place[-1]]}' must be finite"
             ) from None
         for what, array, names in ("inputs", inputs, self._inputs), ("outputs", outputs, self._outputs):
-            if array is None:
-                continue
-            states = np.array([counts[name] for name in names], int)
-            allowed = np.select(
-                [states == 0, states == 2],
-                [np.isfinite(array), np.isin(array, [off, 1])],
-                (array >= 0) & (array < states) & (array == np.floor(array)),
-            )
-            if len(wrong := np.argwhere(~(allowed | (np.isnan(array) & (what == "outputs"))))) > 0:
-                place = wrong[0].tolist()
-                count = counts[name := names[place[-1]]]
-                rule = {0: "finite", 2: f"{off:g} or 1"}.get(count, f"a state from 0 to {count - 1}")
-                if what == "outputs":
-                    rule = rule.replace(" or", ",") + " or NaN"
-                raise InputError(
-                    f"{what}{place} is {array[tuple(place)]:g}, but '{name}' must be {rule}; "
-                    "Model.arrays recodes a table"
-                ) from None
+            if array is not None:
+                self.require_states(what, array, names)
+
+    def require_states(self, what: str, array: Array, names: Sequence[str]) -> None:
+        off = self._network.off_value()
+        counts = dict(zip(self._network.unit_names(), self._network.state_counts(), strict=True))
+        states = np.array([counts[name] for name in names], int)
+        allowed = np.select(
+            [states == 0, states == 2],
+            [np.isfinite(array), np.isin(array, [off, 1])],
+            (array >= 0) & (array < states) & (array == np.floor(array)),
+        )
+        if len(wrong := np.argwhere(~(allowed | (np.isnan(array) & (what == "outputs"))))) > 0:
+            place = wrong[0].tolist()
+            count = counts[name := names[place[-1]]]
+            rule = {0: "finite", 2: f"{off:g} or 1"}.get(count, f"a state from 0 to {count - 1}")
+            if what == "outputs":
+                rule = rule.replace(" or", ",") + " or NaN"
+            raise InputError(
+                f"{what}{place} is {array[tuple(place)]:g}, but '{name}' must be {rule}; "
+                "Model.arrays recodes a table"
+            ) from None
 
     def _compile(self, key: tuple[object, ...], make: Callable[[], object]) -> Any:
         if key not in self._compiled:
@@ -145,17 +156,23 @@ class Batch:
         """Raises an error where the layer gives NaN."""
         params, inputs, outputs, mask = operands[:4]
         results = [np.empty(shape) for shape in call.result_shapes(params, inputs)]
-        self.layer(call.task, mask is not None, **options).run(
-            call.task, call.temperature, operands + results
-        )
+        layer = self.layer(call.task, mask is not None, **options)
+        layer.run(call.task, call.temperature, operands + results)
         if len(bad := np.flatnonzero(np.isnan(results[0][:, :1]))) > 0:
             if mask is None:  # which may hide any value
                 self._blame(params if len(params) > 1 else params[0], inputs, outputs)
-            forbids = "clamps that leave only forbidden states, " * (self._network.other_counts()[1] > 0)
-            raise InputError(
-                f"row {bad[0]} has {forbids}a parameter that is not finite, "
-                "a value that its unit cannot take, or terms of H/T that add up to more than 1e300"
-            )
+            # Whatever still fails with parameters of 0 is the fault of the clamps.
+            layer.run(call.task, call.temperature, [np.zeros_like(params), *operands[1:], *results])
+            if not np.isnan(results[0][bad[0], 0]):
+                cause = "terms of H/T that add up to more than 1e300"
+                if not np.isfinite(params).all():
+                    cause = f"a parameter that is not finite, or {cause}"
+            else:
+                causes = ["clamps that leave only forbidden states"] * (self._network.other_counts()[1] > 0)
+                if mask is not None or not causes:
+                    causes.append("a value that its unit cannot take")
+                cause = ", or ".join(causes)
+            raise InputError(f"row {bad[0]} has {cause}")
         return results
 
     def states(

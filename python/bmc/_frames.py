@@ -112,10 +112,22 @@ def in_one_order(parts: dict[str, Any]) -> dict[str, Any]:
     return parts | {what: aligned(part, first.index, what, whose) for what, part in indexed.items()}
 
 
-def frame_like(data: Any, values: Array, names: Sequence[str]) -> Any:
+def _by_name(values: Any, names: Sequence[str]) -> dict[str, list[Any]]:
+    """An array of objects as columns that each have a type of their own."""
+    return dict(zip(names, values.T.tolist(), strict=True))
+
+
+def pandas_frame(values: Any, names: Sequence[str], index: Any = None) -> Any:
+    import pandas
+
+    cells = _by_name(values, names) if values.dtype == object else values
+    return pandas.DataFrame(cells, columns=list(names), index=index)
+
+
+def frame_like(data: Any, values: Any, names: Sequence[str]) -> Any:
     """A frame of the same library as `data`, if that is one that can be made, and otherwise `values`."""
     if is_pandas_frame(data):
-        return sys.modules["pandas"].DataFrame(values, columns=list(names), index=data.index)
+        return pandas_frame(values, names, data.index)
     if not is_frame(data):
         return values
     import narwhals
@@ -123,4 +135,6 @@ def frame_like(data: Any, values: Array, names: Sequence[str]) -> Any:
     known: Any = narwhals.from_native(data, pass_through=True)
     if not isinstance(known, narwhals.DataFrame):
         return values
+    if values.dtype == object:
+        return narwhals.from_dict(_by_name(values, names), backend=known.implementation).to_native()
     return narwhals.from_numpy(values, list(names), backend=known.implementation).to_native()

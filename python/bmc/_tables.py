@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from bmc._frames import Labelled, aligned, cells_of, in_one_order, named_columns
 from bmc._frames import is_frame as is_frame
 from bmc._frames import is_series as is_series
+from bmc._labels import Labels
 from bmc._native import Source
 from bmc._options import Settings
 from bmc.errors import InputError
@@ -90,6 +91,8 @@ def _column(values: Any, name: str) -> Labelled:
     array = np.asanyarray(values)
     if array.ndim != 1:
         raise InputError(f"{name} must be one-dimensional, not of shape {array.shape}")
+    if array.dtype == object and type(array) is np.ndarray and all(type(cell) is float for cell in array):
+        array = array.astype(float)  # as beside a column of words
     if array.dtype.kind not in "OUS":
         return Labelled(numbers(array, name), [])
     cells = np.ma.getdata(array).astype(object)
@@ -129,6 +132,7 @@ def source(
     units: Collection[str] = (),
     weights: str | ArrayLike | None = None,
     options: Mapping[str, object] | None = None,
+    spellings: Labels | None = None,
 ) -> Source:
     row_weights = None if isinstance(weights, str) else weights
     if isinstance(data, str | os.PathLike):
@@ -139,12 +143,18 @@ def source(
         raise TypeError(
             "skip_rows counts the rows of a file; drop those of a frame or array before passing it"
         )
-    if type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind in "biuf" and row_weights is None:
+    if spellings is not None and (not spellings.worded or (options and options.get("missing"))):
+        spellings = None
+    is_matrix = type(data) is np.ndarray and data.ndim == 2 and data.dtype.kind in "biuf"
+    if is_matrix and row_weights is None and spellings is None:
         return Source.from_matrix(name, numbers(data, name))
 
     header, rows, raw = _columns(data, name, units)
     labels = header or [str(index) for index in range(len(raw))]
     columns = [_column(values, f"the column '{label}'") for label, values in zip(labels, raw, strict=True)]
+    if spellings is not None:
+        for index, unit in zip(range(len(columns)), header or units, strict=False):
+            columns[index] = spellings.read(unit, columns[index])
     rows = max((len(column.codes) for column in columns), default=0) if rows is None else rows
     for label, column in zip(labels, columns, strict=True):
         if len(column.codes) != rows:

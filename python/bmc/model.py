@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from bmc import _native
 from bmc._batch import Batch
-from bmc._frames import frame_like, in_one_order, is_frame, is_series
+from bmc._frames import frame_like, in_one_order, is_frame, is_series, pandas_frame
 from bmc._options import (
     CommonOptions,
     DataOptions,
@@ -103,8 +103,7 @@ class Model:
     @property
     def state_labels(self) -> dict[str, list[str]]:
         """The spellings of the states, for each unit that has a `states` line."""
-        labels = zip(self.unit_names, self._network.state_labels(), strict=True)
-        return {name: own for name, own in labels if own}
+        return self._batch.state_labels()
 
     @cached_property
     def input_names(self) -> tuple[str, ...]:
@@ -196,14 +195,18 @@ class Model:
         """An array of `n` states, with a column for each of `unit_names`, or a pandas frame of them."""
         how = [("n", spelled(n)), *self._clamps(clamp), *settings(options, CommonOptions)]
         states = _native.sample(self._network, self._kept, how).reshape(int(n), len(self.unit_names))
-        return _frame(states, self.unit_names) if as_frame else states
+        table = self._batch.labels.written(states, self.unit_names)
+        return pandas_frame(table, self.unit_names) if as_frame else table
 
     def map(
         self, clamp: Clamp = None, *, best: int | None = None, **options: Unpack[CommonOptions]
     ) -> GroundState:
         """A state of least energy. With `best`, `states` lists that many of the lowest, in order."""
         how = self._clamps(clamp) + settings({"best": best}) + settings(options, CommonOptions)
-        return GroundState(**_native.map(self._network, self._kept, how))
+        found = _native.map(self._network, self._kept, how)
+        for each in found, *found.get("states", ()):
+            each["state"] = self._batch.labels.written_by_name(each["state"])
+        return GroundState(**found)
 
     def score(
         self,
@@ -216,7 +219,7 @@ class Model:
     ) -> Score:
         """How well the model fits. `weights` names a column of weights, or holds them."""
         how = settings(options, DataOptions) + column_settings(weights, ignore=ignore)
-        table = source(data, "data", self._visible, weights, options)
+        table = self._source(data, "data", self._visible, weights, options)
         found, log_p = _native.score(self._network, self._kept, table, bool(per_row), how)
         errors = found.pop("stderr", None)
         stderr = errors and Score(**(found | errors), log_p=None)
@@ -233,9 +236,11 @@ class Model:
     ) -> Self:
         """Trains this model, and returns it. After Ctrl-C it holds the best values so far."""
         how = settings(options, TrainOptions) + column_settings(weights, ignore=ignore)
-        table = source(data, "data", self._visible, weights, options)
+        table = self._source(data, "data", self._visible, weights, options)
         held_out = (
-            None if validation is None else source(validation, "validation", self._visible, options=options)
+            None
+            if validation is None
+            else self._source(validation, "validation", self._visible, None, options)
         )
         self.params, self.temperature, report, interruption = _native.train(
             self._network, table, held_out, how
@@ -260,13 +265,13 @@ class Model:
 
         `impute` conditions on every known cell, and `map` gives the likeliest joint state instead.
         """
-        table = source(
-            data, "data", self._visible if impute else self.input_names or self._visible, options=options
+        table = self._source(
+            data, "data", self._visible if impute else self.input_names or self._visible, None, options
         )
         how = settings(options, DataOptions) + [("impute", "1")] * bool(impute) + [("map", "1")] * bool(map)
         names = self.output_names if map else self.chance_names
         values = _native.predict(self._network, self._kept, table, how).reshape(-1, len(names))
-        return frame_like(data, values, names)
+        return frame_like(data, self._batch.labels.written(values, names) if map else values, names)
 
     @cached_property
     def chance_names(self) -> tuple[str, ...]:
@@ -283,7 +288,15 @@ class Model:
     ) -> tuple[Array, Array, Array]:
         """A table's distinct rows as (inputs, outputs, weights), in the coding that `loss` takes."""
         how = settings(options, TableOptions) + column_settings(weights, ignore=ignore)
-        return self._batch.cells(source(data, "data", self._visible, weights, options), True, True, how)
+        return self._batch.cells(self._source(data, "data", self._visible, weights, options), True, True, how)
+
+    def labelled(self, states: ArrayLike) -> Any:
+        """Recodes the result of `likeliest` or `draw` as a table, such as `sample` gives."""
+        array = numbers(states, "states")
+        if array.ndim != 2 or array.shape[1] != len(self.unit_names):
+            raise InputError(f"states must have shape (rows, {len(self.unit_names)}), not {array.shape}")
+        self._batch.require_states("states", array, self.unit_names)
+        return self._batch.labels.written(array, self.unit_names)
 
     def log_z(
         self,
@@ -407,6 +420,11 @@ class Model:
         arrays = self._batch.without_labels(parts["params"], parts["inputs"], parts["outputs"])
         return *arrays, mask, parts["weights"]
 
+    def _source(
+        self, data: Data, name: str, units: Sequence[str], weights: Any, options: Mapping[str, object]
+    ) -> _native.Source:
+        return source(data, name, units, weights, options, self._batch.labels)
+
     @property
     def _visible(self) -> tuple[str, ...]:
         return self.input_names + self.output_names
@@ -425,19 +443,15 @@ class Model:
             return [("clamp", clamp)] if clamp else []
         if not hasattr(clamp, "items"):
             raise TypeError(f"clamp must be a dict or text, not {type(clamp).__name__}")
-        return [("clamp", f"{self._units(unit)}={self._state(value)}") for unit, value in clamp.items()]
+        return [("clamp", f"{self._units(unit)}={self._state(unit, value)}") for unit, value in clamp.items()]
 
-    def _state(self, value: object) -> str:
+    def _state(self, unit: object, value: object) -> str:
         if isinstance(value, bool | np.bool_):
             # A sum is a value in the coding, where a lone 1 could be the label of off.
             return f"0+{1 if value else self.off_value}"
-        return _native.spell(value) if isinstance(value, str) else spelled(value)
-
-
-def _frame(values: Array, columns: Sequence[str]) -> Any:
-    import pandas
-
-    return pandas.DataFrame(values, columns=list(columns))
+        if isinstance(value, str):
+            return _native.spell(value)
+        return "0+" * (label_text(unit) in self._batch.labels.worded) + spelled(value)
 
 
 def _restored(text: str) -> Model:

@@ -116,7 +116,8 @@ class Search:
 @dataclass(frozen=True)
 class GroundState:
     energy: float
-    state: dict[str, float] = field(repr=False)
+    state: dict[str, Any] = field(repr=False)
+    """Each unit's state, as `Model.sample` gives it."""
     exact: bool
     ground_states: int | None
     log_ground_states: float | None

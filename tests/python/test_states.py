@@ -103,7 +103,7 @@ def test_batches_give_marginals_and_name_bad_rows():
         tagger().loss(PARAMS, outputs=TAGS)
     with pytest.raises(bmc.InputError, match="agrees with row 4 is forbidden"):
         tagger().loss(PARAMS, outputs=TAGS[[0, 4, 0, 0, 3, 1]])
-    with pytest.raises(bmc.InputError, match="row 1 has clamps that leave only forbidden states"):
+    with pytest.raises(bmc.InputError, match=r"row 1 has clamps that leave only forbidden states$"):
         tagger().likeliest(PARAMS, outputs=TAGS[[0, 3, 0, 0, 0, 0]])
 
 

@@ -63,9 +63,26 @@ double clamp_state(const syntax::Expression& value, UnitId unit, const Model& mo
   return number + 0.0;  // not -0
 }
 
+// A label such as I-place parses as a difference.
+void reject_unquoted_label(const syntax::Expression& value, UnitId unit, const Model& model) {
+  const Spelling* own = own_spelling(model.network, unit);
+  const syntax::Token& first = value.postfix.front();
+  if (own == nullptr || value.postfix.size() == 1 || first.kind != syntax::Token::Kind::Name ||
+      model.scope.find(first.name) != nullptr)
+    return;
+  const auto starts = [&](const std::string& label) { return label.starts_with(first.name); };
+  auto label = std::ranges::find_if(own->labels, [&](const std::string& each) {
+    return starts(each) && each.ends_with(value.postfix[1].name);
+  });
+  if (label == own->labels.end()) label = std::ranges::find_if(own->labels, starts);
+  if (label != own->labels.end())
+    fail(value.span, "a label that is not one word needs double quotes, as in \"{}\"", *label);
+}
+
 double clamp_value(const syntax::Expression& value, UnitId unit, const Model& model) {
   const Network& network = model.network;
   if (network.roles[unit] == Role::RealInput) return evaluate_number(value, model.scope);
+  reject_unquoted_label(value, unit, model);
   if (network.is_categorical(unit)) return clamp_state(value, unit, model);
   if (const std::optional<std::string> text = literal_of(value)) {
     const Spelling* own = own_spelling(network, unit);
