@@ -20,6 +20,7 @@ unsigned Shape::operand_count() const {
     case Opcode::Lookup: return 3 + (2U * size);
     case Opcode::Exclude: return 5;
     case Opcode::Contract: return 5 + (3U * size);
+    case Opcode::Blank:
     case Opcode::Clear:
     case Opcode::Move:
     case Opcode::Weight:

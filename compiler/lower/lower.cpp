@@ -90,8 +90,7 @@ class Lowering {
       if (is_table(step) && !contracts_) next += std::uint64_t{2} << plan_.steps[step].width;
       if (plan_.steps[step].kind == Step::Kind::Pairwise && plan_.steps[step].width == 2) ++next;
     }
-    if (static_cast<double>(next) + (contracts_ && !wide_ ? 8 * plan_.work() : 0) > kNone / 2.0)
-      throw NoAnswer("the tables of this network have more than 2^31 entries in all");
+    if (next > kNone / 2) throw NoAnswer("the tables of this network have more than 2^31 entries in all");
     scratch_begin_ = program_.slot_count = next;
   }
 

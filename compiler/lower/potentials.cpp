@@ -100,12 +100,16 @@ void PotentialLowering::fill(const Table& table, ListBuilder& operations) {
   const auto& [entries, links, exclusions] = table.contents;
   const bool is_seed =
       std::ranges::all_of(links, [](const Link& link) { return link.slot <= kMinusOneSlot; });
-  auto link = links.begin();
-  for (std::uint32_t entry = 0; entry < entries; ++entry) {
+  const auto skips_entry = [](const Link& a, const Link& b) { return a.entry + 1 < b.entry; };
+  if (links.empty() || links.front().entry > 0 || links.back().entry + 1 < entries ||
+      std::ranges::adjacent_find(links, skips_entry) != links.end())
+    operations.append(is_seed ? Opcode::Blank : Opcode::Clear, {table.first, entries});
+  for (auto link = links.begin(); link != links.end();) {
+    const std::uint32_t entry = link->entry;
     Words pairs;
     for (; link != links.end() && link->entry == entry; ++link)
       pairs.insert(pairs.end(), {link->term, link->slot});
-    if (pairs.empty()) pairs = {terms_.zero(), kOneSlot};
+
     for (const Words& sum : split_sum(table.first + entry, std::move(pairs), terms_.one()))
       operations.append(shape_of(is_seed ? Opcode::Entry : Opcode::Dot, sum), sum);
   }

@@ -38,6 +38,7 @@ enum class Opcode : std::uint8_t {
   TermSum,  // a spare term, `size` terms: part of a long sum
   Field,    // field, bias term, `size` terms of the edges to free neighbours
   Weight,   // weight, term
+  Blank,    // first slot, count: sets them to 0
   Entry,    // of a potential, `size` links to 1 or -1
 
   // What a row's clamped units add.

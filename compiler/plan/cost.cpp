@@ -11,6 +11,7 @@ namespace {
 // Seconds for a joint state, with its derivatives.
 constexpr double kInLanes = 4e-10;
 constexpr double kInWideTables = 1.5e-9;
+constexpr double kForPotentialEntry = 5e-9;
 constexpr double kInterpreted = 3e-8;
 constexpr double kForContractedPart = 2e-10;  // of an entry
 
@@ -31,10 +32,20 @@ double terms_of(const Network& network) {
                              network.forbidden.size());
 }
 
+// How many times the work grows in wide tables, whose lanes cannot hold a unit with more states than they
+// are.
+double spare_lanes(const Plan& plan) {
+  return std::ranges::any_of(plan.steps, [](const Step& step) { return step.states > kLineLanes; })
+             ? kLineLanes
+             : 1;
+}
+
 }  // namespace
 
 double compiled_seconds(const Network& network, const FittedPlan& plan) {
-  return (kInLanes * terms_of(network)) + ((plan.wide ? kInWideTables : kInLanes) * plan.total_work());
+  const double tables = plan.wide ? kInWideTables * spare_lanes(plan) : kInLanes;
+  return (kInLanes * terms_of(network)) + (tables * plan.total_work()) +
+         (kForPotentialEntry * plan.potential_entries);
 }
 
 double interpreted_seconds(const Slicing& slicing) {
@@ -42,7 +53,7 @@ double interpreted_seconds(const Slicing& slicing) {
 }
 
 double contracted_seconds(const WideTables& tables) {
-  return kForContractedPart * tables.parts * tables.work();
+  return kForContractedPart * tables.parts * tables.work() * spare_lanes(tables.slicing.plan);
 }
 
 double swept_seconds(const SweepOrder& order) {
@@ -107,7 +118,13 @@ bool interpreter_fits(const Plan& plan, double memory, bool with_tape) {
   double peak = 0;
   for (std::size_t step = 0; step < plan.steps.size(); ++step) {
     const double bytes = kLargestEntry * plan.entries(step);
-    peak = std::max(peak, waiting += bytes);
+    double potentials = 0;
+    for (const Potential& potential : plan.potentials_at(step)) {
+      double entries = 1;
+      for (const UnitId unit : potential.units) entries *= plan.steps[plan.step_of[unit]].states;
+      potentials += kLargestEntry * entries;
+    }
+    peak = std::max(peak, (waiting += bytes) + potentials);
     waiting -= consumed[step];
     if (const std::uint32_t parent = plan.parent(step); parent != kNone) {
       consumed[parent] += bytes;

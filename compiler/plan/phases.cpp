@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "compiler/plan/cost.hpp"
 #include "runtime/graph/decimate.hpp"
 #include "runtime/graph/portfolio.hpp"
 #include "runtime/support/error.hpp"
@@ -18,8 +17,11 @@ constexpr std::uint32_t kWiderInCache = 4;
 // Tables of potentials store no joint states, and the lanes of wide tables hold few states of a large unit.
 constexpr std::uint32_t kWiderForPotentials = 4;
 constexpr double kMostNarrowWork = 1e9;
-constexpr double kBytesForPotentialEntry = 100;  // its slots and step tables
-constexpr double kWorkWorthWideCode = 1e4;       // joint states; less is done before LLVM would be
+constexpr double kMostEntriesInSlots = 5e8;
+// For one row: an extended value and a probability, and for a result also its part of the step tables.
+constexpr double kBytesForPotentialEntry = 32;
+constexpr double kBytesForResultEntry = 80;
+constexpr double kWorkWorthWideCode = 1e4;  // joint states; less is done before LLVM would be
 
 bool clamps(Clamping clamping, Role role) {
   return clamping == Clamping::Visible ? role != Role::Hidden
@@ -99,14 +101,12 @@ std::vector<Vertex> borrow_order(const Phase& freer, const std::vector<UnitId>& 
   return order;
 }
 
-double potential_entries(const Plan& plan) {
-  double sum = 0;
-  for (const Potential& potential : plan.potentials) {
-    double entries = 1;
-    for (const UnitId unit : potential.units) entries *= plan.steps[plan.step_of[unit]].states;
-    sum += entries;
-  }
-  return sum;
+void count_entries(FittedPlan& plan, const Adjacency& adjacency) {
+  if (!plan.has_potential_tables()) return;
+  const ContractionTree tree = contraction_tree(adjacency, plan);
+  for (const Tensor& tensor : tree.tensors)
+    (tensor.potential != kNone ? plan.potential_entries : plan.result_entries) +=
+        tree.entries(tensor.indices);
 }
 
 // Whether to take a row in each lane, memory aside.
@@ -124,21 +124,24 @@ bool prefers_narrow(const Plan& plan, const PlanOptions& options, bool lone) {
 
 std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanOptions& options, bool lone,
                               std::size_t ranks) {
-  // Neither checkpoints nor the interpreter split a potential.
-  if (kBytesForPotentialEntry * potential_entries(plan) > std::max(options.tables.memory, kProcessBytes))
-    return std::nullopt;
   if (options.tables_only) {
     for (Step& step : plan.steps) step.kind = Step::Kind::Table;
   }
   FittedPlan fitted{std::move(plan)};
   const bool narrow = prefers_narrow(fitted, options, lone);
-  if (!options.for_kernel || !fitted.uses(Step::Kind::Table) ||
-      (narrow && fitted.table_bytes() <= options.tables.memory))
+  if (!options.for_kernel || !fitted.uses(Step::Kind::Table)) return fitted;
+  count_entries(fitted, adjacency);
+  if (narrow && fitted.table_bytes() <= options.tables.memory &&
+      fitted.potential_entries + fitted.result_entries < kMostEntriesInSlots)
     return fitted;
+  // A kernel keeps its potentials whole.
+  ContractionLimits limits = options.tables;
+  limits.memory -= kBytesForPotentialEntry * fitted.potential_entries;
+  if (limits.memory < 0 || fitted.potential_entries > kMostEntriesInSlots) return std::nullopt;
 
   // Slices come in powers of two, so other numbers of ranks need more of them to share them evenly.
   const std::size_t least_slices = std::has_single_bit(ranks) ? ranks : 2 * ranks;
-  fitted.wide = fit_wide_tables(adjacency, fitted, options.tables, options.most_work, least_slices);
+  fitted.wide = fit_wide_tables(adjacency, fitted, limits, options.most_work, least_slices);
   if (!fitted.wide) return std::nullopt;
   fitted.wide->across_ranks = ranks > 1 && fitted.wide->slices() > 1;
   return fitted;
@@ -176,13 +179,14 @@ Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping cl
 }  // namespace
 
 double FittedPlan::table_bytes() const {
-  if (wide) return static_cast<double>(wide->bytes());
+  const double for_potentials = kBytesForPotentialEntry * potential_entries;
+  if (wide) return static_cast<double>(wide->bytes()) + for_potentials;
+  if (potential_entries > 0) return for_potentials + (kBytesForResultEntry * result_entries);
   constexpr double kBytesForState = 2 * 8 * sizeof(double);  // a value and its error, in up to eight lanes
   double states = 0;
   for (std::size_t step = 0; step < steps.size(); ++step)
     states += steps[step].kind == Step::Kind::Table ? joint_states(step) : 0;
-  // Contractions keep probabilities beside their values.
-  return kBytesForState * (has_potential_tables() ? 2 * (states + potential_entries(*this)) : states);
+  return kBytesForState * states;
 }
 
 bool FittedPlan::gives_all_means(Coding coding) const {

@@ -27,6 +27,9 @@ struct PlanOptions {
 // A plan, and how a kernel runs its tables.
 struct FittedPlan : Plan {
   std::optional<WideTables> wide;
+  // With potentials: the entries of their tables, and of the results if those tables are narrow.
+  double potential_entries = 0;
+  double result_entries = 0;
 
   [[nodiscard]] double total_work() const { return wide ? wide->work() : work(); }
   [[nodiscard]] double table_bytes() const;

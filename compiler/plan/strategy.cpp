@@ -124,6 +124,11 @@ class Chooser {
         "'{}' is too wide to solve exactly: the best order found has width {}", network_.name, phase.width);
     if (phase.width > kWidestSearched)
       return fmt::format("{}, beyond the limit of {}", start, kWidestSearched);
+    if (phase.work <= most && !network_.is_ising()) {
+      return fmt::format("'{}' has {:.2g} joint states at width {}, whose tables do not fit in {}; raise {}",
+                         network_.name, phase.work, phase.width,
+                         shown_bytes(strategy_.planning.tables.memory), option("max_memory"));
+    }
     if (phase.work <= most) {
       return fmt::format("{}, and slicing it into {} of tables would take too long; raise {}", start,
                          shown_bytes(strategy_.planning.tables.memory), option("max_memory"));
@@ -291,10 +296,14 @@ std::optional<std::string> objection_to(const Network& network, const Strategy& 
   const auto needed = [&](std::size_t chains) { return gibbs::memory_needed(network, chains); };
   const double room = std::max(memory_for_workspaces(network, budget), kProcessBytes / 4);
   if (needed(samples) <= room) return std::nullopt;
+  // More memory may also make it exact.
+  const Phase& first = strategy.phases.front();
+  const bool lacks_memory = !first.plan && budget.choice != EngineChoice::Gibbs &&
+                            first.work <= kMostWorkUnasked && first.width <= kWidestSearched;
   return fmt::format(
-      "sampling '{}' with {} chains could need {}, but the memory budget leaves {}; {}raise {}", network.name,
-      samples, shown_bytes(needed(samples)), shown_bytes(room),
-      needed(gibbs::kLeastSamples) <= room ? "lower " + option("samples") + " or " : "",
+      "{}sampling '{}' with {} chains could need {}, but the memory budget leaves {}; {}raise {}",
+      lacks_memory ? first.reason + ". Instead, " : "", network.name, samples, shown_bytes(needed(samples)),
+      shown_bytes(room), needed(gibbs::kLeastSamples) <= room ? "lower " + option("samples") + " or " : "",
       option("max_memory"));
 }
 

@@ -54,9 +54,9 @@ std::vector<double> with_forced_units(const Network& network, std::span<const do
   while (!waiting.empty()) {
     for (const auto [unit, state] : unsupported(network, *waiting.extract(waiting.begin()).value(), left)) {
       if (left[unit].reset(state).none()) {
-        throw ForbiddenError(fmt::format(
-            "every state of '{}' that agrees with the clamps is forbidden, as none is left for '{}'",
-            network.name, network.unit_name(unit)));
+        throw ForbiddenError(
+            fmt::format("the forbidden products, with any clamps, leave no state for the unit '{}'",
+                        network.unit_name(unit)));
       }
       waiting.insert(watchers[unit].begin(), watchers[unit].end());
     }

@@ -47,7 +47,8 @@ Workspace::Workspace(std::size_t bytes) : bytes_(::operator new(bytes)) {
 
 void throw_if_failed(int code) {
   if (code <= BMC_ERROR_PARAMS && code >= BMC_ERROR_RANGE) throw InputError(bmc_error_text(code));
-  if (code == BMC_ERROR_FORBIDDEN) throw ForbiddenError(bmc_error_text(code));
+  if (code == BMC_ERROR_FORBIDDEN)
+    throw ForbiddenError("the network forbids every state, or every one that agrees with the clamps");
   if (code == BMC_ERROR_DISAGREEMENT) {
     throw NoAnswer(
         fmt::format("independent sampling runs disagree with each other or with a bound on log Z, or meet "

@@ -53,8 +53,7 @@ class Contraction {
   void back() {
     for (std::size_t which = 0; which < operands_.size(); ++which) {
       const Operand& operand = operands_[which];
-      for_slots(operand.first + operand.entries, ((last_uses_ >> which) & 1) * operand.entries,
-                [&](Value slot) { slots_.set(slot, 0); });
+      slots_.clear(operand.first + operand.entries, ((last_uses_ >> which) & 1) * operand.entries);
     }
     const Value scale = slots_.extended() ? slots_.constant(1) : slots_.get(result_ + (entries_ * 2));
     builder_.repeat(entries_, [&](Value entry) {
@@ -139,7 +138,7 @@ void exclude(const Slots& slots, const Operands& operands) {
 void emit_contraction_operation(Slots& slots, lower::Shape shape, const Operands& operands, Value lists) {
   switch (shape.opcode) {
     case Opcode::Exclude: exclude(slots, operands); break;
-    case Opcode::Clear: for_slots(operands[0], operands[1], [&](Value slot) { slots.set(slot, 0); }); break;
+    case Opcode::Clear: slots.clear(operands[0], operands[1]); break;
     case Opcode::Total: slots.multiply_z(slots.ratio(operands[0])); break;
     default: Contraction(slots, shape.size, operands, lists).forward();
   }

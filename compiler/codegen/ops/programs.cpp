@@ -15,9 +15,10 @@ using namespace lower;
 
 // In the order of Opcode.
 constexpr auto kNames = std::to_array<std::string_view>(
-    {"term_sum",     "field",     "weight",  "entry", "dot",      "clamp", "energy",      "indicator",
-     "product",      "violation", "lookup",  "start", "pairwise", "star",  "table_field", "table_arm",
-     "table_absorb", "table_sum", "exclude", "clear", "contract", "total", "move",        "moment"});
+    {"term_sum", "field",       "weight",    "blank",        "entry",     "dot",     "clamp",
+     "energy",   "indicator",   "product",   "violation",    "lookup",    "start",   "pairwise",
+     "star",     "table_field", "table_arm", "table_absorb", "table_sum", "exclude", "clear",
+     "contract", "total",       "move",      "moment"});
 
 constexpr std::size_t kRunWords = 4;
 

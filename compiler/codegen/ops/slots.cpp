@@ -57,6 +57,10 @@ void Slots::set(Value slot, Value value) const {
   store(address(slot), constant(value));
 }
 
+void Slots::clear(Value first, Value count) const {
+  builder().repeat(first, first + count, 1, [&](Value slot) { set(slot, 0); });
+}
+
 Value Slots::term(Value term) const {
   return constant(load(ir::reals(mode_.per_row ? lanes() : 1), term_address(term)));
 }

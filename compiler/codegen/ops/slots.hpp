@@ -55,6 +55,7 @@ class Slots {
 
   [[nodiscard]] Value get(Value slot) const;
   void set(Value slot, Value value) const;
+  void clear(Value first, Value count) const;
   [[nodiscard]] Value term(Value term) const;  // divided by T
 
   [[nodiscard]] Ratio ratio(Value slot) const;

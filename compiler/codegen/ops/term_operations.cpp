@@ -57,6 +57,7 @@ void emit_term_operation(Slots& slots, lower::Shape shape, const Operands& opera
       slots.set(first, recoded(slots, slots.term(operands[1]) - sum_of_terms(slots, operands, 2), 2));
       break;
     case Opcode::Weight: slots.set(first, recoded(slots, slots.term(operands[1]), 4)); break;
+    case Opcode::Blank: slots.clear(first, operands[1]); break;
     case Opcode::Entry:
     case Opcode::Dot: slots.set(first, dot(slots, operands)); break;
     case Opcode::Indicator:
