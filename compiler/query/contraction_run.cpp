@@ -15,6 +15,7 @@ namespace {
 
 using plan::Index;
 using plan::kLineLanes;
+using plan::Tensor;
 
 using Weights = std::vector<std::pair<double, double>>;  // for each state of a unit
 
@@ -25,12 +26,11 @@ std::uint8_t drawn_state(Weights& weights, double top, double uniform) {
     if (exponent != top) mantissa = std::ldexp(mantissa, static_cast<int>(std::max(exponent - top, -2e3)));
     total += mantissa;
   }
-  std::size_t chosen = 0;
-  double left = uniform * total;
-  for (std::size_t state = weights.size(); state-- > 0 && left >= 0; left -= weights[state].first) {
-    if (weights[state].first > 0) chosen = state;
-  }
-  return chosen;
+  // Counting has no branch to mispredict. The last sum is the total itself, which the target stays below.
+  const double target = std::min(uniform * total, total * (1 - 0x1p-52));
+  std::uint8_t passed = 0;
+  for (double sum = 0; const auto& weight : weights) passed += (sum += weight.first) <= target ? 1 : 0;
+  return std::min<std::size_t>(passed, weights.size() - 1);  // all are passed if Z is 0
 }
 
 class Run {
@@ -61,7 +61,7 @@ class Run {
       const plan::Pass& pass = fusion_.passes[action.pass];
       job_.action = job_.words + (back ? task_.program.there_and_back : task_.program.total)[index];
       for (std::size_t input = 0; input < pass.inputs.size(); ++input) {
-        const plan::Tensor& tensor = fusion_.tree.tensors[pass.inputs[input]];
+        const Tensor& tensor = fusion_.tree.tensors[pass.inputs[input]];
         const std::uint32_t place = action.inputs[input].values;
         if (!tensor.is_factor() || place == kNone) continue;
         *line(place) = 1;
@@ -82,14 +82,14 @@ class Run {
   [[nodiscard]] double* line(std::size_t place) const { return job_.arena + (place * kLineLanes); }
   [[nodiscard]] UnitId unit_of(Index index) const { return query_.plan.steps[index].unit; }
 
-  void make_potential(const plan::Tensor& factor, double* entry) const {
+  void make_potential(const Tensor& factor, double* entry) const {
     const std::vector<Compensated> table = query_.table_of(
         factor.indices.empty() ? Potential{} : query_.plan.potentials[factor.potential], task_.whole_terms);
     for (const std::uint32_t own : entries_in_potential(query_.network, query_.plan, factor))
       task_.rules.write(table[own].value(), 0, entry++, plane_);
   }
 
-  void make_couplings(const plan::Tensor& factor, double* entry) const {
+  void make_couplings(const Tensor& factor, double* entry) const {
     const auto term = [&](double value) { return task_.whole_terms ? std::round(value) : value; };
     const UnitId unit = unit_of(factor.indices[0]);
     const double off = query_.network.off_value();
@@ -135,50 +135,68 @@ class Run {
     return task_.module.finish(&job_) == 0;
   }
 
+  // For each index of a tensor, its unit's choices in all states, and its stride.
+  using Axes = std::vector<std::pair<const std::uint8_t*, std::size_t>>;
+
+  [[nodiscard]] std::uint8_t* choices_of(Index index) { return &result_.on[unit_of(index) * task_.states]; }
+
+  [[nodiscard]] Axes axes_of(const Tensor& tensor, const plan::Strides& strides) {
+    Axes axes;
+    for (const Index index : tensor.indices) axes.emplace_back(choices_of(index), strides[index]);
+    return axes;
+  }
+
   // Where a state meets a tensor, as far as its units are chosen yet. The others are 0.
-  [[nodiscard]] std::size_t offset(const plan::Strides& strides, std::size_t state) const {
+  static std::size_t offset(const Axes& axes, std::size_t state) {
     std::size_t sum = 0;
-    for (const auto& [index, stride] : strides.of_indices)
-      sum += stride * result_.on[(unit_of(index) * task_.states) + state];
+    for (const auto& [choices, stride] : axes) sum += stride * choices[state];
     return sum;
   }
 
   // One sum of a pass, as it lies in the scratch space.
   struct Choice {
-    Index summed;
-    std::vector<std::pair<std::size_t, plan::Strides>> operands;  // with their places
+    struct Operand {
+      std::size_t place;
+      std::size_t between_terms;
+      Axes axes;
+    };
+    std::uint8_t* chosen;
+    std::uint32_t terms;
+    std::vector<Operand> operands;
   };
 
-  [[nodiscard]] std::vector<Choice> choices_in(const plan::Pass& pass) const {
+  [[nodiscard]] std::vector<Choice> choices_in(const plan::Pass& pass) {
     std::vector<Choice> choices;
     for (auto member = pass.members.rbegin(); member != pass.members.rend(); ++member) {
-      const plan::Tensor& tensor = fusion_.tree.tensors[*member];
+      const Tensor& tensor = fusion_.tree.tensors[*member];
       if (tensor.summed == kNone) continue;
-      Choice& choice = choices.emplace_back(Choice{tensor.summed});
-      for (const std::uint32_t operand : std::span(tensor.operands).first(tensor.summed_operands()))
-        choice.operands.emplace_back(task_.program.remade_at[operand], fusion_.in_tile(pass, operand));
+      Choice& choice =
+          choices.emplace_back(Choice{choices_of(tensor.summed), fusion_.tree.sizes[tensor.summed]});
+      for (const std::uint32_t operand : std::span(tensor.operands).first(tensor.summed_operands())) {
+        const plan::Strides strides = fusion_.in_tile(pass, operand);
+        choice.operands.push_back({task_.program.remade_at[operand], strides[tensor.summed],
+                                   axes_of(fusion_.tree.tensors[operand], strides)});
+      }
     }
     return choices;
   }
 
   void choose(const Choice& choice, const double* scratch, std::size_t state, double uniform,
-              Weights& weights) {
-    std::array<const double*, 3> factors{};
-    std::array<std::size_t, 3> steps{};
-    std::size_t count = 0;
-    for (const auto& [place, strides] : choice.operands) {
-      factors.at(count) = scratch + (place * kLineLanes) + offset(strides, state);
-      steps.at(count++) = strides[choice.summed];
-    }
-    weights.resize(fusion_.tree.sizes[choice.summed]);
+              Weights& weights) const {
+    std::array<const double*, 3> room{};
+    const std::span factors = std::span(room).first(choice.operands.size());
+    std::ranges::transform(choice.operands, factors.begin(), [&](const Choice::Operand& operand) {
+      return scratch + (operand.place * kLineLanes) + offset(operand.axes, state);
+    });
+    weights.resize(choice.terms);
     for (auto& weight : weights) {
-      weight = task_.rules.weigh({factors.data(), count}, plane_);
-      for (std::size_t which = 0; which < count; ++which) factors.at(which) += steps.at(which);
+      weight = task_.rules.weigh(factors, plane_);
+      for (std::size_t which = 0; which < factors.size(); ++which)
+        factors[which] += choice.operands[which].between_terms;
     }
     const auto largest = std::ranges::max_element(weights, {}, &Weights::value_type::second);
-    result_.on[(unit_of(choice.summed) * task_.states) + state] =
-        task_.rules.takes_largest ? largest - weights.begin()
-                                  : drawn_state(weights, largest->second, uniform);
+    choice.chosen[state] = task_.rules.takes_largest ? largest - weights.begin()
+                                                     : drawn_state(weights, largest->second, uniform);
   }
 
   // The indices of the pass's result are chosen already, so each state lies in one tile. Only those are made
@@ -186,13 +204,13 @@ class Run {
   void follow_back(std::uint32_t index) {
     const plan::Pass& pass = fusion_.passes[index];
     const plan::Tasks& tasks = task_.tables.schedule.tasks[index];
-    plan::Strides tile_strides;
+    Axes tile_axes;
     std::size_t tiles = 1;
     for (const Index outer : pass.outer)
-      tile_strides.of_indices.emplace_back(outer, std::exchange(tiles, tiles * fusion_.tree.sizes[outer]));
+      tile_axes.emplace_back(choices_of(outer), std::exchange(tiles, tiles * fusion_.tree.sizes[outer]));
     std::vector<std::pair<std::size_t, std::size_t>> by_tile(task_.states);
     for (std::size_t state = 0; state < task_.states; ++state)
-      by_tile[state] = {offset(tile_strides, state), state};
+      by_tile[state] = {offset(tile_axes, state), state};
     std::ranges::sort(by_tile);
     const std::vector<Choice> choices = choices_in(pass);
     const std::uint64_t seed = derive_seed(task_.seed, index);
