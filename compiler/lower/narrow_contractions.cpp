@@ -60,7 +60,7 @@ class NarrowLowering {
     const Slot field =
         factor.has_field ? slots_.coupling(step, step) : potentials_.table(kNone, operations_).first;
     const TensorSlots table = take(factor);
-    operations_.append(Opcode::TableField, {table.first, field});
+    operations_.append({Opcode::TableField, 1}, Words{table.first, field});
     for (std::uint32_t arm = 0; arm + 1 < factor.indices.size(); ++arm)
       operations_.append(Opcode::TableArm,
                          {table.first, arm, slots_.coupling(step, factor.indices[arm + 1])});

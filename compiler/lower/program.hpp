@@ -59,7 +59,7 @@ enum class Opcode : std::uint8_t {
 
   Pairwise,  // 2^size own slots, the slot of each non-empty set of `size` neighbours, and the clamp if masked
   Star,      // four own slots, the slots of the six sets of one or two neighbours
-  TableField,   // table, field
+  TableField,   // table, field. With a `size` of 1, a state may be forbidden
   TableArm,     // table, the number of earlier arms, weight
   TableAbsorb,  // table, width, a child's table, the bits that the child depends on
   TableSum,     // table, width, and the clamp if masked

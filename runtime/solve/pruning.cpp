@@ -9,6 +9,9 @@
 namespace bmc {
 namespace {
 
+// Of a mean over slices, whose shares add up to only about 1.
+constexpr double kRounding = 1e-12;
+
 class WholeEngine final : public Engine {
  public:
   WholeEngine(const Network& whole, std::shared_ptr<const Pruning> pruning,
@@ -133,7 +136,9 @@ class WholeEngine final : public Engine {
     UnitId turned_on = kNone;
     for (const auto& [index, hub] : pruning_->measured_edges) {
       if (std::exchange(turned_on, hub) != hub) {
-        const auto can_be_on = [&](std::size_t row) { return all_means[(row * units) + turned_on] > off; };
+        const auto can_be_on = [&](std::size_t row) {
+          return all_means[(row * units) + turned_on] > off + kRounding;
+        };
         if (const int code = condition({hub, 1}, can_be_on, call, means_if_on); code != BMC_OK) return code;
       }
       const Edge& edge = whole_.edges[index];

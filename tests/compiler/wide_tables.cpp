@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "compiler/query/infer.hpp"
+#include "compiler/query/kept.hpp"
 #include "runtime/solve/reference/marginals.hpp"
 #include "support/catch.hpp"
 #include "support/command.hpp"
@@ -89,6 +90,26 @@ TEST_CASE("wide tables of general networks agree with enumeration, in slices too
       check_random_call(*engine, network, random, scale, 5);
   }
   CHECK(sliced);
+}
+
+TEST_CASE("a state that only the whole network rules out has no chance at all") {
+  // With c on, the three would have to differ from each other. So arc consistency does not find it.
+  Network network =
+      parse(fmt::format("output c, t[3], s[12]; {{c, t}} -- s[0..2]; s[0..{0}] -- s[0..{0}]\n"
+                        "for k in 0..2 {{ forbid c:1 -- t:k -- t:k }}",
+                        GENERATE(4, 12)));
+  const std::vector<double> clamps(network.unit_count(), NAN);
+
+  const std::vector<UnitPair> pairs{{0, 1}, {0, 14}, {0, 15}};
+  KeptPlans kept;
+  for (std::uint64_t seed = 0; seed < 6; ++seed) {
+    Random random(seed);
+    for (double& value : network.values) value = random.uniform(-1, 1);
+    const Inference result = infer(network, clamps, {.kept = &kept}, pairs);
+    CHECK(result.marginals[1] == 0);
+    CHECK(result.means[0] == -1);
+    CHECK_THAT(result.correlations.back(), WithinAbs(-result.means[15], 1e-12));
+  }
 }
 
 TEST_CASE("Potts rings, hard-core rings and three-spin chains meet their closed forms") {

@@ -50,8 +50,13 @@ void fold_factor(const JobView& job, const Slots& slots, const Fields<InputWords
   const Value off = job.entries_at(input[&InputWords::probabilities]);
   const Value on = element(off, 1 << arms);
   const auto at = [](Value half, Value state) { return load(ir::kReal, element(half, state)); };
-  if (slots.bipolar())
-    builder.repeat(1 << arms, [&](Value state) { add_to(element(on, state), -at(off, state)); });
+  const ir::Variable chance_of_off = builder.variable(slots.constant(0));
+  const ir::Variable chance_of_on = builder.variable(slots.constant(0));
+  builder.repeat(1 << arms, [&](Value state) {
+    chance_of_off.set(chance_of_off.get() + at(off, state));
+    chance_of_on.set(chance_of_on.get() + at(on, state));
+    if (slots.bipolar()) add_to(element(on, state), -at(off, state));
+  });
   builder.repeat(arms, [&](Value folded) {
     const Value arm = arms - 1 - folded;
     const ir::Variable moment = builder.variable(slots.constant(0));
@@ -62,7 +67,11 @@ void fold_factor(const JobView& job, const Slots& slots, const Fields<InputWords
     });
     slots.set(table_entry(words, arm + 2), moment.get());
   });
-  builder.when(table_entry(words, 1) != kNone, [&] { slots.set(table_entry(words, 1), at(on, 0)); });
+  builder.when(table_entry(words, 1) != kNone, [&] {
+    // Rounding must not give a forbidden state a chance.
+    slots.set(table_entry(words, 1), select(chance_of_on.get() == 0, slots.bipolar() ? -1 : 0,
+                                            select(chance_of_off.get() == 0, 1, at(on, 0))));
+  });
 }
 
 // Visits each entry of an input that is a potential, with its slots of the value and of the probability.

@@ -202,10 +202,10 @@ ir::Function Programs::loop_over_run(Direction direction, Shape shape, Mode mode
 
   const bool touches_seeds = mode.shared_seeds || (shape.opcode == Opcode::Clamp && !mode.per_row);
   if (shape.opcode < Opcode::Start && !touches_seeds) mode.domain = Domain::Plain;
-  const std::string name = fmt::format(
-      "{}.{}{}{}{}{}", prefix_, kNames.at(static_cast<std::size_t>(shape.opcode)),
-      shape.opcode == Opcode::Pairwise || shape.opcode == Opcode::Contract ? std::to_string(shape.size) : "",
-      shape.masked ? ".masked" : "", forward ? "" : ".back", suffix(mode));
+  const std::string name =
+      fmt::format("{}.{}{}{}{}{}", prefix_, kNames.at(static_cast<std::size_t>(shape.opcode)),
+                  shape.opcode == Opcode::Pairwise || shape.size > 0 ? std::to_string(shape.size) : "",
+                  shape.masked ? ".masked" : "", forward ? "" : ".back", suffix(mode));
   const auto body = [&](ir::Builder::Arguments arguments) {
     const Slots whole = slots_in(arguments[0], mode);
     const unsigned lanes = is_rule(shape) ? std::min(vector_lanes_, whole.lanes()) : whole.lanes();

@@ -119,7 +119,13 @@ void emit_table_operation(Slots& slots, lower::Shape shape, const Operands& oper
 void emit_table_operation_back(Slots& slots, lower::Shape shape, const Operands& operands) {
   const JointStates table{operands[0], operands[1]};
   switch (shape.opcode) {
-    case Opcode::TableField: slots.set(operands[1], first_moment(slots, table.first)); break;
+    case Opcode::TableField: {
+      const Value mean = first_moment(slots, table.first);
+      // Rounding must not give a forbidden state a chance.
+      slots.set(operands[1],
+                shape.size == 0 ? mean : mean / (slots.get(table.first) + slots.get(table.first + 1)));
+      break;
+    }
     case Opcode::TableArm: fold_arm(slots, table, operands[2]); break;
     case Opcode::TableAbsorb: spread(slots, table, operands[2], operands[3]); break;
     default: make_joint(slots, table);
