@@ -25,7 +25,8 @@ class Mirrored final : public Solver {
   [[nodiscard]] GroundState least_energy(Clamps clamps, const Effort& effort) const override {
     GroundState found = half_->least_energy(with_unit_off(clamps), effort);
     if (found.log_count) *found.log_count += std::numbers::ln2;
-    if (found.count && (*found.count *= 2) >= std::uint64_t{1} << 53U) found.count.reset();
+    found.count = found.count && *found.count < std::uint64_t{1} << 52U ? std::optional(2 * *found.count)
+                                                                        : std::nullopt;
     return found;
   }
 

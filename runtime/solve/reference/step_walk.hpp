@@ -8,9 +8,10 @@ namespace bmc {
 // A step's result has an entry for each state of its neighbours, with the first one fastest.
 std::size_t entry_in_result(const Plan& plan, std::uint32_t step, const auto& state_of_step) {
   std::size_t entry = 0;
-  const auto neighbours = plan.neighbours(step);
-  for (auto other = neighbours.rbegin(); other != neighbours.rend(); ++other)
-    entry = (entry * plan.steps[*other].states) + state_of_step(*other);
+  for (std::size_t stride = 1; const std::uint32_t other : plan.neighbours(step)) {
+    entry += stride * state_of_step(other);
+    stride *= plan.steps[other].states;
+  }
   return entry;
 }
 
