@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/plan/arena.hpp"
+#include "runtime/support/offsets.hpp"
 
 namespace bmc::lower {
 namespace {
@@ -48,15 +49,9 @@ class ContractionLowering {
 
   [[nodiscard]] Words offsets(std::span<const Index> indices, std::span<const Strides> tensors) const {
     Words all(tensors.size());
-    for (const Index index : indices) {
-      const std::size_t before = all.size();
-      all.resize(before * tree_.sizes[index]);
-      for (std::size_t tensor = 0; tensor < tensors.size(); ++tensor) {
-        const std::uint64_t stride = tensors[tensor][index];
-        for (std::size_t at = before + tensor; at < all.size(); at += tensors.size())
-          all[at] = all[at - before] + stride;
-      }
-    }
+    for (const Index index : indices)
+      add_slower_index(all, tensors.size(), tree_.sizes[index],
+                       [&](std::size_t tensor) { return tensors[tensor][index]; });
     return all;
   }
 

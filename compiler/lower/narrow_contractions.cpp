@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "runtime/support/offsets.hpp"
+
 namespace bmc::lower {
 namespace {
 
@@ -79,13 +81,8 @@ class NarrowLowering {
   [[nodiscard]] Words walk(const Tensor& result, std::span<const std::uint32_t> operands) const {
     Words offsets(operands.size());
     for (const Index index : result.indices) {
-      const std::size_t before = offsets.size();
-      offsets.resize(before * tree_.sizes[index]);
-      for (std::size_t which = 0; which < operands.size(); ++which) {
-        const std::uint32_t step = stride(tree_.tensors[operands[which]], index);
-        for (std::size_t at = before + which; at < offsets.size(); at += operands.size())
-          offsets[at] = offsets[at - before] + step;
-      }
+      add_slower_index(offsets, operands.size(), tree_.sizes[index],
+                       [&](std::size_t which) { return stride(tree_.tensors[operands[which]], index); });
     }
     return offsets;
   }

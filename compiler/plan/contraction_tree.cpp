@@ -4,6 +4,8 @@
 #include <deque>
 #include <numeric>
 
+#include "runtime/support/offsets.hpp"
+
 namespace bmc::plan {
 namespace {
 
@@ -192,9 +194,9 @@ std::vector<std::uint32_t> entries_in_potential(const Network& network, const Pl
   std::vector<std::uint32_t> entries{0};
   for (auto index = factor.indices.rbegin(); index != factor.indices.rend(); ++index) {
     const Step& step = plan.steps[*index];
-    const std::size_t stride = plan.potentials[factor.potential].stride(network, step.unit);
-    for (std::size_t at = 0, end = entries.size() * (step.states - 1); at < end; ++at)
-      entries.push_back(entries[at] + stride);
+    add_slower_index(entries, 1, step.states, [&](std::size_t /*table*/) {
+      return plan.potentials[factor.potential].stride(network, step.unit);
+    });
   }
   return entries;
 }

@@ -128,10 +128,10 @@ std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanO
     for (Step& step : plan.steps) step.kind = Step::Kind::Table;
   }
   FittedPlan fitted{std::move(plan)};
-  const bool narrow = prefers_narrow(fitted, options, lone);
+
   if (!options.for_kernel || !fitted.uses(Step::Kind::Table)) return fitted;
   count_entries(fitted, adjacency);
-  if (narrow && fitted.table_bytes() <= options.tables.memory &&
+  if (prefers_narrow(fitted, options, lone) && fitted.table_bytes() <= options.tables.memory &&
       fitted.potential_entries + fitted.result_entries < kMostEntriesInSlots)
     return fitted;
   // A kernel keeps its potentials whole.

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "runtime/model/range.hpp"
+#include "runtime/support/offsets.hpp"
 #include "runtime/support/random.hpp"
 
 namespace bmc {
@@ -78,13 +79,8 @@ void TableStates::list_sources(Removal& removal, const std::vector<std::vector<U
   removal.tables = tables.size();
   for (const std::vector<UnitId>& units : tables) removal.sources.push_back(table_of(units));
   const auto extend = [&](UnitId unit) {
-    const std::size_t so_far = removal.sources.size();
-    removal.sources.resize(so_far * network_.state_counts[unit]);
-    for (std::size_t table = 0; table < tables.size(); ++table) {
-      const std::size_t stride = Potential{tables[table]}.stride(network_, unit);
-      for (std::size_t at = so_far + table; at < removal.sources.size(); at += tables.size())
-        removal.sources[at] = removal.sources[at - so_far] + stride;
-    }
+    add_slower_index(removal.sources, tables.size(), network_.state_counts[unit],
+                     [&](std::size_t table) { return Potential{tables[table]}.stride(network_, unit); });
   };
   extend(removal.unit);
   std::for_each(removal.neighbours.rbegin(), removal.neighbours.rend(), extend);
