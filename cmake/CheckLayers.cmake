@@ -3,8 +3,9 @@ cmake_minimum_required(VERSION 3.25)
 
 set(layers
     runtime/support runtime/abi runtime/parallel runtime/model runtime/graph runtime/rules
-    runtime/solve runtime/solve/reference runtime/solve/sample runtime/link runtime/data runtime/learn
-    compiler/front/sema compiler/front/formats compiler/plan compiler/explain compiler/lower
+    runtime/solve runtime/solve/reference runtime/solve/planar runtime/solve/optimise runtime/solve/sample
+    runtime/link runtime/data runtime/learn
+    compiler/front/sema compiler/front/formats compiler/plan compiler/explain compiler/plot compiler/lower
     compiler/codegen/ir compiler/codegen compiler/search compiler/query compiler/layer compiler/api
     compiler/driver python/native)
 

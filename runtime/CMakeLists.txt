@@ -15,6 +15,9 @@ bmc_always_optimise(graph/min_fill.cpp graph/frontier.cpp graph/rotations.cpp gr
 # At -O2, GCC neither vectorises nor unrolls their loops.
 set_source_files_properties(support/matrix.cpp solve/reference/lane_states.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
+file(GLOB_RECURSE vector_loops CONFIGURE_DEPENDS *_lanes.cpp)
+set_source_files_properties(${vector_loops} PROPERTIES COMPILE_OPTIONS "$<IF:$<CONFIG:Release>,-O3,-O2>;-fno-strict-aliasing"
+                            SKIP_PRECOMPILE_HEADERS ON)
 bmc_precompile_headers(bmc_runtime)
 
 # What the libraries that bmc compiles for sampled networks link with. It exports one C function.

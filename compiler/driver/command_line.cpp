@@ -70,8 +70,7 @@ class CommandLine {
     app_.footer("Run 'bmc COMMAND --help' for a command's options.");
 
     add_json(add_solver("check", "Validate a network, and say how it can be solved", check));
-    add_solver("explain", "Show the elimination order and each step's formulas", explain)
-        .add_flag("--dot", options_.dot, "Draw the network and its order for Graphviz instead");
+    define_explain(add_solver("explain", "Show the elimination order and each step's formulas", explain));
     define_compile(add_solver("compile", "Write NAME.h and libNAME.a", compile));
     define_infer(
         add_mpi(add_solver("infer", "Give log Z, the means, the correlations and the gradient", infer)));
@@ -82,8 +81,7 @@ class CommandLine {
     define_predict(
         add_data(add_solver("predict", "Give each output's P(on) for rows of inputs, as CSV", predict)));
     define_sample(add_clamps(add_mpi(add_solver("sample", "Draw states, as CSV", sample))));
-    add(add_json(add_clamps(add_mpi(add_solver("map", "Find a state of least energy", map)))), "best",
-        "List the N states of least energy, in order");
+    define_map(add_json(add_clamps(add_mpi(add_solver("map", "Find a state of least energy", map)))));
 
     define_search(add_json(
         add_data(add_subcommand("search", "Find an architecture for a table, and train it", search))));
@@ -216,6 +214,17 @@ class CommandLine {
     return app;
   }
 
+  void define_explain(CLI::App& app) {
+    auto* dot = app.add_flag("--dot", options_.dot, "Draw the network and its order for Graphviz instead");
+    add_file(app, "--plot", options_.plot, "Draw the network and its weights as SVG instead")->excludes(dot);
+  }
+
+  void define_map(CLI::App& app) {
+    add(app, "best", "List the N states of least energy, in order");
+    add(app, "time_limit", "End an inexact search after so many seconds, or a time such as 10m or 2h");
+    add(app, "target", "End an inexact search once the energy is at most this, as in --target=-1094");
+  }
+
   void define_compile(CLI::App& app) {
     auto* directory =
         add_file(app, "-o,--output", options_.directory, "The directory to write to")->type_name("DIR");
@@ -264,6 +273,12 @@ class CommandLine {
     add_file(app, "--validation", options_.validation, "Judge by this table, instead of by a fifth of DATA");
     add_file(app, "--plot", options_.plot, "Draw the network, and the validation loss against size, as SVG");
 
+    app.option_defaults()->group("Sparse networks");
+    add(app, "lasso", "Choose among all pairs of columns by a path of L1 penalties, with no hidden units");
+    add(app, "ebic_gamma", "How much --lasso shuns edges (default: 0.5)");
+    add(app, "bootstrap", "Repeat --lasso on this many resamples, for intervals and each edge's stability");
+    add_file(app, "--table", options_.table, "Write the parameters of --lasso as CSV");
+
     app.option_defaults()->group("Limits");
     add(app, "max_width", "The greatest width (default: 8)");
     add(app, "decimatable", "Keep the network decimatable");
@@ -281,7 +296,8 @@ class CommandLine {
     add(app, "checkpoint_every", "Save the best model so far after this many iterations");
 
     app.option_defaults()->group("Optimiser");
-    add(app, "method", "Default: lbfgs, or adam for sampled gradients");
+    add(app, "method", "Default: lbfgs, or persistent where exact gradients would be slow");
+    add(app, "batch_size", "Rows for each persistent update");
     add(app, "iterations", "The most steps or line searches");
     add(app, "restarts", "Runs from different starts; the best is kept");
     add(app, "init_scale", "The deviation of random starting values");
@@ -291,11 +307,12 @@ class CommandLine {
     app.option_defaults()->group("Sparsity and errors");
     add(app, "l1", "L1 penalties on edges");
     add(app, "l2", "L2 penalties on edges");
-    add(app, "select", "How to choose among penalties");
+    add(app, "select", "How to choose among penalties; with none given, among a path of L1 penalties");
     add(app, "folds", "For --select cv (default: 5)");
     add(app, "ebic_gamma", "For --select ebic (default: 0.5)");
     add(app, "refit", "Fit the surviving edges again without penalty");
     add(app, "standard_errors", "From the observed information");
+    add(app, "bootstrap", "Fit this many resamples too, for intervals and each edge's stability");
 
     app.option_defaults()->group("Stopping");
     add_file(app, "--validation", options_.validation, "Keep the weights that score best on this table");

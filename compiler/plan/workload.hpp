@@ -6,7 +6,7 @@
 
 namespace bmc {
 
-enum class EngineChoice : std::uint8_t { Auto, Exact, Decimation, Table, Gibbs };
+enum class EngineChoice : std::uint8_t { Auto, Exact, Decimation, Table, Planar, Gibbs };
 
 namespace plan {
 

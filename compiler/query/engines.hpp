@@ -16,6 +16,7 @@ struct EngineOptions {
   std::uint64_t seed = 0;
   std::size_t samples = 0;
   gibbs::Schedule schedule = gibbs::Schedule::Adaptive;
+  Goal goal;
 
   Job job;
   std::function<void(const std::string&)> on_note;   // told when a phase falls to sampling
@@ -24,7 +25,7 @@ struct EngineOptions {
   KeptPlans* kept = nullptr;  // if later queries are to use this one's plans and kernels
 
   [[nodiscard]] plan::Budget budget() const;
-  [[nodiscard]] Effort effort() const { return {seed, samples, 0, job}; }
+  [[nodiscard]] Effort effort() const { return {seed, samples, 0, job, goal}; }
   [[nodiscard]] gibbs::Method method() const { return {choice != EngineChoice::Gibbs, schedule}; }
 };
 

@@ -31,6 +31,12 @@ double number_for(std::string_view name, std::string_view text, bool zero_allowe
   return *number;
 }
 
+double any_number_for(std::string_view name, std::string_view text) {
+  const std::optional<double> number = read_number(trimmed(text));
+  if (!number) refuse(name, "a number", text);
+  return *number;
+}
+
 std::vector<double> numbers_for(std::string_view name, Text text) {
   std::vector<double> numbers;
   for (Text part : split_list(option(name), text)) numbers.push_back(number_for(name, part, true));
@@ -48,6 +54,25 @@ std::uint64_t count_for(std::string_view name, Text text, std::uint64_t least, s
   if (!(plain || whole) || count < least || count > most)
     refuse(name, fmt::format("a whole number from {} to {}", least, most), text);
   return count;
+}
+
+// "1.5:3.5:50" for 50 evenly spaced ones with both ends, or a list.
+std::vector<double> temperatures_for(std::string_view name, Text text) {
+  std::vector<double> temperatures;
+  const std::size_t first = text.find(':');
+  const std::size_t last = text.rfind(':');
+  if (first == std::string::npos) {
+    for (Text part : split_list(option(name), text)) temperatures.push_back(number_for(name, part, false));
+    return temperatures;
+  }
+  if (first == last) refuse(name, "FROM:TO:N, such as 1.5:3.5:50, or a list", text);
+  const double from = number_for(name, text.substr(0, first), false);
+  const double to = number_for(name, text.substr(first + 1, last - first - 1), false);
+  const std::uint64_t count = count_for(name, text.substr(last + 1), from == to ? 1 : 2, 100'000);
+  for (std::uint64_t index = 0; index < count; ++index)
+    temperatures.push_back(
+        index == 0 ? from : std::lerp(from, to, static_cast<double>(index) / static_cast<double>(count - 1)));
+  return temperatures;
 }
 
 // "3G", "512MiB", "1000000". As with ulimit and Slurm, a K is 1024.
@@ -148,7 +173,8 @@ RequestOptions::RequestOptions(Request& request) {
       repeated("defines", Kind::Repeated, "NAME=VALUE", request.defines),
       number("temperature", request.temperature),
 
-      choice<EngineChoice>("engine", engine.choice, {"auto", "exact", "decimation", "table", "gibbs"}),
+      choice<EngineChoice>("engine", engine.choice,
+                           {"auto", "exact", "decimation", "table", "planar", "gibbs"}),
       single("max_memory", "SIZE", engine.max_memory, bytes_for),
       count("threads", request.threads, 1, 4096),
       {"seed", Kind::Single, "N",
@@ -171,6 +197,8 @@ RequestOptions::RequestOptions(Request& request) {
       flag("map", request.map),
       count("n", request.count, 0),
       count("best", request.best),
+      single("target", "E", engine.goal.energy, any_number_for),
+      single("temperatures", "FROM:TO:N", request.temperatures, temperatures_for),
 
       repeated("inputs", Kind::Names, "NAME,...", roles.inputs),
       repeated("outputs", Kind::Names, "NAME,...", roles.outputs),
@@ -181,12 +209,16 @@ RequestOptions::RequestOptions(Request& request) {
        [&](Text text) { limit_width(request, count_for("max_width", text, 0, search::kWidest)); }},
       action("decimatable", [&] { limit_width(request, search::kDecimatableWidth); }),
       count("max_hidden", searching.max_hidden, 0),
-      single("time_limit", "TIME", searching.seconds, seconds_for),
+      {"time_limit", Kind::Single, "TIME",
+       [&](Text text) { searching.seconds = engine.goal.seconds = seconds_for("time_limit", text); }},
+      flag("lasso", request.lasso),
       number("effort", searching.effort),
 
       count("checkpoint_every", training.checkpoint_every),
-      choice<learn::Method>("method", training.method, {"lbfgs", "cg", "gd", "sign", "adam"}, 1),
+      choice<learn::Method>("method", training.method,
+                            {"lbfgs", "cg", "gd", "sign", "adam", "pseudo", "persistent"}, 1),
       count("iterations", training.iterations, 0),
+      count("batch_size", training.batch_size),
       count("restarts", training.restarts, 1, 100'000),
       number("init_scale", training.init_scale, true),
       number("step", training.step),
@@ -196,6 +228,7 @@ RequestOptions::RequestOptions(Request& request) {
       choice<learn::Selection>("select", training.selection, {"bic", "ebic", "cv"}, 1),
       count("folds", training.folds, 2, 1000),
       number("ebic_gamma", training.ebic_gamma, true),
+      count("bootstrap", training.bootstrap, 2, 100'000),
       flag("refit", training.refit),
       flag("standard_errors", training.standard_errors),
       number("stop_gain", training.stop_gain, true),

@@ -34,11 +34,14 @@ struct Request {
   learn::TrainOptions training;  // train
 
   search::SearchOptions searching;  // search
+  bool lasso = false;
   bool limits_width = false;
   ColumnRoles roles;
 
   bool impute = false;  // predict
   bool map = false;
+
+  std::vector<double> temperatures;  // scan
 
   std::size_t count = 1;  // sample
   std::size_t best = 0;   // map; 0 if no list of states is asked for

@@ -151,6 +151,7 @@ void write_least_energy(Fields& fields, const Network& network, const LeastEnerg
   found.count ? fields.count("ground_states", *found.count) : fields.number("ground_states", std::nullopt);
   fields.number("log_ground_states", found.log_count);
   if (!found.log_count) fields.text("why_not_counted", least.why_not_counted);
+  if (found.seconds_to_best) fields.number("seconds_to_best", found.seconds_to_best);
   const NameOf name_of = std::bind_front(&Network::unit_name, &network);
   fields.numbers("state", found.state, name_of);
   if (least.lowest.empty()) return;

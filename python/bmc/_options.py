@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
-Engine = Literal["auto", "exact", "decimation", "table", "gibbs"]
+Engine = Literal["auto", "exact", "decimation", "table", "planar", "gibbs"]
 Labels = str | float | Iterable[str | float]
 Settings = list[tuple[str, str]]
 
@@ -30,6 +30,11 @@ class CommonOptions(EngineOptions, total=False):
     temperature: float
 
 
+class MapOptions(CommonOptions, total=False):
+    time_limit: float | str
+    target: float
+
+
 class TableOptions(TypedDict, total=False):
     missing: Labels
     empty: Literal["missing", "off"]
@@ -42,7 +47,8 @@ class DataOptions(CommonOptions, TableOptions, total=False):
 
 
 class TrainOptions(DataOptions, total=False):
-    method: Literal["lbfgs", "cg", "gd", "sign", "adam"]
+    method: Literal["lbfgs", "cg", "gd", "sign", "adam", "pseudo", "persistent"]
+    batch_size: int
     iterations: int
     restarts: int
     init_scale: float
@@ -55,6 +61,7 @@ class TrainOptions(DataOptions, total=False):
     ebic_gamma: float
     refit: bool
     standard_errors: bool
+    bootstrap: int
     stop_gain: float
     check_every: int
     stop_frozen: float
@@ -66,6 +73,9 @@ class SearchOptions(TableOptions, total=False):
     on: Labels
     header: bool
     no_header: bool
+    lasso: bool
+    ebic_gamma: float
+    bootstrap: int
     decimatable: bool
     max_width: int
     max_hidden: int

@@ -22,6 +22,7 @@ from bmc._options import (
     Engine,
     KernelOptions,
     LayerOptions,
+    MapOptions,
     Settings,
     TableOptions,
     TrainOptions,
@@ -199,13 +200,19 @@ class Model:
         return pandas_frame(table, self.unit_names) if as_frame else table
 
     def map(
-        self, clamp: Clamp = None, *, best: int | None = None, **options: Unpack[CommonOptions]
+        self, clamp: Clamp = None, *, best: int | None = None, **options: Unpack[MapOptions]
     ) -> GroundState:
-        """A state of least energy. With `best`, `states` lists that many of the lowest, in order."""
-        how = self._clamps(clamp) + settings({"best": best}) + settings(options, CommonOptions)
-        found = _native.map(self._network, self._kept, how)
+        """A state of least energy. With `best`, `states` lists that many of the lowest, in order.
+
+        After Ctrl-C in an inexact search, the KeyboardInterrupt's `best` is the best so far.
+        """
+        how = self._clamps(clamp) + settings({"best": best}) + settings(options, MapOptions)
+        found, interruption = _native.map(self._network, self._kept, how)
         for each in found, *found.get("states", ()):
             each["state"] = self._batch.labels.written_by_name(each["state"])
+        if interruption is not None:
+            interruption.best = GroundState(**found)
+            raise interruption
         return GroundState(**found)
 
     def score(

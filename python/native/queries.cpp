@@ -171,18 +171,19 @@ nb::object sample(const Model& given, KeptPlans& kept, const Settings& settings)
   return to_array(std::move(states));
 }
 
-nb::object map(const Model& given, KeptPlans& kept, const Settings& settings) {
+nb::tuple map(const Model& given, KeptPlans& kept, const Settings& settings) {
   Call call(settings, &kept);
   const Model& model = call.adjusted(given);
   LeastEnergy least;
   EngineKind engine = EngineKind::Gibbs;
-  call.run([&] {
+  call.request.engine.goal.interrupted = call.asked_to_finish();
+  const nb::object interruption = call.run_to_best_so_far([&] {
     const std::vector<double> clamps = load_clamps(call.request, model);
     const StateQueries queries(model.network, clamps, call.request.engine, asks_for(call.request.best));
     least = queries.least_energy(clamps, call.request.best);
     engine = queries.engine();
   });
-  return dict_of(write_least_energy, model.network, least, engine, true);
+  return nb::make_tuple(dict_of(write_least_energy, model.network, least, engine, true), interruption);
 }
 
 }  // namespace

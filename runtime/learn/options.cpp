@@ -86,7 +86,8 @@ double default_init_scale(const Network& network) {
 }  // namespace
 
 std::string_view name_of(Method method) {
-  return std::array{"auto", "lbfgs", "cg", "gd", "sign", "adam"}.at(static_cast<std::size_t>(method));
+  return std::array{"auto", "lbfgs", "cg", "gd", "sign", "adam", "pseudo", "persistent"}.at(
+      static_cast<std::size_t>(method));
 }
 
 std::string_view name_of(StopReason reason) {

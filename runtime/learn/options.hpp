@@ -10,7 +10,16 @@
 
 namespace bmc::learn {
 
-enum class Method : std::uint8_t { Default, Lbfgs, ConjugateGradient, GradientDescent, Sign, Adam };
+enum class Method : std::uint8_t {
+  Default,
+  Lbfgs,
+  ConjugateGradient,
+  GradientDescent,
+  Sign,
+  Adam,
+  Pseudo,
+  Persistent
+};
 enum class Selection : std::uint8_t { Default, Bic, Ebic, CrossValidation };
 enum class StopReason : std::uint8_t { Converged, Stalled, Iterations, Gain, Frozen, Annealing, Interrupted };
 
@@ -63,6 +72,8 @@ struct TrainOptions {
   double ebic_gamma = 0.5;
   bool refit = false;
   bool standard_errors = false;
+  std::size_t bootstrap = 0;   // resamples of the data
+  std::size_t batch_size = 0;  // rows for each persistent update; 0 for the default
 
   std::size_t samples = 0;  // for each sampled phase and update; 0 for the default
   // The chances that a clamped cell flips from on to off, and from off to on, in each update.

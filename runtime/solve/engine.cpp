@@ -4,14 +4,16 @@
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
 
+#include <array>
+
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 
 namespace bmc {
 
 std::string_view name_of(EngineKind kind) {
-  if (kind == EngineKind::Decimation) return "decimation";
-  return kind == EngineKind::Table ? "table" : "gibbs";
+  constexpr std::array kNames{"decimation", "table", "planar", "gibbs"};
+  return kNames[static_cast<std::size_t>(kind)];
 }
 
 void Engine::evaluate(Quantity quantity, bmc_call call, const Job& cancellable,

@@ -14,7 +14,7 @@
 namespace bmc {
 
 // In order of generality; a job reports the last one that any of its phases needs.
-enum class EngineKind : std::uint8_t { Decimation, Table, Gibbs };
+enum class EngineKind : std::uint8_t { Decimation, Table, Planar, Gibbs };
 
 std::string_view name_of(EngineKind kind);
 

@@ -28,7 +28,8 @@ struct GroundState {
   std::vector<double> state;
   // How many states share its energy. Ties can be told only where there is an `energy_grid`.
   std::optional<double> log_count;
-  std::optional<std::uint64_t> count;  // if it is below 2^53
+  std::optional<std::uint64_t> count;     // if it is below 2^53
+  std::optional<double> seconds_to_best;  // of a search that proves nothing
 };
 
 struct StateWithEnergy {
@@ -36,11 +37,19 @@ struct StateWithEnergy {
   std::vector<double> state;
 };
 
+// What ends a search for low energy, which then gives the best state so far.
+struct Goal {
+  std::optional<double> seconds;
+  std::optional<double> energy;  // at or below this
+  std::function<bool()> interrupted;
+};
+
 struct Effort {
   std::uint64_t seed = 0;
   std::size_t samples = 0;  // chains in all runs; with 0, the default, raised until the runs agree
   std::size_t runs = 0;     // with 0, the default; with 1, a quick run that has no errors
   Job job;                  // its ranks share the runs
+  Goal goal;
 };
 
 // A solver overrides what it can do, and the strategy asks nothing else of it. `clamps` has a value for each
