@@ -1,8 +1,9 @@
-#include "compiler/driver/network_plot.hpp"
 #include "compiler/driver/outputs.hpp"
 #include "compiler/driver/report.hpp"
 #include "compiler/driver/signals.hpp"
 #include "compiler/driver/training_report.hpp"
+#include "compiler/plot/chart.hpp"
+#include "compiler/plot/network.hpp"
 #include "grammar/words.hpp"
 #include "runtime/model/source_text.hpp"
 #include "runtime/support/text.hpp"
@@ -11,10 +12,10 @@ namespace bmc::driver {
 namespace {
 
 std::string plot(const search::Found& found) {
-  Curve path{.marked = true};
+  plot::Curve path{.marked = true};
   for (const search::Stage& stage : found.path) path.points.emplace_back(stage.edges, stage.validation_loss);
-  return plot_svg(fmt::format("The search for {}", found.network.name), "edges",
-                  {{"validation loss", {path}}}, draw_network(found.network));
+  return plot::plot_svg(fmt::format("The search for {}", found.network.name), "edges",
+                        {{"validation loss", {path}}}, plot::draw_network(found.network));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "compiler/driver/training_report.hpp"
 
-#include "compiler/driver/plot.hpp"
 #include "compiler/driver/report.hpp"
+#include "compiler/plot/chart.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc::driver {
@@ -155,9 +155,9 @@ void write_trace(CsvOutput csv, const learn::Training& training) {
 std::string learning_curves(const TrainedModel& model) {
   const learn::Training& training = model.training;
   const auto panel = [&](const char* title, auto member, bool logarithmic) {
-    Panel drawn{title, {}, logarithmic};
+    plot::Panel drawn{title, {}, logarithmic};
     for (const Fit& fit : training.restarts) {
-      Curve& curve = drawn.curves.emplace_back(Curve{.faint = &fit != &training.fit()});
+      plot::Curve& curve = drawn.curves.emplace_back(plot::Curve{.faint = &fit != &training.fit()});
       for (const TracePoint& point : fit.trace) {
         if (const std::optional<double> value = point.*member)
           curve.points.emplace_back(point.iteration, *value);
@@ -165,7 +165,7 @@ std::string learning_curves(const TrainedModel& model) {
     }
     return drawn;
   };
-  return plot_svg(
+  return plot::plot_svg(
       fmt::format("Training {} by {}", model.network.name, name_of(training.method)), "iteration",
       {panel("loss", &TracePoint::loss, false), panel("validation loss", &TracePoint::validation_loss, false),
        panel("information gain", &TracePoint::information_gain, true),

@@ -1,4 +1,4 @@
-#include "compiler/driver/network_plot.hpp"
+#include "compiler/plot/network.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 
 #include "runtime/model/potentials.hpp"
 
-namespace bmc::driver {
+namespace bmc::plot {
 namespace {
 
 using Point = std::complex<double>;
@@ -129,4 +129,4 @@ Drawing draw_network(const Network& network) {
   return {svg, kHeight + 20};
 }
 
-}  // namespace bmc::driver
+}  // namespace bmc::plot
