@@ -28,7 +28,8 @@ Kernel::Kernel(const Network& machine, const plan::Strategy& strategy, KernelOpt
       ranks(strategy.planning.ranks),
       terms(network),
       inputs(network.inputs()),
-      output_count(network.outputs().size()) {
+      output_count(network.outputs().size()),
+      planar(strategy.planar_phases()) {
   const auto add_program = [&](const plan::FittedPlan& plan, bool masked) {
     const lower::Slot first = programs.empty() ? terms.given_end : programs.back().couplings_end;
     programs.push_back(lower::lower(network, terms, plan, masked, first));

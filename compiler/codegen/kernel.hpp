@@ -73,6 +73,7 @@ struct Kernel {
   std::size_t output_count;
   std::vector<lower::Program> programs;
   std::array<std::uint32_t, 4> program_indices{kNone, kNone, kNone, kNone};  // by Clamping
+  std::array<bool, 4> planar;  // likewise: what a library leaves to the planar solver of libbmc_gibbs
 
   // The passes that the kernel has: with a row in each vector lane, and with one row at a time.
   bool across_rows = true;

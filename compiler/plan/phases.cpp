@@ -148,7 +148,7 @@ std::optional<FittedPlan> fit(const Adjacency& adjacency, Plan plan, const PlanO
 }
 
 Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping clamping, const Phase* freer,
-                 const PlanOptions& options) {
+                 const PlanOptions& options, const Shortcut& shortcut) {
   PhaseGraph free = graph_of(network, adjacency, clamping);
   Decimation decimation = decimate(std::move(free.graph), std::move(free.pinned));
   Phase phase{.clamping = clamping};
@@ -157,15 +157,17 @@ Phase plan_phase(const Network& network, const Adjacency& adjacency, Clamping cl
 
   std::vector<std::uint8_t> states(phase.core.size());
   std::ranges::transform(phase.core, states.begin(), [&](UnitId unit) { return network.state_counts[unit]; });
+  const bool spared = shortcut && shortcut(phase);
   const Order rest =
-      best_order(decimation.core_graph, states,
-                 freer != nullptr ? std::optional(borrow_order(*freer, phase.core)) : std::nullopt);
+      spared ? by_frontier(decimation.core_graph, 0)
+             : best_order(decimation.core_graph, states,
+                          freer != nullptr ? std::optional(borrow_order(*freer, phase.core)) : std::nullopt);
   for (const Vertex vertex : rest.vertices) phase.order.push_back(phase.core[vertex]);
   phase.width = rest.width;
   phase.core_graph = std::move(decimation.core_graph);
   phase.core_touches_bias = std::move(decimation.touches_bias);
   phase.work = rest.work;
-  if (rest.width > kWidestSearched) return phase;
+  if (spared || rest.width > kWidestSearched) return phase;
 
   Plan plan = make_plan(adjacency, phase.order, free.has_field);
   phase.width = plan.width();
@@ -210,11 +212,12 @@ std::vector<bool> symmetric_steps(const Plan& plan, Coding coding) {
 }
 
 EngineKind Phase::engine() const {
+  if (planar) return EngineKind::Planar;
   if (!plan) return EngineKind::Gibbs;
   return plan->uses(Step::Kind::Table) ? EngineKind::Table : EngineKind::Decimation;
 }
 
-std::vector<Phase> plan_phases(const Network& network, const PlanOptions& options) {
+std::vector<Phase> plan_phases(const Network& network, const PlanOptions& options, const Shortcut& shortcut) {
   const Adjacency adjacency(network);
   const bool joint = network.objective == Objective::Joint;
   std::vector<Phase> phases;
@@ -224,7 +227,8 @@ std::vector<Phase> plan_phases(const Network& network, const PlanOptions& option
     const bool same_clamps = freer != nullptr && std::ranges::all_of(network.roles, [&](Role role) {
                                return clamps(clamping, role) == clamps(freer->clamping, role);
                              });
-    phases.push_back(same_clamps ? *freer : plan_phase(network, adjacency, clamping, freer, options));
+    phases.push_back(same_clamps ? *freer
+                                 : plan_phase(network, adjacency, clamping, freer, options, shortcut));
     phases.back().clamping = clamping;
     phases.back().name = name_of(clamping, network);
     phases.back().needed_to_learn = !joint || clamping != Clamping::Inputs;

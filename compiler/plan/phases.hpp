@@ -1,6 +1,8 @@
 // From a network to a plan for each choice of clamped units.
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,6 +10,10 @@
 #include "compiler/plan/wide_tables.hpp"
 #include "runtime/graph/plan.hpp"
 #include "runtime/solve/engine.hpp"
+
+namespace bmc::planar {
+struct Layout;
+}
 
 namespace bmc::plan {
 
@@ -55,15 +61,21 @@ struct Phase {
   std::optional<FittedPlan> plan;  // unless the work or the memory is too much
 
   // Of the strategy.
-  std::string reason;  // why there is no plan
+  std::shared_ptr<const planar::Layout> planar;  // if set, a plan serves only rows with missing cells
+  std::string reason;                            // why it is not solved exactly
   double seconds = 0;
 
   [[nodiscard]] bool decimatable() const { return core.empty(); }
+  [[nodiscard]] bool exact() const { return plan || planar; }
   [[nodiscard]] EngineKind engine() const;
 };
 
+// Sees each phase once its core is known. Returns true to spare it a plan, and the search for a good order.
+using Shortcut = std::function<bool(Phase&)>;
+
 // The phase with the fewest clamps comes first, and the one with all visible units clamped last.
-std::vector<Phase> plan_phases(const Network& network, const PlanOptions& options = {});
+std::vector<Phase> plan_phases(const Network& network, const PlanOptions& options = {},
+                               const Shortcut& shortcut = {});
 
 // Throws InputError if decimation cannot solve a phase that learning needs. It seeks no order, and so is
 // quick.

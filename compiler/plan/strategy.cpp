@@ -237,10 +237,18 @@ EngineKind Strategy::engine() const {
   return needs_any_clamps && !any_clamps ? EngineKind::Gibbs : engine_of(phases);
 }
 
-Strategy plan_exactly(const Network& network, const Workload& workload, PlanOptions planning) {
+std::array<bool, 4> Strategy::planar_phases() const {
+  std::array<bool, 4> taken{};
+  for (const Phase& phase : phases)
+    taken.at(static_cast<std::size_t>(phase.clamping)) = phase.planar != nullptr;
+  return taken;
+}
+
+Strategy plan_exactly(const Network& network, const Workload& workload, PlanOptions planning,
+                      const Shortcut& shortcut) {
   planning.per_row_params = workload.per_row_params;
   planning.one_row = workload.single_row;
-  Strategy strategy{workload, planning, nullptr, plan_phases(network, planning)};
+  Strategy strategy{workload, planning, nullptr, plan_phases(network, planning, shortcut)};
   if (workload.only_first_phase) strategy.phases.resize(1);
   const auto lacks_means = [&](const Phase& phase) {
     return phase.plan && !phase.plan->gives_all_means(network.coding);

@@ -1,6 +1,7 @@
 // Decides which solver takes each phase of a job. Nothing that follows plans again.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "compiler/plan/phases.hpp"
@@ -23,7 +24,7 @@ struct Strategy {
   // If set, the plans are for its network, which lacks some edges of weight 0.
   std::shared_ptr<const Pruning> pruning;
 
-  std::vector<Phase> phases;             // those with no plan are sampled, for their `reason`
+  std::vector<Phase> phases;             // those that are not exact are sampled, for their `reason`
   bool needs_any_clamps = false;         // for missing outputs, or for means that the phases do not give
   std::optional<FittedPlan> any_clamps;  // in which each row clamps its own choice of units
 
@@ -41,6 +42,7 @@ struct Strategy {
   void planned(Network&&) const = delete;
   [[nodiscard]] EngineKind engine() const;
   [[nodiscard]] bool exact() const { return engine() != EngineKind::Gibbs; }
+  [[nodiscard]] std::array<bool, 4> planar_phases() const;  // by Clamping
 };
 
 // A pure function of its arguments. Throws InputError if decimation was asked for and the network is not
@@ -48,7 +50,8 @@ struct Strategy {
 Strategy choose_strategy(const Network& network, const Workload& workload, const Budget& budget);
 
 // Its first step: a plan for every phase that fits, whatever time it takes.
-Strategy plan_exactly(const Network& network, const Workload& workload = kAnyCall, PlanOptions planning = {});
+Strategy plan_exactly(const Network& network, const Workload& workload = kAnyCall, PlanOptions planning = {},
+                      const Shortcut& shortcut = {});
 
 // Why the budget does not allow the strategy, if it does not.
 std::optional<std::string> objection_to(const Network& network, const Strategy& strategy,

@@ -22,6 +22,7 @@ struct Workload {
   bool per_row_params = false;
   bool single_row = false;
   bool only_first_phase = false;
+  bool for_library = false;  // which needs only libc as long as tables solve it
 
   // Edges of weight 0 need add no width if the weights stay as they are.
   enum class ZeroEdges : std::uint8_t { MayChange, Ignored, Measured };
