@@ -57,6 +57,7 @@ void train(const Options& options, const Console& console);
 void predict(const Options& options, const Console& console);
 void sample(const Options& options, const Console& console);
 void map(const Options& options, const Console& console);
+void scan(const Options& options, const Console& console);
 void search(const Options& options, const Console& console);
 void convert(const Options& options, const Console& console);
 

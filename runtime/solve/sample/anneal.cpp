@@ -26,11 +26,6 @@ std::size_t chains_in_run(const Effort& effort) {
                           : std::max(kChainsInWord, (effort.samples + effort.runs - 1) / effort.runs);
 }
 
-// More chains alone do not cure a population that cools too fast, so beyond the default they also sweep more.
-std::size_t sweeps_in_step(std::size_t samples) {
-  return kPace.sweeps * std::clamp<std::size_t>(samples / kDefaultSamples, 1, 8);
-}
-
 Anneal::Anneal(const System& system, std::span<const Means> starts, const Effort& effort, Schedule schedule)
     : system_(system),
       job_(effort.job),

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "runtime/solve/sample/reduction.hpp"
+#include "runtime/solve/sample/runs.hpp"
 #include "runtime/solve/sample/sampler.hpp"
 
 namespace bmc::gibbs {

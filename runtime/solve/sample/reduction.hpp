@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "runtime/model/network.hpp"
-#include "runtime/solve/sample/system.hpp"
+#include "runtime/solve/sample/population.hpp"
 
 namespace bmc::gibbs {
 

@@ -3,6 +3,7 @@
 
 #include "runtime/solve/reference/query.hpp"
 #include "runtime/solve/sample/reduction.hpp"
+#include "runtime/solve/sample/runs.hpp"
 #include "runtime/solve/sample/sampler.hpp"
 #include "runtime/support/error.hpp"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <numeric>
 #include <ranges>
 
 #include "runtime/solve/engine.hpp"
@@ -12,7 +11,6 @@
 namespace bmc::gibbs {
 namespace {
 
-constexpr std::size_t kDefaultRuns = 32;  // two standard errors from this many cover 94.6%
 constexpr double kMostAutomaticWork =
     5e8;  // updates in one step, beyond which samples are not raised unasked
 
@@ -22,58 +20,7 @@ constexpr double kMostDoubt = 0.05;
 // Single precision perturbs each term, and each change of a chain's exponent, by parts in 10^7.
 constexpr double kRoundingShare = 1e-6;
 
-double jackknife_error(const std::vector<double>& without_each) {
-  const auto count = static_cast<double>(without_each.size());
-  const double mean = std::reduce(without_each.begin(), without_each.end()) / count;
-  double squares = 0;
-  for (const double value : without_each) squares += (value - mean) * (value - mean);
-  return std::sqrt(squares * (count - 1) / count);
-}
-
-// What several estimates of log Z say together.
-struct Consensus {
-  explicit Consensus(std::vector<double> logs) : shares(logs.size()) {
-    const double largest = std::ranges::max(logs);
-    std::ranges::transform(logs, shares.begin(), [&](double log) { return std::exp(log - largest); });
-    const double total = std::reduce(shares.begin(), shares.end());
-    for (double& share : shares) share /= total;
-    log_z.value = largest + std::log(total / static_cast<double>(logs.size()));
-    std::ranges::transform(shares, logs.begin(), [](double share) { return std::log1p(-share); });
-    log_z.error = logs.size() > 1 ? jackknife_error(logs) : NAN;
-  }
-
-  // If a few runs carry all the weight, runs not made would carry more, and no error bar is honest.
-  [[nodiscard]] bool is_even() const {
-    const double effective_runs = 1 / std::inner_product(shares.begin(), shares.end(), shares.begin(), 0.0);
-    return effective_runs >= 0.5 * static_cast<double>(shares.size()) && std::isfinite(log_z.error);
-  }
-
-  std::vector<double> shares;
-  Estimate log_z;
-};
-
 }  // namespace
-
-std::size_t starts_worth_trying(std::size_t samples, std::size_t runs) {
-  if (runs == 1 && samples != 0 && samples < kLeastSamples) return 0;
-  return std::clamp<std::size_t>((samples == 0 ? kDefaultSamples : samples) / 128, 32, 256);
-}
-
-double memory_needed(const Network& network, std::size_t samples) {
-  const bool is_ising = network.is_ising();
-  const auto size = static_cast<double>(is_ising ? network.unit_count() : network.state_starts().back());
-  const auto terms = static_cast<double>(network.edges.size() + network.terms.size());
-  std::size_t literals = is_ising ? 0 : 2 * network.edges.size();
-  for (const Term& term : network.terms) literals += term.literals.size();
-  for (const Product& product : network.forbidden) literals += product.size();
-  // A general system lists each product at each of its literals, and its parts do so again.
-  const double tables = 100 * static_cast<double>(literals);
-  const double chains = static_cast<double>(samples) * (40 + (size / 4));
-  const double search = 3 * sizeof(float) * size * static_cast<double>(starts_worth_trying(samples, 0));
-  // Each run reports a moment and a derivative for each term.
-  const double reports = 2 * sizeof(double) * kDefaultRuns * (size + terms);
-  return tables + chains + search + reports;
-}
 
 // One attempt, with a given number of chains.
 class Runs::Attempt {
@@ -103,9 +50,7 @@ class Runs::Attempt {
       const auto run = [&](std::size_t index) { return run_once(derive_seed(seed, index), observe); };
       runs.observed_ =
           effort_.runs == 1 ? std::vector(1, run(0)) : spread(*effort_.job.ranks, effort_.runs, run);
-      const Consensus all(firsts(take_records(runs.observed_)));
-      runs.shares_ = all.shares;
-      runs.log_z_ = all.log_z;
+      Consensus& all = runs.consensus_ = Consensus(firsts(take_records(runs.observed_)), false);
 
       bool revised = false;
       bool is_glassy = false;
@@ -115,15 +60,15 @@ class Runs::Attempt {
         if (effort_.runs == 1) continue;
         revised = anneal.revise(records, std::fmin(all.log_z.error, 0.1) / 10) || revised;
         // In a glass, the few modes that were found can make the runs agree while many more are missed.
-        is_glassy = is_glassy || (!anneal.is_thorough() && !Consensus(firsts(records)).is_even());
+        is_glassy = is_glassy || (!anneal.is_thorough() && !Consensus(firsts(records), false).is_even());
         runs.doubt_ += anneal.doubt();
         bound += anneal.bound();
       }
       if (!std::isfinite(all.log_z.value) && !revised) break;
       if (effort_.runs == 1) return runs;
       if (revised) continue;
-      runs.log_z_.error = std::hypot(all.log_z.error, kRoundingShare * system_.magnitude, runs.doubt_);
-      const bool contradicted = bound > runs.log_z_.value + (kContradiction * runs.log_z_.error);
+      all.log_z.error = std::hypot(all.log_z.error, kRoundingShare * system_.magnitude, runs.doubt_);
+      const bool contradicted = bound > all.log_z.value + (kContradiction * all.log_z.error);
       if (!all.is_even() || is_glassy || contradicted || runs.doubt_ > kMostDoubt) break;
       return runs;
     }
@@ -191,23 +136,17 @@ std::optional<Runs> Runs::anneal(const System& system, const Effort& effort, Sch
 }
 
 Runs Runs::anneal_or_throw(const System& system, const Effort& effort, Schedule schedule,
-                           const Observe& observe) {
+                           const Observe& observe, std::size_t first_samples) {
   if (system.too_cold()) throw_if_failed(BMC_ERROR_TOO_COLD);
-  std::optional<Runs> runs = anneal(system, effort, schedule, observe);
+  std::optional<Runs> runs = anneal(system, effort, schedule, observe, {}, first_samples);
   if (!runs) throw_if_failed(BMC_ERROR_DISAGREEMENT);
   return std::move(runs).value();
 }
 
 Estimate Runs::average(const std::function<double(const std::vector<double>&)>& of_run) const {
-  if (shares_.size() == 1) return {of_run(observed_[0]), NAN};
-  // Relative to the first run, so that runs which all agree give exactly their value.
-  const double first = of_run(observed_[0]);
-  std::vector<double> values(shares_.size());
-  std::ranges::transform(observed_, values.begin(), [&](const auto& run) { return of_run(run) - first; });
-  const double mean = std::inner_product(values.begin(), values.end(), shares_.begin(), 0.0);
-  for (std::size_t run = 0; run < values.size(); ++run)
-    values[run] = (mean - (shares_[run] * values[run])) / (1 - shares_[run]);
-  return {first + mean, jackknife_error(values)};
+  std::vector<double> values(observed_.size());
+  std::ranges::transform(observed_, values.begin(), of_run);
+  return consensus_.average(std::move(values));
 }
 
 }  // namespace bmc::gibbs

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "runtime/solve/sample/reduction.hpp"
+#include "runtime/solve/sample/runs.hpp"
 #include "runtime/solve/sample/sampler.hpp"
 
 namespace bmc::gibbs {

@@ -1,7 +1,9 @@
 // The solver for phases that are too wide to be exact.
 #pragma once
 
-#include "runtime/solve/sample/runs.hpp"
+#include "runtime/solve/sample/effort.hpp"
+#include "runtime/solve/solver.hpp"
+#include "runtime/support/estimate.hpp"
 
 namespace bmc::gibbs {
 
@@ -19,7 +21,7 @@ class Sampler final : public Solver {
   [[nodiscard]] bool is_exact() const override { return false; }
   [[nodiscard]] int log_z(const bmc_call& call, const Job& job, const Examples& examples) const override;
 
-  // The states follow the distribution, but two of them may share an ancestor in a population.
+  // The states follow the distribution, but two of them may share an ancestor if they need an anneal.
   double draw(Clamps clamps, std::size_t count, const Effort& effort, const Consume& consume) const override;
 
   // The state of least energy that annealing meets. Nothing proves it the least of all.
