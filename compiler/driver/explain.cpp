@@ -1,12 +1,15 @@
 #include "compiler/driver/commands.hpp"
+#include "compiler/driver/outputs.hpp"
 #include "compiler/explain/dot.hpp"
 #include "compiler/explain/formulas.hpp"
+#include "compiler/plot/network.hpp"
 #include "runtime/support/error.hpp"
 
 namespace bmc::driver {
 
 void explain(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
+  if (!options.plot.empty()) return save_outputs({{options.plot, plot::network_svg(network)}}, options);
   const std::vector<plan::Phase> phases =
       choose_strategy(network, {.needs_exact = true}, options.engine.budget()).phases;
   if (options.dot) {

@@ -4,7 +4,7 @@ from bmc import _libraries  # noqa: F401  (it must come first)
 from bmc.errors import Error, InputError, NoAnswer, Note, UsageError
 from bmc.making import from_dimod, from_networkx, from_weights, load, parse, search
 from bmc.model import Model
-from bmc.results import Evaluation, GroundState, Inference, Score, Search, Spread, Training, Verdict
+from bmc.results import Evaluation, GroundState, Inference, Progress, Score, Search, Spread, Training, Verdict
 
 __all__ = [
     "Error",
@@ -15,6 +15,7 @@ __all__ = [
     "Model",
     "NoAnswer",
     "Note",
+    "Progress",
     "Score",
     "Search",
     "Spread",

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from bmc import _native
 from bmc._frames import is_frame, is_pandas_frame, named_columns
 from bmc._options import SearchOptions, settings, spelled
+from bmc._progress import OnProgress, watching
 from bmc._tables import Data, column_settings, in_order, label_text, names_of, numbers, source
 from bmc.errors import InputError, Note
 from bmc.model import Model
@@ -69,6 +70,7 @@ def _from_terms(
     name: str = "model",
     offset: float = 0,
     string_labels: Sequence[str] = (),
+    other_roles: Mapping[Any, str] | None = None,
 ) -> Model:
     """A value of None is left to training, but for an input's bias. Units not in `biases` have no field."""
     if units not in get_args(Units):
@@ -76,7 +78,7 @@ def _from_terms(
     inputs, hidden = ([given] if isinstance(given, str) else list(given) for given in (inputs, hidden))
     if both := set(inputs) & set(hidden):
         raise InputError(f"{both.pop()!r} cannot be both an input and hidden")
-    roles = dict.fromkeys(inputs, "input") | dict.fromkeys(hidden, "hidden")
+    roles = dict(other_roles or {}) | dict.fromkeys(inputs, "input") | dict.fromkeys(hidden, "hidden")
     if unknown := roles.keys() - set(labels):
         raise InputError(f"there is no unit {unknown.pop()!r}")
     declared = [(label_text(label), roles.get(label, "output")) for label in labels]
@@ -92,7 +94,7 @@ def _from_terms(
     fields = [
         (unit, checked(bias, "the bias of ", unit))
         for unit, bias in biases
-        if bias is not None or declared[unit][1] != "input"
+        if bias is not None or not declared[unit][1].endswith("input")
     ]
     checked(offset, "the offset")
     return Model(
@@ -165,13 +167,14 @@ def from_networkx(
     *,
     weight: str | None = "weight",
     bias: str | None = "bias",
-    units: Units = "bipolar",
+    units: Units | None = None,
     inputs: Iterable[Any] = (),
     hidden: Iterable[Any] = (),
 ) -> Model:
     """From an undirected graph's attributes. One that is missing counts as 0, and is left to training.
 
-    As in NetworkX, `weight=None` makes every weight 1.
+    As in NetworkX, `weight=None` makes every weight 1. Units are bipolar unless `Model.to_networkx` made the
+    graph, which then tells their coding and roles, the offset and the temperature.
     """
     if not hasattr(graph, "is_directed") or graph.is_directed() or graph.is_multigraph():
         raise TypeError(f"from_networkx takes an undirected networkx.Graph, not {type(graph).__name__}")
@@ -184,9 +187,19 @@ def from_networkx(
         (index[a], index[b], 1 if weight is None else found.get(weight))
         for a, b, found in graph.edges(data=True)
     ]
-    return _from_terms(
-        list(graph), edges, enumerate(value for _, value in graph.nodes(data=bias)), units, inputs, hidden
+    model = _from_terms(
+        list(graph),
+        edges,
+        enumerate(value for _, value in graph.nodes(data=bias)),
+        graph.graph.get("bmc_units", "bipolar") if units is None else units,
+        inputs,
+        hidden,
+        offset=graph.graph.get("bmc_offset", 0),
+        other_roles=dict(graph.nodes(data="role", default="output")) if "bmc_units" in graph.graph else None,
     )
+    if "bmc_temperature" in graph.graph:
+        model.temperature = graph.graph["bmc_temperature"]
+    return model
 
 
 def from_dimod(bqm: Any) -> Model:
@@ -219,6 +232,7 @@ def search(
     ignore: str | Sequence[str] = (),
     weights: str | ArrayLike | None = None,
     validation: Data | None = None,
+    progress: OnProgress = False,
     **options: Unpack[SearchOptions],
 ) -> Model:
     """Finds an architecture for a table, and trains it.
@@ -229,10 +243,14 @@ def search(
         weights, ignore=ignore, inputs=inputs, outputs=outputs
     )
     held_out = None if validation is None else source(validation, "validation", options=options)
-    found, report, interruption = _native.search(source(data, "data", (), weights, options), held_out, how)
+    table = source(data, "data", (), weights, options)
+    with watching(progress) as watcher:
+        found, report, interruption = _native.search(table, held_out, how, watcher)
     model = Model(found)
-    model.search = Search(**report)
+    model._report = model.search = Search(**report)
     if interruption is not None:
         interruption.model = model  # type: ignore[attr-defined]
         raise interruption
+    for warning in model.search.warnings:
+        warnings.warn(warning, Note, stacklevel=2)
     return model

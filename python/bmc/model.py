@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from bmc import _native
+from bmc import _hidden, _native, _notebook, _views
 from bmc._batch import Batch
 from bmc._frames import frame_like, in_one_order, is_frame, is_series, pandas_frame
 from bmc._options import (
@@ -29,6 +29,7 @@ from bmc._options import (
     settings,
     spelled,
 )
+from bmc._progress import OnProgress, watching
 from bmc._tables import Data, column_settings, in_order, label_text, numbers, source
 from bmc.errors import InputError, Note
 from bmc.results import Array, Evaluation, GroundState, Inference, Score, Search, Spread, Training, Verdict
@@ -51,6 +52,8 @@ class Model:
     search: Search | None = None
     """How `bmc.search` found this model."""
 
+    _report: Training | Search | None = None  # the one that describes the present values
+
     def __init__(self, network: _native.Network) -> None:
         if not isinstance(network, _native.Network):
             raise TypeError("make a Model with bmc.load(path) or bmc.parse(text)")
@@ -65,7 +68,11 @@ class Model:
         self._params.flags.writeable = False
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restored, (self.source(),), {"training": self.training, "search": self.search}
+        return (
+            _restored,
+            (self.source(),),
+            {"training": self.training, "search": self.search, "_report": self._report},
+        )
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
@@ -115,6 +122,11 @@ class Model:
         return tuple(self._network.output_names())
 
     @cached_property
+    def hidden_names(self) -> tuple[str, ...]:
+        roles = zip(self.unit_names, self._network.roles(), strict=True)
+        return tuple(name for name, role in roles if role == "hidden")
+
+    @cached_property
     def edge_names(self) -> tuple[str, ...]:
         return tuple(self._network.edge_names())
 
@@ -137,6 +149,7 @@ class Model:
                 f"the parameter '{self.param_names[np.argmin(np.isfinite(array))]}' is not finite"
             )
         self._become(self._network.changed(array, self._temperature))
+        self._report = None
 
     @property
     def temperature(self) -> float:
@@ -159,6 +172,14 @@ class Model:
     def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
         """Writes a .bm file, or another format by `format` or the extension."""
         self._network.save(os.fsencode(path), settings({"format": format}))
+
+    weight_matrix = _views.weight_matrix
+    biases = _views.biases
+    to_networkx = _views.to_networkx
+    param_frame = _views.param_frame
+    plot = _views.plot
+    hidden_probabilities = _hidden.hidden_probabilities
+    _repr_html_ = _notebook.html
 
     def check(self, **options: Unpack[CommonOptions]) -> Verdict:
         return Verdict(**_native.check(self._network, settings(options, CommonOptions)))
@@ -239,6 +260,7 @@ class Model:
         weights: str | ArrayLike | None = None,
         ignore: str | Sequence[str] = (),
         validation: Data | None = None,
+        progress: OnProgress = False,
         **options: Unpack[TrainOptions],
     ) -> Self:
         """Trains this model, and returns it. After Ctrl-C it holds the best values so far."""
@@ -249,10 +271,11 @@ class Model:
             if validation is None
             else self._source(validation, "validation", self._visible, None, options)
         )
-        self.params, self.temperature, report, interruption = _native.train(
-            self._network, table, held_out, how
-        )
-        self.training = Training(**report, report=report)
+        with watching(progress) as watcher:
+            self.params, self.temperature, report, interruption = _native.train(
+                self._network, table, held_out, how, watcher
+            )
+        self._report = self.training = Training(**report, report=report)
         if interruption is not None:
             raise interruption
         if options.get("standard_errors") and self.training.standard_errors is None:

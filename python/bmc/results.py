@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,6 +70,28 @@ class Score:
         return self.stderr.loss if self.stderr else 0.0
 
 
+class Progress(NamedTuple):
+    """How far `fit` or `search` has come. What does not apply is None."""
+
+    iteration: int
+    """Of this restart, or the number of moves of a search."""
+    loss: float | None
+    validation_loss: float | None
+    restart: int | None
+    """From 1."""
+    edges: int | None
+    hidden: int | None
+
+
+class Bootstrap(TypedDict):
+    """By parameter: the ends of its 95% percentile interval, and the share of resamples that kept it."""
+
+    resamples: int
+    lower: dict[str, float]
+    upper: dict[str, float]
+    kept: dict[str, float]
+
+
 @dataclass(frozen=True)
 class Training:
     loss: float | None
@@ -94,6 +117,15 @@ class Training:
     standard_errors: dict[str, float | None] | None = field(default=None, repr=False)
     post_selection: bool = False
     """Whether there are standard errors, and data chose the edges, which makes them too small."""
+    chosen: int | None = field(default=None, repr=False)
+    """The place of this fit among the `candidates`."""
+    pseudo_loss: float | None = field(default=None, repr=False)
+    bootstrap: Bootstrap | None = field(default=None, repr=False)
+
+    @property
+    def converged(self) -> bool:
+        """Whether a rule for stopping was met, rather than the iterations or the progress running out."""
+        return self.stop_reason not in ("iterations", "stalled", "interrupted")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state["report"] | state)  # older pickles hold most fields only in the report
@@ -102,8 +134,8 @@ class Training:
 @dataclass(frozen=True)
 class Search:
     width: int
-    loss: float
-    validation_loss: float
+    loss: float | None
+    validation_loss: float | None
     edges: int
     hidden: int
     moves: int
@@ -111,6 +143,16 @@ class Search:
     left_out: dict[str, str]
     on_states: dict[str, str]
     """The label that is on, for each two-state unit."""
+    # The rest come with `lasso=True`, and mean what they do in Training.
+    l1: float | None = field(default=None, repr=False)
+    method: str | None = field(default=None, repr=False)
+    exact: bool | None = field(default=None, repr=False)
+    candidates: Sequence[dict[str, Any]] = field(default=(), repr=False)
+    chosen: int | None = field(default=None, repr=False)
+    warnings: Sequence[str] = field(default=(), repr=False)
+    post_selection: bool = field(default=False, repr=False)
+    standard_errors: dict[str, float | None] | None = field(default=None, repr=False)
+    bootstrap: Bootstrap | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)

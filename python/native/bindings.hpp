@@ -20,6 +20,9 @@ using Numbers = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
 
 nb::object to_array(std::vector<double> numbers);
 
+// Refuses a NUL, which would cut the path short.
+std::string path_of(const nb::bytes& bytes);
+
 // Options by name, with each value as text. A name may come more than once.
 using Settings = std::vector<std::pair<std::string, std::string>>;
 
@@ -46,16 +49,32 @@ class Call {
     return [this] { return finishing_.load(); };
   }
 
+  // The Python thread calls `report`, which may be None, with the latest progress whenever there is some.
+  void watch(nb::handle report);
+
   Request request;
 
  private:
+  // The fields of bmc.Progress.
+  struct Progress {
+    std::size_t iteration = 0;
+    std::optional<double> loss;
+    std::optional<double> validation_loss;
+    std::optional<std::size_t> restart;
+    std::optional<std::size_t> edges;
+    std::optional<std::size_t> hidden;
+  };
+
   void issue_notes();
+  [[nodiscard]] bool report_progress(const std::function<void()>& abandon = {});
   nb::object wait_for(const std::function<void()>& work, bool may_finish);
 
   std::atomic<bool> finishing_ = false;
   std::atomic<bool> cancelled_ = false;
   std::mutex notes_mutex_;
   Words notes_;
+  std::optional<Progress> progress_;  // not yet reported; the notes' mutex guards it too
+  nb::handle report_;
   std::optional<sema::Model> adjusted_;
 };
 
@@ -70,6 +89,7 @@ struct Source {
 
 void bind_source(nb::module_& module);
 void bind_network(nb::module_& module);
+void bind_views(nb::module_& module);
 void bind_queries(nb::module_& module);
 void bind_kernel(nb::module_& module);
 void bind_layer(nb::module_& module);

@@ -95,6 +95,35 @@ void Call::issue_notes() {
   std::ranges::for_each(notes, warn);
 }
 
+void Call::watch(nb::handle report) {
+  if (report.is_none()) return;
+  report_ = report;
+  request.training.on_progress = [this](std::size_t restart, const learn::TracePoint& point) {
+    const std::scoped_lock lock(notes_mutex_);
+    progress_ = {point.iteration, point.loss, point.validation_loss, restart + 1};
+  };
+  request.searching.on_progress = [this](const search::Stage& best, std::size_t moves) {
+    const std::scoped_lock lock(notes_mutex_);
+    progress_ = {moves, {}, best.validation_loss, {}, best.edges, best.hidden};
+  };
+}
+
+// Python raises KeyboardInterrupt in whatever code it is running. If that is the report, this returns false
+// with the error set, as a check for signals would.
+bool Call::report_progress(const std::function<void()>& abandon) {
+  std::unique_lock lock(notes_mutex_);
+  const std::optional<Progress> latest = std::exchange(progress_, {});
+  lock.unlock();
+  if (!latest) return true;
+  const nb::tuple fields = nb::make_tuple(latest->iteration, latest->loss, latest->validation_loss,
+                                          latest->restart, latest->edges, latest->hidden);
+  PyObject* result = nullptr;
+  call_interpreter([&] { result = PyObject_CallObject(report_.ptr(), fields.ptr()); }, abandon);
+  if (nb::steal(result).is_valid()) return true;
+  if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt) == 0) throw nb::python_error();
+  return false;
+}
+
 nb::object Call::wait_for(const std::function<void()>& work, bool may_finish) {
   std::future<void> done = std::async(std::launch::async, [&] {
     std::fesetenv(FE_DFL_ENV);  // this thread began with the caller's, and the arena hands it to the others
@@ -102,31 +131,35 @@ nb::object Call::wait_for(const std::function<void()>& work, bool may_finish) {
     tbb::task_arena(request.threads > 0 ? std::min(static_cast<int>(request.threads), all) : all)
         .execute(work);
   });
+  const auto abandon = [&] {
+    cancelled_ = true;
+    done.wait();
+  };
   const auto is_done = [&] {
     bool ready = false;
     without_gil([&] { ready = done.wait_for(std::chrono::milliseconds(20)) == std::future_status::ready; },
-                [&] {
-                  cancelled_ = true;
-                  done.wait();
-                });
+                abandon);
     return ready;
   };
   std::optional<nb::python_error> interruption;
   while (!is_done()) {
+    bool goes_on = true;
     try {
       issue_notes();
-    } catch (const nb::python_error&) {  // warnings are errors
+      goes_on = finishing_ || report_progress(abandon);
+    } catch (const nb::python_error&) {  // warnings are errors, or the report failed
       cancelled_ = true;
       while (!is_done()) continue;
       throw;
     }
-    if (PyErr_CheckSignals() == 0) continue;
+    if (goes_on && PyErr_CheckSignals() == 0) continue;
     cancelled_ = finishing_.exchange(true) || !may_finish;
     interruption.emplace();
   }
   if (cancelled_) throw std::move(*interruption);
   done.get();
   issue_notes();
+  if (!finishing_ && !report_progress()) interruption.emplace();
   return interruption ? nb::borrow(interruption->value()) : nb::none();
 }
 
@@ -163,6 +196,7 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(translate);
   bind_source(module);
   bind_network(module);
+  bind_views(module);
   bind_queries(module);
   bind_kernel(module);
   bind_layer(module);

@@ -2,6 +2,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include <algorithm>
+#include <array>
 
 #include "bindings.hpp"
 #include "compiler/query/batch.hpp"
@@ -17,13 +18,10 @@ namespace {
 
 using sema::Model;
 
+constexpr std::array<std::string_view, 4> kRoleNames{"input", "real input", "output", "hidden"};  // by Role
+
 std::string text_of(const nb::bytes& bytes) {
   return {bytes.c_str(), bytes.size()};
-}
-
-std::string path_of(const nb::bytes& bytes) {
-  if (text_of(bytes).find('\0') != std::string::npos) throw nb::value_error("a path cannot hold a NUL");
-  return text_of(bytes);
 }
 
 Model read_network(const nb::bytes& name, const std::optional<nb::bytes>& text, const Settings& settings) {
@@ -35,6 +33,12 @@ Model read_network(const nb::bytes& name, const std::optional<nb::bytes>& text, 
   return model;
 }
 
+Role role_named(const std::string& name) {
+  const auto* found = std::ranges::find(kRoleNames, name);
+  if (found == kRoleNames.end()) throw InputError(fmt::format("there is no role '{}'", name));
+  return static_cast<Role>(found - kRoleNames.begin());
+}
+
 // Units come with their roles. Each edge and bias listed is trainable, and other units have no bias.
 Model build_network(const std::string& name, bool binary, double offset,
                     const std::vector<std::pair<std::string, std::string>>& units,
@@ -43,10 +47,7 @@ Model build_network(const std::string& name, bool binary, double offset,
                     Words string_labels) {
   Network network{.name = name, .coding = binary ? Coding::Binary : Coding::Bipolar, .offset = offset};
   network.origin.text_labels = formats::ambiguous_labels(std::move(string_labels));
-  for (const auto& [label, role] : units) {
-    const Role unless_input = role == "hidden" ? Role::Hidden : Role::Output;
-    network.declare(label, {}, role == "input" ? Role::Input : unless_input);
-  }
+  for (const auto& [label, role] : units) network.declare(label, {}, role_named(role));
   NetworkBuilder builder(std::move(network), edges.size());
   for (const auto& [a, b, weight] : edges) builder.add_edge(a, b, NetworkBuilder::trainable(weight));
   for (UnitId unit = 0; unit < units.size(); ++unit) builder.set_bias(unit, {});
@@ -135,6 +136,11 @@ class Kernel {
 
 }  // namespace
 
+std::string path_of(const nb::bytes& bytes) {
+  if (text_of(bytes).find('\0') != std::string::npos) throw nb::value_error("a path cannot hold a NUL");
+  return text_of(bytes);
+}
+
 void bind_source(nb::module_& module) {
   using Column = nb::ndarray<const double, nb::ndim<1>, nb::device::cpu>;
   const auto from_columns = [](std::string name, Words header, std::size_t rows,
@@ -201,6 +207,13 @@ void bind_network(nb::module_& module) {
              const Network& network = model.network;
              return std::tuple(network.values.size(), network.inputs().size(), network.outputs().size(),
                                network.unit_count());
+           })
+      .def("roles",
+           [](const Model& model) {
+             Words roles;
+             for (const Role role : model.network.roles)
+               roles.emplace_back(kRoleNames.at(static_cast<std::size_t>(role)));
+             return roles;
            })
       .def("outputs_alone", outputs_alone)
       .def("unit_source", [](const Model& model, UnitId unit) { return unit_source(model.network, unit); })

@@ -83,8 +83,10 @@ nb::tuple score(const Model& model, KeptPlans& kept, const Source& data, bool pe
   return nb::make_tuple(dict_of(write_score, network, found), per_row ? to_array(found.log_p) : nb::none());
 }
 
-nb::tuple train(const Model& model, const Source& data, const Source* validation, const Settings& settings) {
+nb::tuple train(const Model& model, const Source& data, const Source* validation, const Settings& settings,
+                nb::handle progress) {
   Call call(settings);
+  call.watch(progress);
   Request& request = call.request;
   const Network& network = call.adjusted(model).network;
   request.training.interrupted = call.asked_to_finish();
@@ -100,8 +102,10 @@ nb::tuple train(const Model& model, const Source& data, const Source* validation
                         dict_of(write_training, trained, request), interruption);
 }
 
-nb::tuple find_network(const Source& data, const Source* validation, const Settings& settings) {
+nb::tuple find_network(const Source& data, const Source* validation, const Settings& settings,
+                       nb::handle progress) {
   Call call(settings);
+  call.watch(progress);
   Request& request = call.request;
   request.searching.interrupted = call.asked_to_finish();
   SearchResult found;
@@ -193,8 +197,8 @@ void bind_queries(nb::module_& module) {
   module.def("check", check).def("infer", infer).def("score", score).def("predict", predict);
   module.def("chance_names", [](const Model& model) { return learn::chance_names(model.network); });
   module.def("arrays", arrays).def("sample", sample).def("map", map);
-  module.def("train", train, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
-  module.def("search", find_network, nb::arg(), nb::arg().none(), nb::arg());
+  module.def("train", train, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
+  module.def("search", find_network, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace bmc::python

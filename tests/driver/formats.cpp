@@ -118,7 +118,7 @@ TEST_CASE("explain shows tables, categorical units and forbidden products") {
   CHECK_THAT(formulas, contains("f(a, b) = w(x, a, b) x a b / T\n"));
   CHECK_THAT(formulas, contains("f(b, c) = 0, or -inf where x:0 b:1 c:0 is 1\n"));
   CHECK_THAT(formulas, contains(" + f(a, c)") || contains("(f(a, c)"));
-  CHECK_THAT(plot::draw_network(parse(read_file("net.bm"))).svg, contains("#1b7837") && !contains("nan"));
+  CHECK_THAT(plot::draw_network(parse(read_file("net.bm"))).svg, contains("#009e73") && !contains("nan"));
   const std::string dot = bmc({"explain", "net.bm", "--dot"}).out;
   CHECK_THAT(dot,
              contains("c\\n3 states") && contains("1 forbidden") && contains("n1 -- n3 [label=\"1 term"));

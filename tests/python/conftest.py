@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import bmc
+
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("BMC_BUILD", ROOT / "build"))
 EXAMPLES = ROOT / "examples"
@@ -41,3 +43,9 @@ def random_terms(size, seed=0):
     random = np.random.default_rng(seed)
     upper = np.triu(random.normal(size=(size, size)) / 2, 1)
     return upper + upper.T, random.normal(size=size) / 2
+
+
+def randomised(text, scale=1):
+    model = bmc.parse(text)
+    model.params = np.random.default_rng(0).uniform(-scale, scale, len(model.params))
+    return model
