@@ -209,10 +209,26 @@ void fit_into(Point room, std::vector<Point>& places, double most_scale) {
   for (Point& place : places) place *= scale;
 }
 
+// A line that passes through a dot would look like two lines that end there.
+void step_off_lines(const Diagram& diagram, std::vector<Point>& places, double clearance) {
+  for (const Link& link : diagram.links) {
+    const Point from = places[diagram.place_of(link.a)];
+    const Point way = places[diagram.place_of(link.b)] - from;
+    const double length = std::abs(way) + 1e-9;
+    const Point direction = way / length;
+    for (Point& place : places) {
+      const Point seen = (place - from) * std::conj(direction);  // along the line, and beside it
+      if (seen.real() > clearance && seen.real() < length - clearance && std::abs(seen.imag()) < clearance)
+        place += direction * Point(0, (std::copysign(clearance, seen.imag()) - seen.imag()) / 4);
+    }
+  }
+}
+
 // Pushes apart the nodes that leave no room for their labels.
-void spread(std::vector<Point>& places, Point room) {
+void spread(const Diagram& diagram, std::vector<Point>& places, Point room) {
   const double least = std::min(50.0, 0.55 * room.real() / std::sqrt(places.size()));
   for (int round = 0; round < kRounds; ++round) {
+    step_off_lines(diagram, places, least / 4);
     for (std::size_t a = 0; a < places.size(); ++a) {
       for (std::size_t b = 0; b < a; ++b) {
         const Point gap = places[a] - places[b];
@@ -250,7 +266,7 @@ std::vector<Point> layout(const Diagram& diagram, Point room) {
   // The lengths in a dense network are all about alike, so it needs more than the usual step.
   const double links_of_node = static_cast<double>(diagram.links.size()) / static_cast<double>(places.size());
   fit_into(room, places, kLongestStep * std::max(1.0, std::sqrt(links_of_node / 2)));
-  if (places.size() <= kMostSpread) spread(places, room);
+  if (places.size() <= kMostSpread) spread(diagram, places, room);
   return places;
 }
 
