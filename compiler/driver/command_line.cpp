@@ -82,6 +82,8 @@ class CommandLine {
         add_data(add_solver("predict", "Give each output's P(on) for rows of inputs, as CSV", predict)));
     define_sample(add_clamps(add_mpi(add_solver("sample", "Draw states, as CSV", sample))));
     define_map(add_json(add_clamps(add_mpi(add_solver("map", "Find a state of least energy", map)))));
+    define_scan(add_json(add_clamps(
+        add_mpi(add_solver("scan", "Give thermodynamic curves over a range of temperatures", scan)))));
 
     define_search(add_json(
         add_data(add_subcommand("search", "Find an architecture for a table, and train it", search))));
@@ -150,7 +152,7 @@ class CommandLine {
     add_option(app, shared_["format"], file + "'s format, if its extension does not say", format);
     add(app, "units", "The coding of a COO file with no vartype line");
     add(app, "defines", "Override a const");
-    add(app, "temperature", "Override the file's temperature");
+    if (command != scan) add(app, "temperature", "Override the file's temperature");
     return app;
   }
 
@@ -261,6 +263,14 @@ class CommandLine {
     add(app, "n", "How many states (default: 1)");
     add_file(app, "-o,--output", options_.output, "Write to a file instead of standard output");
     app.add_flag("--energy", options_.energy, "Add a column with H");
+  }
+
+  void define_scan(CLI::App& app) {
+    add_option(app, shared_["temperatures"],
+               "N evenly spaced temperatures with both ends, or a list such as 1,2.5")
+        ->required();
+    add_file(app, "-o,--output", options_.output, "Write the points as CSV instead of printing them");
+    add_file(app, "--plot", options_.plot, "Draw the curves as SVG");
   }
 
   void define_search(CLI::App& app) {

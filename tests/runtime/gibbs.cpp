@@ -51,6 +51,7 @@ TEST_CASE("two standard errors cover the truth about 95% of the time") {
   Coverage means;
   Coverage correlations;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
     Random random(seed);
     const Network network = hard_network(random, seed);
     const PhasedEngine engine(network,

@@ -255,19 +255,23 @@ TEST_CASE("a frozen network's moments count its rare flips, and have errors") {
 }
 
 TEST_CASE("a cold ferromagnet's draws point up half the time, and tell their effective number") {
-  const auto draw = [](const std::string& bias, double& effective) {
+  const auto draw = [](const std::string& bias, double& effective, gibbs::Schedule schedule) {
     const Network network = parse("output s[60]; s -- s = 0.03; bias s = " + bias);
     double up = 0;
-    effective = gibbs::Sampler(network).draw(std::vector<double>(60, NAN), 1000, {.samples = 4096},
-                                             [&](const std::vector<double>& state) {
-                                               up += std::reduce(state.begin(), state.end()) > 0 ? 1e-3 : 0;
-                                             });
+    effective = gibbs::Sampler(network, {.schedule = schedule})
+                    .draw(std::vector<double>(60, NAN), 1000, {.samples = 4096},
+                          [&](const std::vector<double>& state) {
+                            up += std::reduce(state.begin(), state.end()) > 0 ? 1e-3 : 0;
+                          });
     return up;
   };
   double effective = 0;
-  CHECK_THAT(draw("0", effective), WithinAbs(0.5, 3 * 0.016));
-  // The faintest field ends the symmetry, and then the runs' shares of each mode scatter.
-  const double up = draw("1e-9", effective);
+  CHECK_THAT(draw("0", effective, gibbs::Schedule::Paper), WithinAbs(0.5, 3 * 0.016));
+  CHECK_THAT(draw("1e-9", effective, gibbs::Schedule::Adaptive), WithinAbs(0.5, 3 * 0.016));
+  CHECK(effective == 1000);
+  // The faintest field ends the symmetry, and then without cluster moves the runs' shares of each mode
+  // scatter.
+  const double up = draw("1e-9", effective, gibbs::Schedule::Paper);
   CHECK((effective > 50 && effective < 900));
   CHECK_THAT(up, WithinAbs(0.5, 3 * 0.5 / std::sqrt(effective)));
 

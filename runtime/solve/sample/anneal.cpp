@@ -7,9 +7,7 @@
 namespace bmc::gibbs {
 namespace {
 
-constexpr Pace kPace{0.3, 4};
 constexpr Pace kQuickPace{0.5, 2};
-constexpr std::size_t kPilotChains = 256;
 constexpr std::size_t kFewSpins = 8;  // whose every state the chains start in
 
 std::vector<double> paper_betas() {
@@ -28,28 +26,30 @@ std::size_t chains_in_run(const Effort& effort) {
 
 Anneal::Anneal(const System& system, std::span<const Means> starts, const Effort& effort, Schedule schedule)
     : system_(system),
+      moves_(has_moves(effort, schedule) ? system.moves() : Moves{}),
+      mixes_(has_moves(effort, schedule) && system.mixes(1)),
       job_(effort.job),
       chains_(chains_in_run(effort)),
-      sweeps_(schedule == Schedule::Paper ? 1 : sweeps_in_step(effort.samples)) {
+      sweeps_(schedule == Schedule::Paper ? 1 : sweeps_in_step(effort.samples, mixes_)) {
   // A pilot run fixes the schedule, since adapting it to a run's own chains would bias that run.
   const bool quick = effort.runs == 1;
-  Population pilot(system, quick ? chains_ : std::min(chains_, kPilotChains),
+  Population pilot(system, moves_, quick ? chains_ : std::min(chains_, pilot_chains(mixes_)),
                    derive_seed(effort.seed, quick ? 0 : effort.runs));
   if (schedule == Schedule::Paper) {
     betas_ = paper_betas();
     pilot.cool_through(betas_, 1, job_, !quick || system.forbids);
   } else {
-    betas_ = pilot.cool_adaptively(quick ? kQuickPace : kPace, job_);
+    betas_ = pilot.cool_adaptively(quick ? kQuickPace : Pace{kSpread, sweeps_in_step(0, mixes_)}, job_);
   }
   is_lost_ = pilot.log_z() == -HUGE_VAL;
   const bool is_checked =
       starts_worth_trying(effort.samples, effort.runs) > 0 && (!quick || schedule != Schedule::Paper);
-  if (!is_checked || system.size() <= kFewSpins || system.joint_terms == 0 || is_lost_) {
+  if (!is_checked || mixes_ || system.size() <= kFewSpins || system.joint_terms == 0 || is_lost_) {
     if (quick) quick_run_.emplace(std::move(pilot));
     return;
   }
   if (quick) quick_run_.emplace(pilot);  // the check goes on sweeping its own
-  const Pace pace = quick ? kQuickPace : Pace{kPace.spread, sweeps_in_step(effort.samples)};
+  const Pace pace = quick ? kQuickPace : Pace{kSpread, sweeps_in_step(effort.samples)};
   modes_.emplace(
       system, std::move(pilot), starts,
       Modes::Settings{chains_ * effort.runs, pace, derive_seed(effort.seed, effort.runs + 1), job_});
@@ -60,7 +60,7 @@ Anneal::Anneal(const System& system, std::span<const Means> starts, const Effort
 }
 
 Population Anneal::run(std::uint64_t seed, std::vector<double>& record) {
-  Population plain = quick_run_ ? std::move(*quick_run_) : Population(system_, chains_, seed);
+  Population plain = quick_run_ ? std::move(*quick_run_) : Population(system_, moves_, chains_, seed);
   if (!quick_run_) plain.cool_through(betas_, sweeps_, job_);
   if (modes_) return modes_->join(std::move(plain), record);
   record.push_back(plain.log_z());

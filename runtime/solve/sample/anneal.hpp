@@ -9,6 +9,8 @@
 
 namespace bmc::gibbs {
 
+inline constexpr double kSpread = 0.3;  // of the log weights in one step
+
 class Anneal {
  public:
   // Makes a pilot run, unless the effort is a single quick run, which is its own pilot.
@@ -29,6 +31,8 @@ class Anneal {
 
  private:
   const System& system_;
+  Moves moves_;
+  bool mixes_;
   Job job_;
   std::size_t chains_;  // in one run
   std::size_t sweeps_;  // in one step
@@ -39,5 +43,14 @@ class Anneal {
 };
 
 std::size_t chains_in_run(const Effort& effort);
+
+inline std::size_t pilot_chains(bool mixes) {
+  return kChainsInWord * (mixes ? 2 : 8);
+}
+
+// The paper's anneal has only sweeps. So has a quick run, which is too short to repay the preparing of moves.
+inline bool has_moves(const Effort& effort, Schedule schedule) {
+  return schedule == Schedule::Adaptive && effort.runs != 1;
+}
 
 }  // namespace bmc::gibbs

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "runtime/solve/sample/anneal.hpp"
 #include "runtime/solve/sample/reduction.hpp"
 #include "runtime/solve/sample/runs.hpp"
 #include "runtime/solve/sample/sampler.hpp"
@@ -11,6 +12,8 @@ namespace {
 
 constexpr std::size_t kSeparatingSweeps = 32;
 constexpr std::size_t kSpinsInNumber = 32;
+constexpr std::size_t kSpinsInBatch = 1U
+                                      << 23U;  // over the words of independent chains that are held at once
 
 // Lays out what a run reports: the means of the spins, the first two moments of the exponent and of the sum
 // of the spins, and some of its chains.
@@ -87,19 +90,71 @@ class Report {
   bool is_symmetric_;
 };
 
+// Sweeps until the energy no longer falls when their number is doubled, and returns that number.
+std::size_t settle(Population& chains, const System& core, const Job& job) {
+  constexpr std::size_t kLeastSweeps = 16;
+  chains.sweep(kLeastSweeps, job);
+  for (std::size_t made = kLeastSweeps;; made *= 2) {
+    const Spread before = chains.exponents();
+    chains.sweep(made, job);
+    const Spread after = chains.exponents();
+    const double error = std::sqrt((before.variance + after.variance) / kChainsInWord);
+    if (std::abs(after.mean - before.mean) <= (2 * error) + core.rounding()) return 2 * made;
+  }
+}
+
+// Chains that mix need no anneal and no weights, so each state comes from a chain of its own.
+void draw_independently(const Reduction& reduction, std::size_t count, const Effort& effort,
+                        const Solver::Consume& consume) {
+  const System& core = reduction.core();
+  const Moves moves = core.moves();
+  const auto start = [&](std::size_t word) {
+    Population chains(core, moves, kChainsInWord, derive_seed(effort.seed, word));
+    chains.cool_to(1, false);
+    return chains;
+  };
+  Population first = start(0);
+  const std::size_t settled = settle(first, core, effort.job);
+  const std::size_t sweeps = settled * 3 / 2 * sweeps_in_step(effort.samples) / sweeps_in_step(0);
+  const std::size_t words = (count + kChainsInWord - 1) / kChainsInWord;
+  const std::size_t at_once = std::clamp<std::size_t>(kSpinsInBatch / (core.size() + 1), 1, 256);
+  RandomStream random(effort.seed);
+  for (std::size_t done = 0; done < words; done += at_once) {
+    const auto run = [&](std::size_t index) {
+      Population chains = done + index == 0 ? std::move(first) : start(done + index);
+      chains.sweep(sweeps - (done + index == 0 ? settled : 0), effort.job);
+      return std::vector<double>(chains.words().begin(), chains.words().end());
+    };
+    for (const std::vector<double>& word : spread(*effort.job.ranks, std::min(at_once, words - done), run)) {
+      for (std::size_t chain = 0; chain < kChainsInWord && count > 0; ++chain, --count)
+        consume(reduction.complete(
+            [&](std::size_t spin) { return (static_cast<Word>(word[spin]) >> chain & 1U) != 0; }, random));
+    }
+  }
+}
+
 }  // namespace
 
 double Sampler::draw(Clamps clamps, std::size_t count, const Effort& effort, const Consume& consume) const {
   Reducer reducer(network_, method_.decimate);
   const auto reduction = reducer.reduce(clamps, network_.values.data(), network_.temperature);
+  const auto wanted = static_cast<double>(count);
+  if (count > 0 && has_moves(effort, method_.schedule) && !reduction->core().too_cold() &&
+      reduction->core().mixes(1)) {
+    draw_independently(*reduction, count, effort, consume);
+    return wanted;
+  }
+  // A few states need no more chains than a trustworthy anneal does, unless chains are nearly free.
+  std::size_t samples = kDefaultSamples;
+  while (samples > std::max(kLeastSamples, 8 * count) && samples * reduction->core().size() > 1U << 20U)
+    samples /= 2;
   const Report report(reduction->core());
   RandomStream random(effort.seed);
-  const auto wanted = static_cast<double>(count);
   double variance_of_sum = wanted;  // of a quantity with variance 1
   for (std::uint64_t batch = 0; count > 0; ++batch) {
     const Runs runs = Runs::anneal_or_throw(
         reduction->core(), {derive_seed(effort.seed, batch), effort.samples, 0, effort.job}, method_.schedule,
-        [&](Population& population) { return report.of(population, count); });
+        [&](Population& population) { return report.of(population, count); }, samples);
     // A quarter of the chains, so that even a run with a large share seldom has to give one twice.
     const std::size_t drawn = std::min(count, runs.chains() / 4);
     const std::size_t chains_in_run = runs.chains() / runs.shares().size();

@@ -115,10 +115,16 @@ void Modes::update_shares() {
   for (Path& path : paths_) path.share /= std::max(total, 1e-300);
 }
 
+bool Modes::may_claim(std::size_t path, std::size_t cell) const {
+  return paths_[path].tallies.size() > paths_[path].trials.size() ||
+         std::ranges::count(cells_[cell].beaten, path) == 0;
+}
+
 // Tries a path again as long as it only seems to beat the cell's best.
 void Modes::challenge(std::size_t index, Contest& contest) {
   Path& path = paths_[index];
   const std::size_t cell = contest.best.cell;
+  if (!may_claim(index, cell)) return;
   for (Mass rival = mass(path, cell); rival.count >= kLeastCount && rival.value > contest.to_beat;
        rival = mass(path, cell)) {
     // One run in many may overshoot by chance, but a thousandfold only once in a thousand.
@@ -152,7 +158,7 @@ std::vector<Modes::Claim> Modes::claims() {
     Contest contest{{cell, cells_[cell].owner, 0},
                     held.value,
                     margin,
-                    held.value + margin + (1e-6 * system_.magnitude * held.value)};
+                    held.value + margin + (system_.rounding() * held.value)};
     for (std::size_t index = 0; index < paths_.size(); ++index) challenge(index, contest);
     Claim best = contest.best;
     if (best.path == cells_[cell].owner) best = steadier_path(cell).value_or(best);
@@ -174,8 +180,8 @@ std::optional<Modes::Claim> Modes::steadier_path(std::size_t cell) const {
     const Mass rival = mass(paths_[index], cell);
     // A rival's trials have far fewer chains than its runs will have.
     const double error = rival.error * std::sqrt(rival.count / held.count);
-    if (rival.count >= 3 * kLeastCount && rival.value > held.value - (2 * held.error) &&
-        3 * error / rival.value < held.error / held.value)
+    if (may_claim(index, cell) && rival.count >= 3 * kLeastCount &&
+        rival.value > held.value - (2 * held.error) && 3 * error / rival.value < held.error / held.value)
       return Claim{cell, index, held.error};
   }
   return std::nullopt;
@@ -186,6 +192,8 @@ void Modes::hand_over(std::span<const Claim> claims) {
   const std::vector<std::size_t> cell_of_chain = cells_of(pilot);
   for (const Claim& claim : claims) {
     const std::size_t loser = std::exchange(cells_[claim.cell].owner, claim.path);
+    if (loser > 0 && paths_[loser].tallies.size() > paths_[loser].trials.size())
+      cells_[claim.cell].beaten.push_back(loser);
     // The plain anneal's chains in that cell may be of another mode, so they get a cell of their own.
     const auto count = static_cast<float>(std::ranges::count(cell_of_chain, claim.cell));
     if (loser != 0 || count < 2) continue;

@@ -76,6 +76,7 @@ class Modes {
   struct Cell {
     Independent centre;
     std::size_t owner = 0;
+    std::vector<std::size_t> beaten;  // paths whose runs lost it, and whose lucky trials must not win it back
   };
   struct Mass {
     double value = 0;  // as a multiple of exp(log_z_)
@@ -99,6 +100,7 @@ class Modes {
   [[nodiscard]] std::vector<std::size_t> cells_of(const Population& population) const;
   [[nodiscard]] Tally tally(const Population& population, std::span<const std::size_t> cells) const;
   [[nodiscard]] Mass mass(const Path& path, std::size_t cell) const;
+  [[nodiscard]] bool may_claim(std::size_t path, std::size_t cell) const;
   [[nodiscard]] std::vector<std::size_t> runners() const;
 
   std::uint64_t next_seed() { return derive_seed(settings_.seed, seeds_used_++); }

@@ -8,6 +8,16 @@
 #include "runtime/solve/sample/sweep.hpp"
 
 namespace bmc::gibbs {
+namespace {
+
+Spread spread_of(std::span<const double> values) {
+  const auto count = static_cast<double>(values.size());
+  Spread spread{std::reduce(values.begin(), values.end()) / count};
+  for (const double value : values) spread.variance += (value - spread.mean) * (value - spread.mean) / count;
+  return spread;
+}
+
+}  // namespace
 
 Population::Population(const System& system, std::size_t chains, std::uint64_t seed, const Independent& start)
     : system_(system),
@@ -20,6 +30,11 @@ Population::Population(const System& system, std::size_t chains, std::uint64_t s
       exponents_(words_ * kChainsInWord, system.exponent_all_off),
       log_z_(system.log_states + start.log_mean) {
   sweep(1);
+}
+
+Population::Population(const System& system, const Moves& moves, std::size_t chains, std::uint64_t seed)
+    : Population(system, chains, seed) {
+  if (moves) moves_ = &moves;
 }
 
 Population Population::pooled(std::span<const Population> parts, std::span<const std::vector<bool>> counts) {
@@ -48,9 +63,9 @@ Population Population::pooled(std::span<const Population> parts, std::span<const
   return pool;
 }
 
-Population Population::side_by_side(const System& whole, std::span<const Part> parts,
+Population Population::side_by_side(const System& whole, const Moves& moves, std::span<const Part> parts,
                                     std::span<const Population> populations, std::uint64_t seed) {
-  Population all(whole, populations[0].chains_, seed);
+  Population all(whole, moves, populations[0].chains_, seed);
   all.heat_ = {1, whole.barrier(1, 1)};
   all.log_z_ = 0;
   std::ranges::fill(all.states_, 0);
@@ -70,6 +85,10 @@ Population Population::side_by_side(const System& whole, std::span<const Part> p
     }
   }
   return all;
+}
+
+Spread Population::exponents() const {
+  return spread_of(std::span(exponents_).first(chains_));
 }
 
 Means Population::state(std::size_t chain) const {
@@ -123,10 +142,7 @@ double Population::next_beta(double spread) const {
     // Chains that all violate alike show no spread, but none would survive the last step.
     if (std::reduce(counts.begin(), counts.end()) > count / 8) farthest = beta + (spread * (1 - beta));
   }
-  const double mean = std::reduce(live.begin(), live.end()) / count;
-  double variance = 0;
-  for (const double exponent : live) variance += (exponent - mean) * (exponent - mean) / count;
-  const double step = spread / std::sqrt(variance);
+  const double step = spread / std::sqrt(spread_of(live).variance);
   // A population that has not yet met a better mode looks settled, so beta never leaps.
   const double longest =
       beta == 0 ? spread / 2 : std::max(spread * beta, std::min(spread / 2, 1 / system_.magnitude));
@@ -221,8 +237,25 @@ void Population::copy_chain(const Population& source, std::size_t from, std::siz
 
 void Population::sweep(std::size_t times) {
   for (std::size_t word = 0; word < words_; ++word, streams_used_ += times) {
-    system_.sweep({heat_, fading_fields_, seed_, streams_used_, times},
-                  states_.data() + (word * system_.size()), &exponents_[word * kChainsInWord]);
+    Word* states = states_.data() + (word * system_.size());
+    double* exponents = &exponents_[word * kChainsInWord];
+    const std::size_t at_once = moves_ == nullptr ? times : 1;
+    for (std::size_t time = 0; time < times; time += at_once) {
+      const Sweeps sweeps{heat_, fading_fields_, seed_, streams_used_ + time, at_once};
+      if (const std::uint64_t made = sweeps_made_ + time; moves_ != nullptr && made % 2 == 1) {
+        (*moves_)(sweeps, made / 2, states, exponents);
+      } else {
+        system_.sweep(sweeps, states, exponents);
+      }
+    }
+  }
+  sweeps_made_ += times;
+}
+
+void Population::sweep(std::size_t times, const Job& job) {
+  for (std::size_t time = 0; time < times; ++time) {
+    job.throw_if_cancelled();
+    sweep(1);
   }
 }
 

@@ -17,16 +17,15 @@ constexpr double kMostAutomaticWork =
 constexpr std::size_t kMostRounds = 5;
 constexpr double kMostDoubt = 0.05;
 
-// Single precision perturbs each term, and each change of a chain's exponent, by parts in 10^7.
-constexpr double kRoundingShare = 1e-6;
-
 }  // namespace
 
 // One attempt, with a given number of chains.
 class Runs::Attempt {
  public:
-  Attempt(const System& system, const Effort& effort, Schedule schedule, std::span<const Means> starts)
-      : system_(system), effort_(effort), parts_(system.independent_parts()) {
+  Attempt(const System& system, const Effort& effort, Schedule schedule, std::span<const Means> starts,
+          bool mixes)
+      : system_(system), effort_(effort), mixes_(mixes), parts_(system.independent_parts()) {
+    if (!parts_.empty() && has_moves(effort, schedule)) moves_of_whole_ = system.moves();
     if (parts_.empty()) anneals_.emplace_back(system, starts, effort, schedule);
     for (const Part& part : parts_) {
       std::vector<Means> own(starts.size());
@@ -50,7 +49,7 @@ class Runs::Attempt {
       const auto run = [&](std::size_t index) { return run_once(derive_seed(seed, index), observe); };
       runs.observed_ =
           effort_.runs == 1 ? std::vector(1, run(0)) : spread(*effort_.job.ranks, effort_.runs, run);
-      Consensus& all = runs.consensus_ = Consensus(firsts(take_records(runs.observed_)), false);
+      Consensus& all = runs.consensus_ = Consensus(firsts(take_records(runs.observed_)), mixes_);
 
       bool revised = false;
       bool is_glassy = false;
@@ -67,7 +66,7 @@ class Runs::Attempt {
       if (!std::isfinite(all.log_z.value) && !revised) break;
       if (effort_.runs == 1) return runs;
       if (revised) continue;
-      all.log_z.error = std::hypot(all.log_z.error, kRoundingShare * system_.magnitude, runs.doubt_);
+      all.log_z.error = std::hypot(all.log_z.error, system_.rounding(), runs.doubt_);
       const bool contradicted = bound > all.log_z.value + (kContradiction * all.log_z.error);
       if (!all.is_even() || is_glassy || contradicted || runs.doubt_ > kMostDoubt) break;
       return runs;
@@ -92,8 +91,9 @@ class Runs::Attempt {
           anneal.run(parts_.empty() ? seed : seed_of_part(seed, populations.size()), records));
       records.push_back(static_cast<double>(records.size() - before));
     }
-    Population whole = parts_.empty() ? std::move(populations[0])
-                                      : Population::side_by_side(system_, parts_, populations, seed);
+    Population whole = parts_.empty()
+                           ? std::move(populations[0])
+                           : Population::side_by_side(system_, moves_of_whole_, parts_, populations, seed);
     records.insert(records.end(), {whole.log_z(), 1});
     std::vector<double> observed = observe(whole);
     observed.reserve(observed.size() + records.size());
@@ -119,17 +119,22 @@ class Runs::Attempt {
 
   const System& system_;
   const Effort& effort_;
+  bool mixes_;
   std::vector<Part> parts_;
+  Moves moves_of_whole_;        // if it has parts
   std::deque<Anneal> anneals_;  // of each part, or of the whole
 };
 
 std::optional<Runs> Runs::anneal(const System& system, const Effort& effort, Schedule schedule,
                                  const Observe& observe, std::span<const Means> starts,
                                  std::size_t first_samples) {
+  const bool mixes = has_moves(effort, schedule) && system.mixes(1);
+  first_samples = std::min(first_samples, default_samples(1, system.size(), mixes));
   Effort trying{effort.seed, effort.samples == 0 ? first_samples : effort.samples,
                 effort.runs == 0 ? kDefaultRuns : effort.runs, effort.job};
   for (int raised = 0;; ++raised, trying.samples *= trying.samples < kDefaultSamples ? 4 : 2) {
-    if (std::optional<Runs> runs = Attempt(system, trying, schedule, starts).make(observe)) return runs;
+    if (std::optional<Runs> runs = Attempt(system, trying, schedule, starts, mixes).make(observe))
+      return runs;
     const double work = static_cast<double>(trying.samples * sweeps_in_step(trying.samples) * system.size());
     if (effort.samples != 0 || raised == 4 || work > kMostAutomaticWork) return std::nullopt;
   }

@@ -23,8 +23,12 @@ class SpinSystem final : public System {
   [[nodiscard]] std::span<const Link> links_of(std::size_t spin) const {
     return {links.data() + first_link[spin], links.data() + first_link[spin + 1]};
   }
+  // As a graph.
+  [[nodiscard]] std::span<const Link> operator[](std::size_t spin) const { return links_of(spin); }
 
   void sweep(const Sweeps& sweeps, Word* states, double* exponents) const override;
+  [[nodiscard]] Moves moves() const override;
+  [[nodiscard]] bool mixes(double beta) const override;
   void compute_exponents(const Word* states, double* exponents) const override;
   void count_moments(const Word* states, Word live, std::uint32_t* counts) const override;  // aligned bonds
   [[nodiscard]] std::vector<Part> independent_parts() const override;

@@ -77,6 +77,7 @@ class StateSystem final : public System {
   [[nodiscard]] std::size_t unit_count() const { return first_spin.size() - 1; }
 
   void sweep(const Sweeps& sweeps, Word* states, double* exponents) const override;
+  [[nodiscard]] Moves moves() const override;
   void compute_exponents(const Word* states, double* exponents) const override;
   void count_moments(const Word* states, Word live, std::uint32_t* counts) const override;
   [[nodiscard]] std::vector<double> moments_of(std::span<const std::uint32_t> counts,

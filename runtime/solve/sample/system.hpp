@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -37,6 +38,10 @@ struct Sweeps {
   std::size_t count;
 };
 
+// Moves of many units at once. The nth takes the place of one sweep with no fading fields, and like it leaves
+// the distribution as it is.
+using Moves = std::function<void(const Sweeps& sweep, std::uint64_t nth, Word* states, double* exponents)>;
+
 class System;
 
 struct Part {
@@ -53,8 +58,15 @@ class System {
   // Beyond this, rounding to single precision could decide between two states that should be as likely.
   [[nodiscard]] bool too_cold() const { return largest_at_spin > 1e6; }
 
+  // Of an exponent. Single precision perturbs each term, and each change of a chain, by parts in 10^7.
+  [[nodiscard]] double rounding() const { return 1e-6 * magnitude; }
+
   // Heat-bath updates of every unit in turn, which keep each chain's exponent up to date.
   virtual void sweep(const Sweeps& sweeps, Word* states, double* exponents) const = 0;
+  // Those that suit this system, if any. They refer to it.
+  [[nodiscard]] virtual Moves moves() const { return {}; }
+  // Whether sweeps and moves soon lead from any state to equilibrium, at this beta and all below.
+  [[nodiscard]] virtual bool mixes(double /*beta*/) const { return false; }
   // Of one word of chains, in double precision.
   virtual void compute_exponents(const Word* states, double* exponents) const = 0;
 
