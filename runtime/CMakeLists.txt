@@ -1,8 +1,9 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(linked_kernel|mpi_ranks)\\.cpp$")
 bmc_add_layer(runtime ${sources})
-target_link_libraries(bmc_runtime PRIVATE bmc_grammar Boost::headers csv::csv TBB::tbb lbfgs::lbfgs Eigen3::Eigen hwy::hwy)
-target_include_directories(bmc_runtime SYSTEM PRIVATE ${Random123_INCLUDE_DIR})
+target_link_libraries(bmc_runtime PRIVATE bmc_grammar Boost::headers csv::csv TBB::tbb lbfgs::lbfgs Eigen3::Eigen hwy::hwy
+                      mpfr::mpfr)
+target_include_directories(bmc_runtime SYSTEM PRIVATE ${Random123_INCLUDE_DIR} ${lemon_INCLUDE_DIR})
 # Philox stores pairs of words through a wider type.
 set_source_files_properties(solve/sample/sweep.cpp PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
 if(BMC_SANITIZE)
