@@ -61,7 +61,7 @@ std::string compile(const Kernel& kernel, Output output) {
   define_entry_points(builder, kernel);
   if (kernel.options.library) {
     define_metadata(builder, kernel.network, kernel.workspace_size());
-    builder.alias_exports(link_suffix(kernel.network, kernel.options.sampling.has_value()));
+    builder.alias_exports(link_suffix(kernel));
   }
   return translate(builder, output);
 }

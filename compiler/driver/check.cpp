@@ -33,7 +33,9 @@ void print_core(std::ostream& out, const Network& network, const Phase& phase, c
   print_table(out, table);
   if (phase.core.size() > kCoreUnitsShown)
     out << fmt::format("  and {} more, which --json lists\n", phase.core.size() - kCoreUnitsShown);
-  if (!phase.plan) {
+  if (phase.planar) {
+    out << "It lies in a plane or a torus, so Pfaffians solve it exactly.\n";
+  } else if (!phase.plan) {
     out << fmt::format("{}: {}.\n", options.budget().may_sample() ? "It is sampled" : "It has no engine",
                        phase.reason);
   } else if (slices_of(phase) > 1) {
@@ -79,6 +81,9 @@ void check(const Options& options, const Console& console) {
         "{}.\n",
         counted(network.edges.size() - queries.pruning->kept.size() + terms, terms > 0 ? "term" : "edge"),
         width_of(queries.phases));
+  } else if (queries.engine() == EngineKind::Planar && engine_of(phases) != EngineKind::Planar) {
+    console.out << "\nThat is for training and compiling. Queries leave out the weights and biases of 0, and "
+                   "are exact by the planar engine.\n";
   }
 }
 

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "compiler/codegen/abi/header.hpp"
 #include "compiler/codegen/link/library.hpp"
 #include "compiler/driver/commands.hpp"
@@ -26,12 +28,13 @@ void compile(const Options& options, const Console& console) {
   if (!options.name.empty()) network.name = options.name;
   EngineOptions engine = options.engine;
   engine.on_estimate = nullptr;  // nothing is run
-  const plan::Strategy strategy = admit(network, plan::kAnyCall, engine);
+  plan::Workload workload = plan::kAnyCall;
+  workload.for_library = true;
+  const plan::Strategy strategy = admit(network, workload, engine);
   codegen::Kernel kernel = make_kernel(network, strategy, engine, {.variants = variants_for(options.cpu)});
-  const bool sampled = !strategy.exact();
-  if (sampled) kernel.options.sampling = engine.method();
+  if (!strategy.exact()) kernel.options.sampling = engine.method();
   const std::vector<std::string> link_flags =
-      sampled ? codegen::gibbs_link_flags() : std::vector<std::string>{};
+      codegen::needs_runtime(kernel) ? codegen::gibbs_link_flags() : std::vector<std::string>{};
   if (!options.emit.empty()) {
     console.out << codegen::compile(
         kernel, options.emit == "llvm" ? codegen::Output::Llvm : codegen::Output::Assembly);
@@ -59,15 +62,18 @@ void compile(const Options& options, const Console& console) {
   if (options.shared) shared.emplace(claim("lib" + name + ".so"));
 
   const std::string object = codegen::compile(kernel, codegen::Output::Object);
-  header.write(codegen::header_text(network, sampled));
+  header.write(codegen::header_text(kernel));
   archive.write(codegen::static_library(object, name));
   if (shared) shared->write(codegen::shared_library(object, name, link_flags));
   commit_together({&header, &archive, shared ? &*shared : nullptr});
   console.err << fmt::format("wrote {0}.h{1} lib{0}.a{2}{3}\n", name, shared ? "," : " and",
                              shared ? " and lib" + name + ".so" : "",
                              directory.empty() ? "" : " in " + options.directory);
-  if (sampled)
-    console.note(fmt::format("this kernel samples, so link it with: {}", fmt::join(link_flags, " ")));
+  if (link_flags.empty()) return;
+  const char* use = std::ranges::count(kernel.planar, true) == 0 ? "samples"
+                    : strategy.exact()                           ? "uses the planar engine"
+                                       : "uses the planar engine, and samples what that cannot solve";
+  console.note(fmt::format("this kernel {}, so link it with: {}", use, fmt::join(link_flags, " ")));
 }
 
 }  // namespace bmc::driver

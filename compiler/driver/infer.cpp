@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "compiler/driver/outputs.hpp"
 #include "compiler/driver/report.hpp"
 #include "compiler/front/sema/arguments.hpp"
@@ -49,7 +51,8 @@ void print_inference(std::ostream& out, const Network& network, const Inference&
     for (const auto& [name, spread] : kSpreads) {
       const Spread value = result.moments->value.*spread;
       const Spread error = result.moments->error.*spread;
-      table.push_back({name, shown(value.mean, error.mean), shown(value.variance, error.variance)});
+      table.push_back({name, shown(value.mean, error.mean),
+                       std::isnan(value.variance) ? "not available" : shown(value.variance, error.variance)});
     }
     print_table(out << '\n', table);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/solve/planar/layout.hpp"
 #include "runtime/solve/sample/runs.hpp"
 
 namespace bmc::plan {
@@ -24,6 +25,12 @@ constexpr double kToRunContraction = 3e-6;
 constexpr double kForSpin = 1.1e-9;
 constexpr double kForLink = 1.1e-10;
 
+// Seconds of the planar solver in doubles, with all correlations: for an edge, for a product within a front,
+// and for each edge again at every step along a path.
+constexpr double kForPlanarEdge = 2.5e-6;
+constexpr double kForPlanarProduct = 4e-10;
+constexpr double kForPathStep = 2e-8;
+
 constexpr double kBytesForTerm = 400;  // of the network, with its plans and step tables
 constexpr double kLargestEntry = 56;   // bytes, over the interpreter's arithmetics
 
@@ -40,7 +47,38 @@ double spare_lanes(const Plan& plan) {
              : 1;
 }
 
+// How many times slower longer numbers make the planar solver. Only frustration cancels digits, and then in
+// proportion to the weights over T.
+double slowdown_when_cold(const Network& network) {
+  double strength = 0;
+  bool may_be_frustrated = false;
+  for (const Edge& edge : network.edges) {
+    const double weight = edge.weight.value(network.values.data());
+    strength += std::abs(weight) / network.temperature / static_cast<double>(network.edges.size());
+    may_be_frustrated |= weight < 0;
+  }
+  return may_be_frustrated ? 1 + std::pow(std::min(strength, 1e6) / 4, 1.7) : 1;
+}
+
 }  // namespace
+
+double planar_seconds(const Network& network, const planar::Layout& layout, const Workload& workload) {
+  double edges = 0;
+  double products = 0;
+  for (const planar::Piece& piece : layout.pieces) {
+    edges += static_cast<double>(piece.surface.edge_count());
+    products += piece.dissection.products;
+  }
+  if (workload.asks == Workload::Asks::GroundState) return kForPlanarEdge * edges;
+  const auto units = static_cast<double>(network.unit_count());
+  const auto pairs = static_cast<double>(workload.pairs);
+  double steps = pairs + std::min(pairs * std::sqrt(units), units);
+  const bool of_all_means =
+      (workload.means && workload.single_row) || workload.asks == Workload::Asks::Moments;
+  if (of_all_means && layout.places.back().piece != kNone) steps += units;
+  return (((kForPlanarEdge + (kForPathStep * steps)) * edges) + (kForPlanarProduct * products)) *
+         slowdown_when_cold(network);
+}
 
 double compiled_seconds(const Network& network, const FittedPlan& plan) {
   const double tables = plan.wide ? kInWideTables * spare_lanes(plan) : kInLanes;

@@ -12,6 +12,7 @@ double compiled_seconds(const Network& network, const FittedPlan& plan);
 double interpreted_seconds(const Slicing& slicing);
 double contracted_seconds(const WideTables& tables);  // for states and moments
 double swept_seconds(const SweepOrder& order);        // the weights can change this a hundredfold
+double planar_seconds(const Network& network, const planar::Layout& layout, const Workload& workload);
 
 // Whether states or moments of so many rows come sooner from compiled contractions than from the interpreter.
 bool is_worth_contracting(const Plan& plan, double rows);

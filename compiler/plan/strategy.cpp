@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "compiler/plan/cost.hpp"
+#include "compiler/plan/planar_option.hpp"
 #include "runtime/graph/portfolio.hpp"
 #include "runtime/solve/sample/runs.hpp"
 #include "runtime/support/error.hpp"
@@ -31,26 +32,31 @@ constexpr double kSweepForLuck = 0.5;
 
 class Chooser {
  public:
-  Chooser(const Network& network, const Workload& workload, const Budget& budget)
+  Chooser(const Network& network, const Workload& workload, const Budget& budget, PlanarOption* planar)
       : network_(network),
         workload_(workload),
         budget_(budget),
+        planar_(planar),
         strategy_(plan_exactly(network, workload,
                                {.tables_only = budget.choice == EngineChoice::Table,
                                 .for_kernel = !asks_for_states(),
                                 .tables = {.memory = memory_for_tables(network, budget)},
                                 .most_work = budget.may_sample() ? kMostWorkUnasked : kMostWorkAsked,
-                                .ranks = budget.ranks})) {}
+                                .ranks = budget.ranks},
+                               [&](Phase& phase) { return planar != nullptr && planar->offer(phase); })) {}
 
   Strategy run() && {
     std::vector<Phase>& phases = strategy_.phases;
     if (asks_for_states() && phases.front().plan && !fit_contractions()) fit_interpreter();
-    if (workload_.asks == Asks::GroundState && network_.is_ising()) plan_sweep();
+    weigh_planar();
+    if (workload_.asks == Asks::GroundState && network_.is_ising() && !phases.front().planar &&
+        budget_.choice != EngineChoice::Planar)
+      plan_sweep();
     for (std::size_t index = 0; index < phases.size(); ++index) {
       if (budget_.choice == EngineChoice::Gibbs) {
         sample(index, option("engine", "gibbs") + " samples every unit");
-      } else if (!phases[index].plan) {
-        sample(index, why_no_plan(phases[index]));
+      } else if (!phases[index].exact()) {
+        sample(index, phases[index].reason.empty() ? why_no_plan(phases[index]) : phases[index].reason);
       }
     }
     if (workload_.pairs > 0 && phases.front().plan && !strategy_.exact())
@@ -59,7 +65,7 @@ class Chooser {
 
     const double passes = strategy_.exact() ? workload_.likely_exact_passes : passes_beside_sampling();
     for (std::size_t index = 0; index < phases.size(); ++index) {
-      phases[index].seconds = phases[index].plan ? exact_cost(index, passes) : sampled_cost(index);
+      phases[index].seconds = phases[index].exact() ? exact_cost(index, passes) : sampled_cost(index);
       strategy_.seconds += phases[index].seconds;
     }
     return std::move(strategy_);
@@ -96,10 +102,38 @@ class Chooser {
     if (!strategy_.interpreted) phase.plan.reset();
   }
 
+  // Leaves each phase to its tables or to its layout.
+  void weigh_planar() {
+    std::vector<Phase>& phases = strategy_.phases;
+    for (std::size_t index = 0; index < phases.size(); ++index) {
+      Phase& phase = phases[index];
+      if (repeats_previous(phases, index)) {
+        phase.planar = phases[index - 1].planar;
+      } else if (phase.planar && phase.plan &&
+                 planar_->yields_to_tables(phase, table_seconds(index), rows_of(index))) {
+        phase.planar.reset();
+      }
+    }
+    if (phases.front().planar) {
+      strategy_.interpreted.reset();
+      strategy_.contracted.reset();
+      // The solver gives all means, and tries a row with missing cells itself if nothing else may.
+      const bool has_missing_cells = workload_.missing_outputs && workload_.pairs == 0;
+      if ((workload_.only_first_phase && !has_missing_cells) ||
+          (!strategy_.any_clamps && !budget_.may_sample())) {
+        strategy_.needs_any_clamps = false;
+        strategy_.any_clamps.reset();
+      }
+    }
+    for (Phase& phase : phases) {
+      if (phase.planar && !strategy_.any_clamps) phase.plan.reset();
+    }
+  }
+
   // A sweep may give up, so it is no substitute for sampling unless an exact answer was asked for.
   void plan_sweep() {
     Phase& phase = strategy_.phases.front();
-    const double whole = phase.plan ? row_seconds(0) : HUGE_VAL;
+    const double whole = phase.plan ? table_seconds(0) : HUGE_VAL;
     if (whole < kWorthSweeping || (!phase.plan && budget_.may_sample())) return;
     const Adjacency adjacency(network_);
     const OrderedGraph free(adjacency, network_.unit_count(), phase.order, &Adjacency::Link::unit);
@@ -150,6 +184,7 @@ class Chooser {
     for (std::size_t same = index; same < phases.size() && (same == index || repeats_previous(phases, same));
          ++same) {
       phases[same].plan.reset();
+      phases[same].planar.reset();
       phases[same].reason = reason;
     }
   }
@@ -166,7 +201,7 @@ class Chooser {
     return !strategy_.phases[index].needed_to_learn || strategy_.phases[index].order.empty();
   }
 
-  [[nodiscard]] double row_seconds(std::size_t index) const {
+  [[nodiscard]] double table_seconds(std::size_t index) const {
     if (strategy_.contracted) return contracted_seconds(*strategy_.contracted);
     if (strategy_.interpreted) return interpreted_seconds(*strategy_.interpreted);
     if (strategy_.sweep) return strategy_.sweep->seconds;
@@ -174,7 +209,9 @@ class Chooser {
   }
 
   [[nodiscard]] double exact_cost(std::size_t index, double passes) const {
-    return row_seconds(index) * rows_of(index) * (is_summed_once(index) ? 1 : passes);
+    const Phase& phase = strategy_.phases[index];
+    return (phase.planar ? planar_->seconds(phase) : table_seconds(index)) * rows_of(index) *
+           (is_summed_once(index) ? 1 : passes);
   }
 
   [[nodiscard]] double sampled_cost(std::size_t index) const {
@@ -190,7 +227,7 @@ class Chooser {
     double mixed = 0;
     std::vector<std::size_t> slow;
     for (std::size_t index = 0; index < phases.size(); ++index) {
-      if (!phases[index].plan) continue;
+      if (!phases[index].exact()) continue;
       const double exact = exact_cost(index, passes_beside_sampling());
       const bool is_slow = !phases[index].decimatable() && sampled_cost(index) < exact;
       if (is_slow && !repeats_previous(phases, index)) slow.push_back(index);
@@ -208,27 +245,23 @@ class Chooser {
   const Network& network_;
   const Workload& workload_;
   const Budget& budget_;
+  PlanarOption* planar_;  // null if that solver is not to be tried
   Strategy strategy_;
 };
 
 // Each unit that is turned on to measure the edges left out takes one more pass.
 Strategy choose_without(const Network& network, const std::vector<bool>& unwanted, Workload workload,
-                        const Budget& budget) {
+                        const Budget& budget, PlanarOption* planar) {
   const bool measured = workload.zero_edges == ZeroEdges::Measured;
   auto pruning = std::make_shared<const Pruning>(network, unwanted, measured, workload.only_first_phase);
   const auto hubs = static_cast<double>(pruning->passes);
   workload.means = workload.means || measured;
   workload.missing_outputs = workload.missing_outputs || hubs > 0;
   workload.rows_with_free_outputs += hubs * (workload.patterns + workload.rows_with_free_outputs);
-  Strategy strategy = Chooser(pruning->network, workload, budget).run();
-  strategy.pruning = std::move(pruning);
+  Strategy strategy = Chooser(pruning->network, workload, budget, planar).run();
+  // The planar solver measures any pair itself.
+  if (!strategy.phases.front().planar) strategy.pruning = std::move(pruning);
   return strategy;
-}
-
-// A weight that the file leaves to training is only a start, even though it is 0.
-bool is_given_as_zero(const Network& network, const Weight& weight) {
-  return weight.value(network.values.data()) == 0 &&
-         (weight.fixed() || network.parameters[weight.parameter].given);
 }
 
 }  // namespace
@@ -271,18 +304,25 @@ Strategy choose_strategy(const Network& network, const Workload& workload, const
   if (budget.choice == EngineChoice::Decimation) require_decimatable(network);
   std::vector<bool> unwanted(network.edges.size() - workload.pairs);
   unwanted.resize(network.edges.size(), true);
-  Strategy best = workload.pairs > 0 ? choose_without(network, unwanted, workload, budget)
-                                     : Chooser(network, workload, budget).run();
+  PlanarOption planar(network, workload, budget);
+  Strategy best = workload.pairs > 0 ? choose_without(network, unwanted, workload, budget, &planar)
+                                     : Chooser(network, workload, budget, &planar).run();
 
   if (workload.zero_edges != ZeroEdges::MayChange && budget.choice != EngineChoice::Gibbs &&
-      (!best.exact() || best.seconds > kNotWorthPruning)) {
+      budget.choice != EngineChoice::Planar &&
+      (!best.exact() || best.seconds > kNotWorthPruning ||
+       (best.phases.front().planar && workload.asks != Asks::Derivatives))) {
     std::transform(network.edges.begin(), network.edges.end(), unwanted.begin(),
                    [&](const Edge& edge) { return is_given_as_zero(network, edge.weight); });
     for (const Term& term : std::span(network.terms).first(network.joint_term_count()))
       unwanted.push_back(is_given_as_zero(network, term.weight));
     if (static_cast<std::size_t>(std::ranges::count(unwanted, true)) > workload.pairs) {
-      Strategy pruned = choose_without(network, unwanted, workload, budget);
-      if (pruned.exact() && (!best.exact() || pruned.seconds < best.seconds)) best = std::move(pruned);
+      Strategy pruned = choose_without(network, unwanted, workload, budget, nullptr);
+      const Phase& first = best.phases.front();
+      if (pruned.exact() && (!best.exact() || pruned.seconds < best.seconds ||
+                             (first.planar && workload.asks != Asks::Derivatives &&
+                              planar.yields_to_tables(first, pruned.seconds, 1))))
+        best = std::move(pruned);
     }
   }
   // A sampler measures any edge at no cost.
@@ -294,7 +334,7 @@ std::optional<std::string> objection_to(const Network& network, const Strategy& 
                                         const Budget& budget) {
   if (!budget.may_sample()) {
     for (const Phase& phase : strategy.phases) {
-      if (!phase.plan) return fmt::format("with {}, {}", phase.name, phase.reason);
+      if (!phase.exact()) return fmt::format("with {}, {}", phase.name, phase.reason);
     }
     if (!strategy.exact())
       return "the tables for missing cells do not fit in memory; raise " + option("max_memory");
@@ -306,7 +346,7 @@ std::optional<std::string> objection_to(const Network& network, const Strategy& 
   if (needed(samples) <= room) return std::nullopt;
   // More memory may also make it exact.
   const Phase& first = strategy.phases.front();
-  const bool lacks_memory = !first.plan && budget.choice != EngineChoice::Gibbs &&
+  const bool lacks_memory = !first.exact() && budget.choice != EngineChoice::Gibbs &&
                             first.work <= kMostWorkUnasked && first.width <= kWidestSearched;
   return fmt::format(
       "{}sampling '{}' with {} chains could need {}, but the memory budget leaves {}; {}raise {}",

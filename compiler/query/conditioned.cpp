@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/plan/cost.hpp"
 #include "runtime/solve/mirrored.hpp"
+#include "runtime/solve/planar/planar_solver.hpp"
 #include "runtime/solve/reference/interpreter.hpp"
 #include "runtime/solve/reference/pruned_sweep.hpp"
 #include "runtime/support/error.hpp"
@@ -45,6 +47,9 @@ std::unique_ptr<Solver> interpreter_of(const Network& planned, const Plan& plan,
 std::unique_ptr<Solver> build_solver(const Network& planned, const Prepared& prepared,
                                      const EngineOptions& options) {
   const plan::Strategy& strategy = prepared.strategy;
+  if (const auto& layout = strategy.phases.front().planar)
+    return std::make_unique<planar::PlanarSolver>(planned, layout,
+                                                  memory_for_workspaces(planned, options.budget()));
   if (!strategy.interpreted && !strategy.contracted)
     return strategy.sweep ? nullptr : std::make_unique<gibbs::Sampler>(planned, options.method());
   const plan::Slicing& slicing =
@@ -135,7 +140,9 @@ LeastEnergy StateQueries::least_energy(std::span<const double> clamps, std::size
     least.found.state = least.lowest.front().state;
   }
   least.energy = network_.energy(least.found.state.data());
-  if (!least.found.log_count) {
+  if (engine() == EngineKind::Planar) {
+    least.why_not_counted = "a matching finds only one of them";
+  } else if (!least.found.log_count) {
     least.why_not_counted = exact() ? "the weights share no grid, so rounding could make or break a tie"
                                     : "annealing does not meet every state";
   }

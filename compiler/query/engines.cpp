@@ -7,12 +7,42 @@
 #include "compiler/plan/cost.hpp"
 #include "runtime/data/dataset.hpp"
 #include "runtime/solve/phased_engine.hpp"
+#include "runtime/solve/planar/planar_solver.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/memory.hpp"
 #include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc {
+namespace {
+
+constexpr double kJointStatesInSecond = 1e9;
+
+// Gives each phase to its solver. `compiled` has those of the kernel.
+std::shared_ptr<Engine> phased_engine(const Network& network, const plan::Strategy& strategy,
+                                      const EngineOptions& options, const codegen::Kernel& kernel,
+                                      const std::shared_ptr<const Engine>& compiled) {
+  const double memory = memory_for_workspaces(network, options.budget());
+  const auto by_kernel = std::make_shared<KernelSolver>(
+      [compiled](const bmc_call& call) { return compiled->try_evaluate(Quantity::LogZ, call); },
+      kernel.workspace_size());
+  std::shared_ptr<const Solver> general = std::make_shared<planar::PlanarSolver>(network, nullptr, memory);
+  if (!strategy.exact()) general = std::make_shared<gibbs::Sampler>(network, options.method());
+  const auto engine = std::make_shared<PhasedEngine>(network, general);
+  engine->assign(kernel.coverage(), by_kernel);
+  if (strategy.exact() && strategy.any_clamps)
+    engine->assign({false, false, false, true}, by_kernel, compiled->row_cost(Clamping::Any));
+  for (const plan::Phase& phase : strategy.phases) {
+    if (!phase.planar) continue;
+    std::array<bool, 4> own{};
+    own.at(static_cast<std::size_t>(phase.clamping)) = true;
+    engine->assign(own, std::make_shared<planar::PlanarSolver>(network, phase.planar, memory),
+                   kJointStatesInSecond * planar_seconds(network, *phase.planar, {}));
+  }
+  return engine;
+}
+
+}  // namespace
 
 plan::Budget EngineOptions::budget() const {
   const double most = max_memory ? *max_memory : allowed_memory();
@@ -38,7 +68,7 @@ plan::Strategy admit(const Network& network, const plan::Workload& workload, con
     throw NoAnswer(*objection);
   for (std::size_t index = 0; index < strategy.phases.size(); ++index) {
     const plan::Phase& phase = strategy.phases[index];
-    if (options.on_note && !phase.plan && !repeats_previous(strategy.phases, index) &&
+    if (options.on_note && !phase.exact() && !repeats_previous(strategy.phases, index) &&
         options.choice != EngineChoice::Gibbs)
       options.on_note(fmt::format("with {}, {}. That phase is sampled.", phase.name, phase.reason));
   }
@@ -69,15 +99,8 @@ BuiltEngine build_engine(const Network& network, const plan::Strategy& strategy,
   BuiltEngine built{kernel.programs.empty() ? nullptr : codegen::jit_compile(kernel), strategy.engine()};
   if (built.engine) built.engine->job.ranks = options.job.ranks;
   if (strategy.pruning) built.engine = with_pruned_edges(network, strategy.pruning, built.engine);
-  if (!built.exact()) {
-    const auto log_z = [exact = built.engine](const bmc_call& call) {
-      return exact->try_evaluate(Quantity::LogZ, call);
-    };
-    const auto phased =
-        std::make_shared<PhasedEngine>(network, std::make_shared<gibbs::Sampler>(network, options.method()));
-    phased->assign(kernel.coverage(), std::make_shared<KernelSolver>(log_z, kernel.workspace_size()));
-    built.engine = phased;
-  }
+  if (!built.exact() || std::ranges::count(kernel.planar, true) > 0)
+    built.engine = phased_engine(network, strategy, options, kernel, built.engine);
   built.engine->job = options.job;
   built.engine->most_workspaces =
       static_cast<std::size_t>(memory_for_workspaces(network, options.budget())) / kernel.workspace_size();

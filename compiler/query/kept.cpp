@@ -4,6 +4,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "runtime/solve/planar/layout.hpp"
+
 namespace bmc {
 namespace {
 
@@ -50,6 +52,13 @@ std::string key_of(const Network& network, const Workload& workload, const Engin
   for (const Edge& edge : network.edges) {
     add(edge.a, edge.b);
     add_weight(edge.weight);
+  }
+  // The planar solver also counts on the fields that cancel when 0/1 units become spins.
+  if (network.coding == Coding::Binary && network.is_ising() &&
+      workload.zero_edges != Workload::ZeroEdges::MayChange) {
+    std::vector<bool> free(network.unit_count());
+    std::transform(network.roles.begin(), network.roles.end(), free.begin(), std::not_fn(is_input));
+    for (const bool is_there : planar::possible_links(network, free, false)) add(is_there);
   }
   return key;
 }

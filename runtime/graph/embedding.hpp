@@ -13,7 +13,8 @@ using Embedding = std::vector<Dart>;
 // Nothing if the graph is not planar.
 std::optional<Embedding> embed_in_plane(const DartGraph& graph);
 
-// Tiles the graph with short cycles, which finds the faces of periodic lattices. It may miss other embeddings.
+// Tiles the graph with short cycles, which finds the faces of periodic lattices. It may miss other
+// embeddings.
 std::optional<Embedding> embed_in_torus(const DartGraph& graph);
 
 }  // namespace bmc

@@ -17,7 +17,8 @@ using ArrayMap = VectorMap<Graph, Item, Value>;
 
 namespace bmc {
 
-// Gives an empty graph these vertices, and an edge between each two of `ends` in turn. Both keep their numbers.
+// Gives an empty graph these vertices, and an edge between each two of `ends` in turn. Both keep their
+// numbers.
 inline void fill(lemon::SmartGraph& graph, std::size_t vertices, const std::vector<Vertex>& ends) {
   const auto node = [](Vertex vertex) { return lemon::SmartGraph::nodeFromId(static_cast<int>(vertex)); };
   graph.reserveNode(static_cast<int>(vertices));

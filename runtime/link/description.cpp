@@ -5,13 +5,13 @@
 namespace bmc {
 namespace {
 
-constexpr std::uint64_t kVersion = 2;
+constexpr std::uint64_t kVersion = 3;
 
 // Field by field, so that no padding makes two compilations differ.
 void transfer(auto& description, const auto& copy, const auto& copy_size) {
   auto& network = description.network;
   copy(network.coding, network.objective, network.temperature, network.offset, description.method.decimate,
-       description.method.schedule, description.exact);
+       description.method.schedule, description.exact, description.planar, description.samples);
   copy_size(network.roles);
   copy_size(network.biases);
   copy_size(network.edges);

@@ -1,4 +1,4 @@
-// What a compiled library tells the Gibbs runtime about its network, as bytes.
+// What a compiled library tells the runtime library about its network, as bytes.
 #pragma once
 
 #include <array>
@@ -12,7 +12,10 @@ namespace bmc {
 struct Description {
   Network network;  // without names
   gibbs::Method method;
-  std::array<bool, 4> exact{};  // by Clamping
+  // By Clamping: what the kernel solves, and what the planar solver does.
+  std::array<bool, 4> exact{};
+  std::array<bool, 4> planar{};
+  bool samples = true;  // the rest; otherwise the planar solver tries that too
 };
 
 std::string encode(const Description& description);

@@ -1,7 +1,10 @@
-// The one function of libbmc_gibbs. The libraries of sampled networks forward their calls to it.
+// The one function of libbmc_gibbs. The libraries of sampled and of planar networks forward their calls to
+// it.
 #include "runtime/link/description.hpp"
 #include "runtime/parallel/float_environment.hpp"
 #include "runtime/solve/phased_engine.hpp"
+#include "runtime/solve/planar/planar_solver.hpp"
+#include "runtime/support/memory.hpp"
 
 extern "C" __attribute__((visibility("default"))) int bmc_gibbs_evaluate(const char* description,
                                                                          int (*exact_log_z)(const bmc_call*),
@@ -20,9 +23,14 @@ extern "C" __attribute__((visibility("default"))) int bmc_gibbs_evaluate(const c
     bmc::in_default_environment([&] {
       const std::optional<bmc::Description> decoded = bmc::decode(description);
       if (!decoded) return;
-      bmc::PhasedEngine engine(decoded->network,
-                               std::make_shared<bmc::gibbs::Sampler>(decoded->network, decoded->method));
+      static const double memory = bmc::allowed_memory();
+      const auto planar = std::make_shared<bmc::planar::PlanarSolver>(decoded->network, nullptr, memory);
+      std::shared_ptr<const bmc::Solver> general = planar;
+      if (decoded->samples)
+        general = std::make_shared<bmc::gibbs::Sampler>(decoded->network, decoded->method);
+      bmc::PhasedEngine engine(decoded->network, general);
       engine.assign(decoded->exact, std::make_shared<bmc::KernelSolver>(exact_part));
+      engine.assign(decoded->planar, planar);
       code = engine.try_evaluate(is_loss != 0 ? bmc::Quantity::Loss : bmc::Quantity::LogZ, *call);
     });
     return code;

@@ -48,9 +48,12 @@ PhasedEngine::PhasedEngine(const Network& network, std::shared_ptr<const Solver>
   solvers_.fill(general_);
 }
 
-void PhasedEngine::assign(std::array<bool, 4> phases, const std::shared_ptr<const Solver>& solver) {
+void PhasedEngine::assign(std::array<bool, 4> phases, const std::shared_ptr<const Solver>& solver,
+                          double row_cost) {
   for (std::size_t phase = 0; phase < phases.size(); ++phase) {
-    if (phases.at(phase)) solvers_.at(phase) = solver;
+    if (!phases.at(phase)) continue;
+    solvers_.at(phase) = solver;
+    row_costs_.at(phase) = row_cost;
   }
   workspace_size_ = std::max(workspace_size_, solver->workspace_size());
 }

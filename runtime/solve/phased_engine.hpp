@@ -15,12 +15,12 @@ class PhasedEngine final : public Engine {
   PhasedEngine(const Network& network, std::shared_ptr<const Solver> general);
 
   // `phases` is indexed by Clamping.
-  void assign(std::array<bool, 4> phases, const std::shared_ptr<const Solver>& solver);
+  void assign(std::array<bool, 4> phases, const std::shared_ptr<const Solver>& solver, double row_cost = 1);
 
   [[nodiscard]] std::size_t workspace_size() const override { return workspace_size_; }
   [[nodiscard]] bool is_exact(Clamping clamping) const override { return solver_of(clamping).is_exact(); }
   [[nodiscard]] double row_cost(Clamping clamping) const override {
-    return is_exact(clamping) ? 1 : HUGE_VAL;
+    return is_exact(clamping) ? row_costs_.at(static_cast<std::size_t>(clamping)) : HUGE_VAL;
   }
   [[nodiscard]] int try_evaluate(Quantity quantity, const bmc_call& given) const override {
     return try_within(job, quantity, given, {});
@@ -40,6 +40,7 @@ class PhasedEngine final : public Engine {
   const Network& network_;
   std::shared_ptr<const Solver> general_;
   std::array<std::shared_ptr<const Solver>, 4> solvers_;
+  std::array<double, 4> row_costs_{1, 1, 1, 1};
   std::size_t workspace_size_;
   std::vector<UnitId> inputs_;
   std::vector<UnitId> outputs_;

@@ -1,6 +1,7 @@
 #include "compiler/codegen/abi/entry_points.hpp"
 
 #include "compiler/codegen/abi/float_environment.hpp"
+#include "compiler/codegen/abi/header.hpp"
 #include "compiler/codegen/ops/row_pass.hpp"
 #include "runtime/link/description.hpp"
 
@@ -235,8 +236,7 @@ ir::Function define_exact(ir::Builder& builder, const Kernel& kernel, Value defa
 }
 
 // Forwards to libbmc_gibbs, which calls back for the phases that the kernel has.
-ir::Function define_sampled(ir::Builder& builder, const Kernel& kernel, Value default_params,
-                            gibbs::Method method) {
+ir::Function define_forwarded(ir::Builder& builder, const Kernel& kernel, Value default_params) {
   const ir::Function exact_log_z =
       builder.define({"evaluate.exact_log_z", ir::kInt32, {ir::kPointer}}, [&](const auto& arguments) {
         builder.leave(kernel.programs.empty() ? Value(BMC_ERROR_CALL)
@@ -244,11 +244,13 @@ ir::Function define_sampled(ir::Builder& builder, const Kernel& kernel, Value de
                                                              {arguments[0], false}));
       });
   const Value description = builder.data(
-      "description.bytes", std::string_view(encode({kernel.network, method, kernel.coverage()})));
+      "description.bytes",
+      std::string_view(encode({kernel.network, kernel.options.sampling.value_or(gibbs::Method{}),
+                               kernel.coverage(), kernel.planar, kernel.options.sampling.has_value()})));
   const ir::Function runtime = builder.declare(
       {"bmc_gibbs_evaluate", ir::kInt32, {ir::kPointer, ir::kPointer, ir::kInt32, ir::kPointer}});
   return builder.define(
-      {"evaluate.by_sampling", ir::kInt32, {ir::kPointer, ir::kBool}}, [&](const auto& arguments) {
+      {"evaluate.by_runtime", ir::kInt32, {ir::kPointer, ir::kBool}}, [&](const auto& arguments) {
         builder.leave(builder.call(runtime, {description, builder.address_of(exact_log_z),
                                              convert(arguments[1], ir::Type::Kind::Int32), arguments[0]}));
       });
@@ -260,9 +262,8 @@ void define_entry_points(ir::Builder& builder, const Kernel& kernel) {
   const std::string name = kernel.prefix();
   const Value default_params = kernel.options.library ? builder.data("defaults.params", kernel.network.values)
                                                       : builder.constant(ir::kPointer, 0);
-  const ir::Function evaluate =
-      kernel.options.sampling ? define_sampled(builder, kernel, default_params, *kernel.options.sampling)
-                              : define_exact(builder, kernel, default_params);
+  const ir::Function evaluate = needs_runtime(kernel) ? define_forwarded(builder, kernel, default_params)
+                                                      : define_exact(builder, kernel, default_params);
   for (const bool is_loss : {false, true}) {
     builder.define(
         {name + (is_loss ? "_loss" : "_log_z"), ir::kInt32, {ir::kPointer}, true},

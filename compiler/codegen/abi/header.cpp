@@ -26,7 +26,7 @@ constexpr std::string_view kTemplate =
 {call_header}
 #define {NAME}_ABI_VERSION {abi}
 #define {NAME}_STRUCTURE_HASH 0x{hash:016x}ULL /* training leaves it unchanged */
-#define {NAME}_EXACT {exact} /* 0 if some phase is sampled */
+#define {NAME}_EXACT {exact} /* 0 if some phase is sampled{missing} */
 #define {NAME}_PARAM_COUNT {params}
 #define {NAME}_UNIT_COUNT {units}
 #define {NAME}_STATE_COUNT {state_count} /* of all units, in a row of marginals */
@@ -81,15 +81,29 @@ static inline bmc_call {name}_defaults(void) {{
 #endif
 )";
 
-std::string link_names(const Network& network, bool sampled) {
+// Beside planar phases, only the rows with missing outputs may be left to the sampler.
+bool samples_only_missing(const Kernel& kernel) {
+  const auto is_exact = [&](Clamping phase) {
+    return kernel.program_for(phase) != kNone || kernel.planar.at(static_cast<std::size_t>(phase));
+  };
+  return kernel.options.sampling && std::ranges::count(kernel.planar, true) > 0 &&
+         is_exact(Clamping::Inputs) && is_exact(Clamping::Visible) &&
+         (kernel.network.objective != Objective::Joint || is_exact(Clamping::Nothing));
+}
+
+bool is_exact(const Kernel& kernel) {
+  return !kernel.options.sampling || samples_only_missing(kernel);
+}
+
+std::string link_names(const Kernel& kernel) {
   constexpr std::array kFunctions{"log_z",          "loss",           "workspace_size", "param_count",
                                   "unit_count",     "edge_count",     "input_count",    "output_count",
                                   "structure_hash", "param_name",     "unit_name",      "edge_name",
                                   "param_index",    "default_params", "state_count",    "unit_states"};
-  const std::string suffix = link_suffix(network, sampled);
+  const std::string suffix = link_suffix(kernel);
   std::string lines;
   for (const char* function : kFunctions)
-    lines += fmt::format("#define {0}_{1} {0}_{1}{2}\n", network.name, function, suffix);
+    lines += fmt::format("#define {0}_{1} {0}_{1}{2}\n", kernel.network.name, function, suffix);
   return lines;
 }
 
@@ -154,24 +168,34 @@ std::uint64_t structure_hash(const Network& network) {
   return llvm::xxHash64(bytes);
 }
 
-std::string link_suffix(const Network& network, bool sampled) {
-  return fmt::format("_for_header_{:016x}", llvm::xxHash64(fmt::format("{} {} {}", structure_hash(network),
-                                                                       network.temperature, sampled)));
+bool needs_runtime(const Kernel& kernel) {
+  return kernel.options.library && (kernel.options.sampling || std::ranges::count(kernel.planar, true) > 0);
 }
 
-std::string header_text(const Network& network, bool sampled) {
+std::string link_suffix(const Kernel& kernel) {
+  const Network& network = kernel.network;
+  const std::string engine = fmt::format("{}{}", kernel.options.sampling.has_value(),
+                                         needs_runtime(kernel) && is_exact(kernel) ? " planar" : "");
+  return fmt::format("_for_header_{:016x}", llvm::xxHash64(fmt::format("{} {} {}", structure_hash(network),
+                                                                       network.temperature, engine)));
+}
+
+std::string header_text(const Kernel& kernel) {
+  const Network& network = kernel.network;
+  const bool linked = needs_runtime(kernel);
   using fmt::arg;
   std::string upper = network.name;
   std::ranges::transform(upper, upper.begin(), [](unsigned char letter) { return std::toupper(letter); });
   return fmt::format(
-      kTemplate, arg("name", network.name), arg("NAME", upper), arg("exact", sampled ? 0 : 1),
-      arg("runtime", sampled ? " and -lbmc_gibbs" : ""), arg("allocate", sampled ? "" : "allocate, "),
+      kTemplate, arg("name", network.name), arg("NAME", upper), arg("exact", is_exact(kernel) ? 1 : 0),
+      arg("missing", samples_only_missing(kernel) ? "; rows with missing outputs are" : ""),
+      arg("runtime", linked ? " and -lbmc_gibbs" : ""), arg("allocate", linked ? "" : "allocate, "),
       arg("states", network.coding == Coding::Bipolar ? "-1 or 1" : "0 or 1"),
       arg("objective", network.objective == Objective::Joint ? "joint" : "conditional"),
       arg("order", column_order(network, "Inputs", is_input) +
                        column_order(network, "Outputs", [](Role role) { return role == Role::Output; })),
-      arg("call_header", kCallHeader), arg("link_names", link_names(network, sampled)),
-      arg("abi", kAbiVersion), arg("hash", structure_hash(network)), arg("params", network.values.size()),
+      arg("call_header", kCallHeader), arg("link_names", link_names(kernel)), arg("abi", kAbiVersion),
+      arg("hash", structure_hash(network)), arg("params", network.values.size()),
       arg("units", network.unit_count()), arg("edges", network.edges.size()),
       arg("state_count", network.state_starts().back()), arg("inputs", network.inputs().size()),
       arg("outputs", network.outputs().size()), arg("temperature", network.temperature));

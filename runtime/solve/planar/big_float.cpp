@@ -9,18 +9,26 @@ thread_local int precision = 0;
 
 }  // namespace
 
-void BigFloat::set_precision(int bits) { precision = bits; }
+void BigFloat::set_precision(int bits) {
+  precision = bits;
+}
 
 BigFloat::BigFloat() {
   const int bits = precision;
   const std::size_t limbs = (bits + GMP_NUMB_BITS - 1) / GMP_NUMB_BITS;
-  if (limbs > short_digits_.size()) long_digits_ = std::make_unique<mp_limb_t[]>(limbs);  // NOLINT(modernize-avoid-c-arrays)
-  mpfr_custom_init_set(&number_, MPFR_ZERO_KIND, 0, bits, long_digits_ ? long_digits_.get() : short_digits_.data());
+  if (limbs > short_digits_.size())
+    long_digits_ = std::make_unique<mp_limb_t[]>(limbs);  // NOLINT(modernize-avoid-c-arrays)
+  mpfr_custom_init_set(&number_, MPFR_ZERO_KIND, 0, bits,
+                       long_digits_ ? long_digits_.get() : short_digits_.data());
 }
 
-BigFloat::BigFloat(double number) : BigFloat() { mpfr_set_d(&number_, number, MPFR_RNDN); }
+BigFloat::BigFloat(double number) : BigFloat() {
+  mpfr_set_d(&number_, number, MPFR_RNDN);
+}
 
-BigFloat::BigFloat(const BigFloat& other) : BigFloat() { *this = other; }
+BigFloat::BigFloat(const BigFloat& other) : BigFloat() {
+  *this = other;
+}
 
 BigFloat::BigFloat(int (*operation)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t), const BigFloat& a,
                    const BigFloat& b)
@@ -39,12 +47,22 @@ BigFloat operator-(const BigFloat& a) {
   return negated;
 }
 
-BigFloat operator+(const BigFloat& a, const BigFloat& b) { return {mpfr_add, a, b}; }
-BigFloat operator-(const BigFloat& a, const BigFloat& b) { return {mpfr_sub, a, b}; }
-BigFloat operator*(const BigFloat& a, const BigFloat& b) { return {mpfr_mul, a, b}; }
-BigFloat operator/(const BigFloat& a, const BigFloat& b) { return {mpfr_div, a, b}; }
+BigFloat operator+(const BigFloat& a, const BigFloat& b) {
+  return {mpfr_add, a, b};
+}
+BigFloat operator-(const BigFloat& a, const BigFloat& b) {
+  return {mpfr_sub, a, b};
+}
+BigFloat operator*(const BigFloat& a, const BigFloat& b) {
+  return {mpfr_mul, a, b};
+}
+BigFloat operator/(const BigFloat& a, const BigFloat& b) {
+  return {mpfr_div, a, b};
+}
 
-double to_double(const BigFloat& number) { return mpfr_get_d(&number.number_, MPFR_RNDN); }
+double to_double(const BigFloat& number) {
+  return mpfr_get_d(&number.number_, MPFR_RNDN);
+}
 
 double magnitude(const BigFloat& number) {
   if (mpfr_zero_p(&number.number_)) return -HUGE_VAL;

@@ -61,7 +61,8 @@ std::optional<std::uint32_t> Bisector::survey() {
     const auto remoteness = [&](std::uint32_t face) {
       std::size_t sides = 0;
       for_neighbours(face, [&](std::uint32_t /*neighbour*/) { ++sides; });
-      return *std::min_element(distances_[face].begin(), distances_[face].begin() + 2) - static_cast<int>(sides);
+      return *std::min_element(distances_[face].begin(), distances_[face].begin() + 2) -
+             static_cast<int>(sides);
     };
     const std::uint32_t start = landmark == 2 ? std::ranges::max(region_, {}, remoteness) : queue_.back();
     queue_.clear();
@@ -71,7 +72,8 @@ std::optional<std::uint32_t> Bisector::survey() {
 }
 
 Bisector::Cut Bisector::best_cut() {
-  constexpr std::array<std::array<std::size_t, 2>, 6> kPairs{{{0, 2}, {0, 3}, {1, 2}, {1, 3}, {0, 1}, {2, 3}}};
+  constexpr std::array<std::array<std::size_t, 2>, 6> kPairs{
+      {{0, 2}, {0, 3}, {1, 2}, {1, 3}, {0, 1}, {2, 3}}};
   using Keys = std::array<std::int32_t, kPairs.size()>;
   const auto keys_of = [&](std::uint32_t face) {
     const auto [a, b, c, d] = distances_[face];
@@ -99,7 +101,8 @@ Bisector::Cut Bisector::best_cut() {
     for_neighbours(face, [&](std::uint32_t neighbour) {
       const Keys beyond = keys_of(neighbour);
       for (std::size_t pair = 0; pair < kPairs.size(); ++pair)
-        change[pair] += static_cast<int>(beyond[pair] > keys[pair]) - static_cast<int>(beyond[pair] < keys[pair]);
+        change[pair] +=
+            static_cast<int>(beyond[pair] > keys[pair]) - static_cast<int>(beyond[pair] < keys[pair]);
     });
     for (std::size_t pair = 0; pair < kPairs.size(); ++pair) {
       auto& [faces, edges] = levels_[origins[pair] + keys[pair]];

@@ -23,17 +23,22 @@ std::vector<double> moments_in(const Walls& walls, double unit, Run& run) {
 }  // namespace
 
 std::array<double, 2> bond_moments(const Spins& spins) {
-  const double largest = std::abs(std::ranges::max(spins.couplings, {}, [](double each) { return std::abs(each); }));
+  const double largest =
+      std::abs(std::ranges::max(spins.couplings, {}, [](double each) { return std::abs(each); }));
   const double unit = scaled(1.0, exponent_of(largest));
   const auto size = static_cast<double>(spins.surface.graph.edge_count());
   // A variance of almost 0 need only give the heat capacity, which is it over T^2, to so much for each edge.
   const double least_variance = 1e-12 * size * std::clamp(std::pow(spins.temperature / unit, 2), 1e-100, 1.0);
-  const Checked checked = calculate(
-      spins, {[&](const Walls& walls, Run& run) {
-                return in_numbers_of(run, [&]<typename Real>(const Real& /*zero*/) { return moments_in<Real>(walls, unit, run); });
-              },
-              [&](std::size_t index, double result) { return index == 0 ? 1e-10 * size : (1e-9 * result) + least_variance; },
-              3 * spins.dissection.scratch});
+  const Checked checked =
+      calculate(spins, {[&](const Walls& walls, Run& run) {
+                          return in_numbers_of(run, [&]<typename Real>(const Real& /*zero*/) {
+                            return moments_in<Real>(walls, unit, run);
+                          });
+                        },
+                        [&](std::size_t index, double result) {
+                          return index == 0 ? 1e-10 * size : (1e-9 * result) + least_variance;
+                        },
+                        3 * spins.dissection.scratch});
   return {unit * checked.results[0], unit * (unit * std::max(0.0, checked.results[1]))};
 }
 

@@ -40,7 +40,9 @@ void dissect(Dissection& made, const Surface& surface, Bisector& bisector, std::
 
 // Finds each front's rim, and where the rows of its faces or children go.
 void lay_out_rows(Dissection& made, const Surface& surface) {
-  const auto row_of = [&](Dart dart) { return (2 * made.ranks[dart / 2]) + (dart ^ surface.forward[dart / 2]); };
+  const auto row_of = [&](Dart dart) {
+    return (2 * made.ranks[dart / 2]) + (dart ^ surface.forward[dart / 2]);
+  };
   std::vector<std::uint32_t> rims;  // of the fronts that wait for their parent
   std::vector<std::uint32_t> rows;
   made.leaf_rows.resize(surface.darts.size());

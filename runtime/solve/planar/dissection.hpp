@@ -5,8 +5,8 @@
 
 namespace bmc::planar {
 
-// The dense matrix of one region. Its first rows are pairs, for the edges that it eliminates. The rest are its
-// rim: darts whose twins lie outside. The edges are ranked by their turn, and rows follow that order.
+// The dense matrix of one region. Its first rows are pairs, for the edges that it eliminates. The rest are
+// its rim: darts whose twins lie outside. The edges are ranked by their turn, and rows follow that order.
 struct Front {
   std::uint32_t first_rank = 0;
   std::uint32_t inner = 0;  // rows that it eliminates

@@ -34,7 +34,8 @@ class Draw {
     if (front.is_leaf()) return;
     for (const std::uint32_t child : tree_.children(index)) {
       std::vector<std::uint32_t> own;
-      for (std::uint32_t row = tree_.fronts[child].inner; const std::uint32_t place : tree_.places_of(tree_.fronts[child])) {
+      for (std::uint32_t row = tree_.fronts[child].inner;
+           const std::uint32_t place : tree_.places_of(tree_.fronts[child])) {
         if (is_wall[place]) own.push_back(row);
         ++row;
       }
@@ -85,12 +86,14 @@ std::vector<double> draw_in(const Walls& walls, std::span<const std::uint64_t> s
 
 std::vector<Signs> draw_states(const Spins& spins, std::span<const std::uint64_t> seeds) {
   const double tolerance = tolerance_of_chance(size_of(spins));
-  const Checked checked = calculate(
-      spins, {[&](const Walls& walls, Run& run) {
-                return in_numbers_of(run, [&]<typename Real>(const Real& /*zero*/) { return draw_in<Real>(walls, seeds, run); });
-              },
-              [&](std::size_t /*index*/, double /*result*/) { return tolerance; },
-              (2 * spins.dissection.scratch) + spins.dissection.factors});
+  const Checked checked =
+      calculate(spins, {[&](const Walls& walls, Run& run) {
+                          return in_numbers_of(run, [&]<typename Real>(const Real& /*zero*/) {
+                            return draw_in<Real>(walls, seeds, run);
+                          });
+                        },
+                        [&](std::size_t /*index*/, double /*result*/) { return tolerance; },
+                        (2 * spins.dissection.scratch) + spins.dissection.factors});
   std::vector<Signs> states;
   for (auto outcome = checked.results.begin(); outcome != checked.results.end();) {
     Signs bonds = checked.reference;

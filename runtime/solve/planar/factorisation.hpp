@@ -1,8 +1,8 @@
 // The sum over all sets of walls, front by front.
 //
-// An edge's pivot is the sum with that edge free to be a wall, over the sum without. So it is at least 1, and no
-// pivots need be sought. On the torus the seam is left to the end. There, four Pfaffians with the signs of its
-// two loops turned either way add up to just those walls that part the torus in two.
+// An edge's pivot is the sum with that edge free to be a wall, over the sum without. So it is at least 1, and
+// no pivots need be sought. On the torus the seam is left to the end. There, four Pfaffians with the signs of
+// its two loops turned either way add up to just those walls that part the torus in two.
 #pragma once
 
 #include <bit>
@@ -50,7 +50,9 @@ class Factorisation {
  public:
   // One way to turn the signs of the loops.
   struct Sector {
-    [[nodiscard]] double sign_of(std::uint8_t loops) const { return std::popcount(turned & loops) % 2 == 0 ? 1 : -1; }
+    [[nodiscard]] double sign_of(std::uint8_t loops) const {
+      return std::popcount(turned & loops) % 2 == 0 ? 1 : -1;
+    }
 
     unsigned turned = 0;
     Real share;                // of the sum
@@ -118,12 +120,13 @@ class Factorisation {
     std::vector<Real>& multipliers = multipliers_[keep_ == Keep::Multipliers ? index : 0];
     multipliers.resize(std::max(multipliers.size(), std::size_t{front.inner} * front.size));
     Real own{};
-    eliminate(matrix, front.inner, {multipliers.data(), front.size}, run, [&](std::size_t, const Real& entry) {
-      if (!(to_double(entry) > -0.5)) throw LostPrecision{};
-      Real pivot = entry + Real{1.0};
-      own = own + logarithm(pivot);
-      return pivot;
-    });
+    eliminate(matrix, front.inner, {multipliers.data(), front.size}, run,
+              [&](std::size_t, const Real& entry) {
+                if (!(to_double(entry) > -0.5)) throw LostPrecision{};
+                Real pivot = entry + Real{1.0};
+                own = own + logarithm(pivot);
+                return pivot;
+              });
     std::vector<Real>& rim = rims_[index];
     rim.reserve(front.rim() * front.rim() / 2);
     for (std::size_t row = front.inner; row < front.size; ++row)
@@ -131,8 +134,8 @@ class Factorisation {
     return below + own;
   }
 
-  // A state has s s' = -1 on an even number of each loop's edges. That picks the walls that cross a loop an odd
-  // number of times if the reference has not, and otherwise an even number.
+  // A state has s s' = -1 on an even number of each loop's edges. That picks the walls that cross a loop an
+  // odd number of times if the reference has not, and otherwise an even number.
   void close_seam(const Walls& walls, Run& run) {
     const std::span seam = tree.seam();
     std::uint8_t odd_loops = 0;
@@ -165,7 +168,8 @@ class Factorisation {
       sum = sum + sector.share;
     }
     for (Sector& sector : sectors) sector.share = sector.share / sum;
-    log_sum = log_sum + logarithm(sum) + Real{(exponent * M_LN2) - std::log(static_cast<double>(sectors.size()))};
+    log_sum =
+        log_sum + logarithm(sum) + Real{(exponent * M_LN2) - std::log(static_cast<double>(sectors.size()))};
   }
 
   std::vector<Real> roots_;

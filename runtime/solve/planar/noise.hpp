@@ -38,7 +38,7 @@ class Noise {
   }
 
  private:
-  static constexpr int kLoudness = 8;            // bits above a rounding error
+  static constexpr int kLoudness = 8;             // bits above a rounding error
   static constexpr double kUnderflow = 0x1p-850;  // more than a double loses at the bottom of its range
   static constexpr std::size_t kRun = 256;
   static constexpr std::size_t kStarts = 1024;
@@ -54,7 +54,9 @@ class Noise {
     return amounts.data();
   }
 
-  void shake(double& number, const double* amount) const { number += *amount * ((number * size_) + kUnderflow); }
+  void shake(double& number, const double* amount) const {
+    number += *amount * ((number * size_) + kUnderflow);
+  }
   void shake(DoubleDouble& number, const double* amount) const {
     number = exact_sum(number.high, number.low + (*amount * ((number.high * size_) + kUnderflow)));
   }

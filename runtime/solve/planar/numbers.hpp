@@ -7,12 +7,22 @@
 
 namespace bmc::planar {
 
-inline double to_double(double number) { return number; }
+inline double to_double(double number) {
+  return number;
+}
 // Some function that grows with the number's magnitude, and never overflows.
-inline double magnitude(double number) { return std::abs(number); }
-inline int exponent_of(double number) { return number == 0 || !std::isfinite(number) ? 0 : std::ilogb(number); }
-inline double scaled(double number, int exponent) { return std::ldexp(number, exponent); }
-inline void add_product(double& sum, double a, double b) { sum += a * b; }
+inline double magnitude(double number) {
+  return std::abs(number);
+}
+inline int exponent_of(double number) {
+  return number == 0 || !std::isfinite(number) ? 0 : std::ilogb(number);
+}
+inline double scaled(double number, int exponent) {
+  return std::ldexp(number, exponent);
+}
+inline void add_product(double& sum, double a, double b) {
+  sum += a * b;
+}
 
 // Two doubles whose sum has about 106 bits (Dekker, "A floating-point technique for extending the available
 // precision").
@@ -27,12 +37,16 @@ inline DoubleDouble exact_sum(double a, double b) {
   return {sum, (a - (sum - added)) + (b - added)};
 }
 
-inline DoubleDouble operator-(DoubleDouble a) { return {-a.high, -a.low}; }
+inline DoubleDouble operator-(DoubleDouble a) {
+  return {-a.high, -a.low};
+}
 inline DoubleDouble operator+(DoubleDouble a, DoubleDouble b) {
   const DoubleDouble sum = exact_sum(a.high, b.high);
   return exact_sum(sum.high, sum.low + (a.low + b.low));
 }
-inline DoubleDouble operator-(DoubleDouble a, DoubleDouble b) { return a + -b; }
+inline DoubleDouble operator-(DoubleDouble a, DoubleDouble b) {
+  return a + -b;
+}
 inline DoubleDouble operator*(DoubleDouble a, DoubleDouble b) {
   const double product = a.high * b.high;
   return exact_sum(product, std::fma(a.high, b.high, -product) + ((a.high * b.low) + (a.low * b.high)));
@@ -42,13 +56,21 @@ inline DoubleDouble operator/(DoubleDouble a, DoubleDouble b) {
   return exact_sum(rough.high, (a - (rough * b)).high / b.high);
 }
 
-inline double to_double(DoubleDouble number) { return number.high; }
-inline double magnitude(DoubleDouble number) { return std::abs(number.high); }
-inline int exponent_of(DoubleDouble number) { return exponent_of(number.high); }
+inline double to_double(DoubleDouble number) {
+  return number.high;
+}
+inline double magnitude(DoubleDouble number) {
+  return std::abs(number.high);
+}
+inline int exponent_of(DoubleDouble number) {
+  return exponent_of(number.high);
+}
 inline DoubleDouble scaled(DoubleDouble number, int exponent) {
   return {scaled(number.high, exponent), scaled(number.low, exponent)};
 }
-inline void add_product(DoubleDouble& sum, DoubleDouble a, DoubleDouble b) { sum = sum + (a * b); }
+inline void add_product(DoubleDouble& sum, DoubleDouble a, DoubleDouble b) {
+  sum = sum + (a * b);
+}
 
 // The first terms of a Taylor series: value + slope t + bend t^2.
 template <typename Real>

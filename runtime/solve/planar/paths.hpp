@@ -1,8 +1,8 @@
 // Correlations of spins that share no edge.
 //
-// s s' changes sign at each wall on a path between them. By Wick's theorem its mean is then one small Pfaffian,
-// of the derivatives of log Pf among the path's darts. Each of those is a product of two columns of the inverse
-// factor, and a column is 0 outside the fronts above its own.
+// s s' changes sign at each wall on a path between them. By Wick's theorem its mean is then one small
+// Pfaffian, of the derivatives of log Pf among the path's darts. Each of those is a product of two columns of
+// the inverse factor, and a column is 0 outside the fronts above its own.
 #pragma once
 
 #include "runtime/solve/planar/factorisation.hpp"
@@ -29,7 +29,8 @@ class Paths {
     std::vector<bool> is_on_path(graph.size());
     for (const VertexPair& pair : pairs) {
       is_wanted[pair.second] = true;
-      for (Vertex at = pair.second; at != hub && !is_on_path[at]; at = graph.head(tree.up[at])) is_on_path[at] = true;
+      for (Vertex at = pair.second; at != hub && !is_on_path[at]; at = graph.head(tree.up[at]))
+        is_on_path[at] = true;
     }
     std::vector<double> found(graph.size(), 1);
     for (std::vector<Vertex> waiting{hub}; !waiting.empty();) {
@@ -41,7 +42,8 @@ class Paths {
         if (is_wanted[vertex]) found[vertex] = correlation();
       }
       for (const Dart dart : graph[vertex]) {
-        if (is_on_path[graph.head(dart)] && tree.up[graph.head(dart)] == twin(dart)) waiting.push_back(graph.head(dart));
+        if (is_on_path[graph.head(dart)] && tree.up[graph.head(dart)] == twin(dart))
+          waiting.push_back(graph.head(dart));
       }
     }
     for (const VertexPair& pair : pairs) results.push_back(found[pair.second]);
@@ -53,7 +55,8 @@ class Paths {
   struct Step {
     std::uint32_t edge = 0;
     std::uint32_t front = 0;
-    Numbers columns;  // of its two darts, one after the other: over the seam, and then the fronts from the root down
+    Numbers columns;  // of its two darts, one after the other: over the seam, and then the fronts from the
+                      // root down
     // For each sector: 2 by 2 derivatives, between the darts of each step so far and its own.
     std::vector<Numbers> derivatives;
   };
@@ -79,7 +82,8 @@ class Paths {
       run_.noise.shake(both.data(), both.size());
       for (std::size_t dart = 0; dart < 2; ++dart) {
         std::copy_n(own[dart], front.inner, columns.data() + (dart * length) + ends_[index] - front.inner);
-        if (index == tree_.root()) std::copy_n(own[dart] + front.inner, front.rim(), columns.data() + (dart * length));
+        if (index == tree_.root())
+          std::copy_n(own[dart] + front.inner, front.rim(), columns.data() + (dart * length));
       }
       if (index == tree_.root()) return columns;
       const std::size_t size = tree_.fronts[front.parent].size;
@@ -112,7 +116,8 @@ class Paths {
   void extend(std::uint32_t edge) {
     run_.job.throw_if_cancelled();
     const std::uint32_t rank = tree_.ranks[edge];
-    const std::uint32_t front = std::ranges::upper_bound(tree_.fronts, rank, {}, &Front::first_rank) - tree_.fronts.begin() - 1;
+    const std::uint32_t front =
+        std::ranges::upper_bound(tree_.fronts, rank, {}, &Front::first_rank) - tree_.fronts.begin() - 1;
     Step& step = path_.emplace_back(Step{edge, front, columns_of(rank, front)});
     const std::size_t seam = tree_.fronts.back().rim();
     Numbers right = divided(step);
@@ -120,8 +125,12 @@ class Paths {
     const auto add_products = [&](Numbers& sums, std::size_t first, const auto& end_for) {
       for (std::size_t at = 0; at < path_.size(); ++at) {
         const Step& other = path_[at];
-        accumulate(MatrixProduct<Real>{{sums.data() + (4 * at), 2}, {other.columns.data() + first, ends_[other.front]},
-                                       {right.data() + (2 * first), 2}, 2, 2, end_for(other.front) - first});
+        accumulate(MatrixProduct<Real>{{sums.data() + (4 * at), 2},
+                                       {other.columns.data() + first, ends_[other.front]},
+                                       {right.data() + (2 * first), 2},
+                                       2,
+                                       2,
+                                       end_for(other.front) - first});
       }
     };
     Numbers shared(4 * path_.size());
@@ -131,8 +140,12 @@ class Paths {
     });
     for (const auto& sector : factors_.sectors) {
       Numbers across(2 * seam);
-      accumulate(MatrixProduct<Real>{{across.data(), seam}, {step.columns.data(), ends_[front]},
-                                     sector.derivatives.block(), 2, seam, seam});
+      accumulate(MatrixProduct<Real>{{across.data(), seam},
+                                     {step.columns.data(), ends_[front]},
+                                     sector.derivatives.block(),
+                                     2,
+                                     seam,
+                                     seam});
       for (std::size_t at = 0; at < across.size(); ++at) right[at] = -across[(at % 2 * seam) + (at / 2)];
       add_products(step.derivatives.emplace_back(shared), 0, [&](std::uint32_t /*front*/) { return seam; });
     }

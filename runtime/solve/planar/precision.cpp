@@ -1,5 +1,8 @@
 #include "runtime/solve/planar/precision.hpp"
 
+#include <tbb/parallel_invoke.h>
+#include <tbb/task_arena.h>
+
 #include "runtime/graph/spanning_forest.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
@@ -13,6 +16,10 @@ constexpr int kMostBits = 1 << 17;
 // underflow by more than the noise allows for. The second keeps far within the range of MPFR.
 constexpr double kMostGainInDoubles = 100;
 constexpr double kMostGain = 1e5;
+
+// The two runs go side by side if each needs more than so many bytes, and less than this share of the memory.
+constexpr double kBytesWorthThread = 1e5;
+constexpr double kShareForThread = 0.1;
 
 // The state that suits the strongest spanning tree, or all spins up if that is better.
 Signs quick_reference(const Spins& spins) {
@@ -45,29 +52,39 @@ Signs quick_reference(const Spins& spins) {
 
 double largest_gain(const Walls& walls) {
   double largest = 0;
-  for (std::size_t edge = 0; edge < walls.reference.size(); ++edge) largest = std::max(largest, -walls.bond(edge));
+  for (std::size_t edge = 0; edge < walls.reference.size(); ++edge)
+    largest = std::max(largest, -walls.bond(edge));
   return largest / walls.spins.temperature;
 }
 
-void require_memory(const Spins& spins, double numbers, int bits) {
-  const double bytes = numbers * (bits <= kDoubleDoubleBits ? 8 * std::ceil(bits / 53.0) : sizeof(BigFloat) + (bits / 8.0));
-  if (bytes <= spins.memory) return;
-  throw NoAnswer(fmt::format("the planar engine needs {} in numbers of {} bits, but the memory budget leaves {}; raise {}",
-                             shown_bytes(bytes), bits, shown_bytes(spins.memory), option("max_memory")));
+double require_memory(const Spins& spins, double numbers, int bits) {
+  const double bytes =
+      numbers * (bits <= kDoubleDoubleBits ? 8 * std::ceil(bits / 53.0) : sizeof(BigFloat) + (bits / 8.0));
+  if (bytes <= spins.memory) return bytes;
+  throw NoAnswer(fmt::format(
+      "the planar engine needs {} in numbers of {} bits, but the memory budget leaves {}; raise {}",
+      shown_bytes(bytes), bits, shown_bytes(spins.memory), option("max_memory")));
 }
 
 std::optional<Checked> attempt(const Walls& walls, const Calculation& calculation, int bits) {
   if (largest_gain(walls) > (bits <= kDoubleDoubleBits ? kMostGainInDoubles : kMostGain)) return std::nullopt;
-  require_memory(walls.spins, calculation.numbers, bits);
+  const double bytes = require_memory(walls.spins, calculation.numbers, bits);
+  std::vector<double> shaken;
+  std::vector<double> results;
   const auto run_with = [&](bool noise) {
     Run run{{bits, noise}, walls.spins.job};
-    return calculation.run(walls, run);
+    (noise ? shaken : results) = calculation.run(walls, run);
   };
   try {
-    const std::vector<double> shaken = run_with(true);
-    std::vector<double> results = run_with(false);
+    if (bytes > kBytesWorthThread && bytes < kShareForThread * walls.spins.memory) {
+      tbb::this_task_arena::isolate(
+          [&] { tbb::parallel_invoke([&] { run_with(true); }, [&] { run_with(false); }); });
+    } else {
+      for (const bool noise : {true, false}) run_with(noise);
+    }
     for (std::size_t at = 0; at < results.size(); ++at) {
-      if (!std::isfinite(results[at]) || !(std::abs(results[at] - shaken[at]) <= calculation.tolerance(at, results[at])))
+      if (!std::isfinite(results[at]) ||
+          !(std::abs(results[at] - shaken[at]) <= calculation.tolerance(at, results[at])))
         return std::nullopt;
     }
     return Checked{std::move(results), walls.reference, bits};
@@ -106,8 +123,9 @@ Checked calculate(const Spins& spins, const Calculation& calculation) {
   for (int bits = is_new ? kDoubleBits : kDoubleDoubleBits; bits < kMostBits; bits = more_than(bits)) {
     if (std::optional<Checked> checked = attempt(walls, calculation, bits)) return std::move(*checked);
   }
-  throw NoAnswer(fmt::format("at T = {:g}, more than {} bits cancel in the planar engine; `map` gives the ground state",
-                             spins.temperature, kMostBits));
+  throw NoAnswer(
+      fmt::format("at T = {:g}, more than {} bits cancel in the planar engine; `map` gives the ground state",
+                  spins.temperature, kMostBits));
 }
 
 }  // namespace bmc::planar

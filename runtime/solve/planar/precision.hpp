@@ -28,7 +28,9 @@ Checked calculate(const Spins& spins, const Calculation& calculation);
 
 // S of docs/exact.md, and the accuracy stated there.
 double size_of(const Spins& spins);
-inline double tolerance_of_chance(double size) { return (1e-9 + (1e-15 * size)) / 2; }
+inline double tolerance_of_chance(double size) {
+  return (1e-9 + (1e-15 * size)) / 2;
+}
 
 // Calls `work` with a 0 of the kind of number that the run is for.
 auto in_numbers_of(const Run& run, const auto& work) {

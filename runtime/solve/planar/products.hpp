@@ -11,7 +11,9 @@ namespace bmc::planar {
 template <typename Real>
 struct Block {
   Real* operator[](std::size_t row) const { return data + (row * stride); }
-  [[nodiscard]] Block from(std::size_t row, std::size_t column) const { return {(*this)[row] + column, stride}; }
+  [[nodiscard]] Block from(std::size_t row, std::size_t column) const {
+    return {(*this)[row] + column, stride};
+  }
   [[nodiscard]] Block<const Real> read() const { return {data, stride}; }
 
   Real* data;

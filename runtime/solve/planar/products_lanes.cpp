@@ -64,14 +64,19 @@ template <std::size_t kLanes>
 struct Pack<Series<double>, kLanes> {
   using Tag = hn::CappedTag<double, kLanes>;
 
-  HWY_INLINE void load(const Series<double>* from) { hn::LoadInterleaved3(Tag{}, &from->value, value, slope, bend); }
-  HWY_INLINE void store(Series<double>* to) const { hn::StoreInterleaved3(value, slope, bend, Tag{}, &to->value); }
+  HWY_INLINE void load(const Series<double>* from) {
+    hn::LoadInterleaved3(Tag{}, &from->value, value, slope, bend);
+  }
+  HWY_INLINE void store(Series<double>* to) const {
+    hn::StoreInterleaved3(value, slope, bend, Tag{}, &to->value);
+  }
   HWY_INLINE void add(const Series<double>& a, const Pack& b) {
     const auto first = hn::Set(Tag{}, a.value);
     const auto second = hn::Set(Tag{}, a.slope);
     value = hn::MulAdd(first, b.value, value);
     slope = hn::MulAdd(first, b.slope, hn::MulAdd(second, b.value, slope));
-    bend = hn::MulAdd(first, b.bend, hn::MulAdd(second, b.slope, hn::MulAdd(hn::Set(Tag{}, a.bend), b.value, bend)));
+    bend = hn::MulAdd(first, b.bend,
+                      hn::MulAdd(second, b.slope, hn::MulAdd(hn::Set(Tag{}, a.bend), b.value, bend)));
   }
 
   hn::Vec<Tag> value;
@@ -91,7 +96,8 @@ HWY_INLINE void add_tile(const MatrixProduct<Real>& product, std::size_t first_r
   for (std::size_t at = 0; at < tile.size(); ++at) tile[at].load(sum[at / kPacks] + (at % kPacks * kLanes));
   for (std::size_t k = 0; k < product.depth; ++k) {
     std::array<Pack<Real, kLanes>, kPacks> line;
-    for (std::size_t at = 0; at < kPacks; ++at) line[at].load(right + (k * product.right.stride) + (at * kLanes));
+    for (std::size_t at = 0; at < kPacks; ++at)
+      line[at].load(right + (k * product.right.stride) + (at * kLanes));
     for (std::size_t at = 0; at < tile.size(); ++at)
       tile[at].add(left[(k * depth_step) + (at / kPacks * row_step)], line[at % kPacks]);
   }
@@ -144,9 +150,15 @@ HWY_EXPORT(accumulate_doubles);
 HWY_EXPORT(accumulate_double_doubles);
 HWY_EXPORT(accumulate_series);
 
-void accumulate(const MatrixProduct<double>& product) { HWY_DYNAMIC_DISPATCH(accumulate_doubles)(product); }
-void accumulate(const MatrixProduct<DoubleDouble>& product) { HWY_DYNAMIC_DISPATCH(accumulate_double_doubles)(product); }
-void accumulate(const MatrixProduct<Series<double>>& product) { HWY_DYNAMIC_DISPATCH(accumulate_series)(product); }
+void accumulate(const MatrixProduct<double>& product) {
+  HWY_DYNAMIC_DISPATCH(accumulate_doubles)(product);
+}
+void accumulate(const MatrixProduct<DoubleDouble>& product) {
+  HWY_DYNAMIC_DISPATCH(accumulate_double_doubles)(product);
+}
+void accumulate(const MatrixProduct<Series<double>>& product) {
+  HWY_DYNAMIC_DISPATCH(accumulate_series)(product);
+}
 
 }  // namespace bmc::planar
 #endif

@@ -57,8 +57,8 @@ void update_rows(Square<Real>& matrix, Block<Real> multipliers, std::size_t firs
                                  end - first, true});
 }
 
-// Eliminates the first rows, in pairs. `pivot_at(first, row)` brings a pair up to date with those from `first`
-// on, and returns its pivot.
+// Eliminates the first rows, in pairs. `pivot_at(first, row)` brings a pair up to date with those from
+// `first` on, and returns its pivot.
 template <typename Real>
 void eliminate_in_panels(Square<Real>& matrix, std::size_t rows, Block<Real> multipliers, Run& run,
                          const auto& pivot_at) {
@@ -85,7 +85,8 @@ void eliminate_in_panels(Square<Real>& matrix, std::size_t rows, Block<Real> mul
 
 // Takes the pairs as they come. `pivot_of(row, entry)` makes a pivot of the entry in which they meet.
 template <typename Real>
-void eliminate(Square<Real>& matrix, std::size_t rows, Block<Real> multipliers, Run& run, const auto& pivot_of) {
+void eliminate(Square<Real>& matrix, std::size_t rows, Block<Real> multipliers, Run& run,
+               const auto& pivot_of) {
   eliminate_in_panels(matrix, rows, multipliers, run, [&](std::size_t first, std::size_t row) {
     update_rows(matrix, multipliers, first, row, row, 2);
     run.noise.shake(matrix[row] + row + 1, 1);
@@ -100,8 +101,8 @@ void differentiate(Square<Real>& derivatives, std::size_t rows, Block<const Real
   constexpr std::size_t kDepthInCache = 128;
   const std::size_t size = derivatives.size();
   const Block<Real> all = derivatives.block();
-  const auto add = [&](std::size_t row, std::size_t count, std::size_t from, std::size_t to, std::size_t column,
-                       std::size_t end) {
+  const auto add = [&](std::size_t row, std::size_t count, std::size_t from, std::size_t to,
+                       std::size_t column, std::size_t end) {
     if (from == to || column == end) return;
     accumulate(MatrixProduct<Real>{all.from(row, column), multipliers.from(row, from),
                                    all.from(from, column).read(), count, end - column, to - from});
@@ -135,18 +136,20 @@ class PivotedPfaffian {
  public:
   PivotedPfaffian(Square<Real> matrix, Run& run) : multipliers_(matrix.size()), order_(matrix.size()) {
     std::iota(order_.begin(), order_.end(), 0);
-    eliminate_in_panels(matrix, matrix.size(), multipliers_.block(), run, [&](std::size_t first, std::size_t row) {
-      update_rows(matrix, multipliers_.block(), first, row, row, 1);
-      const Real* largest = std::ranges::max_element(matrix[row] + row + 1, matrix[row] + matrix.size(), {},
-                                                     [](const Real& entry) { return magnitude(entry); });
-      exchange(matrix, first, row + 1, largest - matrix[row]);
-      update_rows(matrix, multipliers_.block(), first, row, row + 1, 1);
-      Real& pivot = matrix[row][row + 1];
-      if (magnitude(pivot) == magnitude(Real{})) pivot = run.noise.tiny<Real>();
-      run.noise.shake(&pivot, 1);
-      value *= pivot;
-      return pivot;
-    });
+    eliminate_in_panels(matrix, matrix.size(), multipliers_.block(), run,
+                        [&](std::size_t first, std::size_t row) {
+                          update_rows(matrix, multipliers_.block(), first, row, row, 1);
+                          const Real* largest =
+                              std::ranges::max_element(matrix[row] + row + 1, matrix[row] + matrix.size(), {},
+                                                       [](const Real& entry) { return magnitude(entry); });
+                          exchange(matrix, first, row + 1, largest - matrix[row]);
+                          update_rows(matrix, multipliers_.block(), first, row, row + 1, 1);
+                          Real& pivot = matrix[row][row + 1];
+                          if (magnitude(pivot) == magnitude(Real{})) pivot = run.noise.tiny<Real>();
+                          run.noise.shake(&pivot, 1);
+                          value *= pivot;
+                          return pivot;
+                        });
   }
 
   // Of log Pf by each entry.
@@ -156,7 +159,8 @@ class PivotedPfaffian {
     differentiate(pivoted, size, multipliers_.block(), run);
     Square<Real> result(size);
     for (std::size_t row = 0; row < size; ++row) {
-      for (std::size_t column = 0; column < size; ++column) result[order_[row]][order_[column]] = pivoted[row][column];
+      for (std::size_t column = 0; column < size; ++column)
+        result[order_[row]][order_[column]] = pivoted[row][column];
     }
     return result;
   }

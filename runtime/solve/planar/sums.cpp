@@ -19,7 +19,8 @@ class Chances {
     for (const auto& sector : factors.sectors) {
       for (std::size_t row = 0; row < root.rim(); ++row) {
         for (std::size_t column = 0; column < root.rim(); ++column)
-          add_product(derivatives[root.inner + row][root.inner + column], sector.share, sector.derivatives[row][column]);
+          add_product(derivatives[root.inner + row][root.inner + column], sector.share,
+                      sector.derivatives[row][column]);
       }
       for (std::size_t at = 0; at < seam.size(); ++at) {
         add_product(on_seam[at], sector.share * Real{sector.sign_of(factors.surface.loops[seam[at]])},
@@ -45,8 +46,9 @@ class Chances {
       const std::span places = tree_.places_of(part);
       below.reset(part.size);
       for (std::size_t a = 0; a < places.size(); ++a) {
-        std::ranges::transform(places, below[part.inner + a] + part.inner,
-                               [from = derivatives[places[a]]](std::uint32_t place) -> const Real& { return from[place]; });
+        std::ranges::transform(
+            places, below[part.inner + a] + part.inner,
+            [from = derivatives[places[a]]](std::uint32_t place) -> const Real& { return from[place]; });
       }
       descend(child, below);
     }
@@ -67,16 +69,19 @@ std::vector<double> sum_in(const Walls& walls, bool of_edges, std::span<const Ve
   if (of_edges) {
     results = Chances(factors, run).of_edges;
     results.resize(spins.surface.graph.edge_count());
-    for (std::size_t edge = 0; edge < results.size(); ++edge) results[edge] = walls.reference[edge] * ((2 * results[edge]) - 1);
+    for (std::size_t edge = 0; edge < results.size(); ++edge)
+      results[edge] = walls.reference[edge] * ((2 * results[edge]) - 1);
   }
   while (!pairs.empty()) {
     const std::size_t count =
-        std::ranges::find_if(pairs, [&](VertexPair pair) { return pair.first != pairs[0].first; }) - pairs.begin();
+        std::ranges::find_if(pairs, [&](VertexPair pair) { return pair.first != pairs[0].first; }) -
+        pairs.begin();
     Paths(walls, factors, run).measure(pairs.first(count), results);
     pairs = pairs.subspan(count);
   }
   Compensated log_z{M_LN2};
-  for (std::size_t edge = 0; edge < spins.couplings.size(); ++edge) log_z += walls.bond(edge) / spins.temperature;
+  for (std::size_t edge = 0; edge < spins.couplings.size(); ++edge)
+    log_z += walls.bond(edge) / spins.temperature;
   results.push_back((log_z += to_double(factors.log_sum)).value());
   return results;
 }
@@ -86,17 +91,16 @@ std::vector<double> sum_in(const Walls& walls, bool of_edges, std::span<const Ve
 Sums sum_states(const Spins& spins, bool of_edges, std::span<const VertexPair> pairs) {
   const std::size_t count = (of_edges ? spins.surface.graph.edge_count() : 0) + pairs.size();
   const double size = size_of(spins);
-  Checked checked = calculate(
-      spins, {[&](const Walls& walls, Run& run) {
-                return in_numbers_of(run, [&]<typename Real>(const Real& /*zero*/) {
-                  return sum_in<Real>(walls, of_edges, pairs, run);
-                });
-              },
-              [&](std::size_t index, double /*result*/) {
-                // A loss is the difference of two sums.
-                return index == count ? 1e-12 * size / 2 : tolerance_of_chance(size);
-              },
-              spins.dissection.scratch + (count > 0 ? spins.dissection.factors : 0)});
+  Checked checked = calculate(spins, {[&](const Walls& walls, Run& run) {
+                                        return in_numbers_of(run, [&]<typename Real>(const Real& /*zero*/) {
+                                          return sum_in<Real>(walls, of_edges, pairs, run);
+                                        });
+                                      },
+                                      [&](std::size_t index, double /*result*/) {
+                                        // A loss is the difference of two sums.
+                                        return index == count ? 1e-12 * size / 2 : tolerance_of_chance(size);
+                                      },
+                                      spins.dissection.scratch + (count > 0 ? spins.dissection.factors : 0)});
   const double log_z = checked.results.back();
   checked.results.pop_back();
   for (double& correlation : checked.results) correlation = std::clamp(correlation, -1.0, 1.0);

@@ -44,8 +44,8 @@ void orient(Surface& surface, const SpanningTree& tree) {
 }
 
 // Two edges are left by a spanning tree and one of the dual graph, and each closes a loop in the first. The
-// loops are short if the second takes the deepest edges (Erickson and Whittlesey, "Greedy optimal homotopy and
-// homology generators").
+// loops are short if the second takes the deepest edges (Erickson and Whittlesey, "Greedy optimal homotopy
+// and homology generators").
 void find_loops(Surface& surface, const SpanningTree& tree) {
   const auto ends_of = [&](std::size_t edge) {
     return std::array{surface.tails[2 * edge], surface.tails[(2 * edge) + 1]};

@@ -1,9 +1,9 @@
 // A connected graph of spins on the plane or the torus.
 //
 // A state, up to flipping all spins, is a set of domain walls: edges that meet every face an even number of
-// times. The sum over those sets is the Pfaffian of a matrix with one row for each dart (Kasteleyn, Fisher). It
-// has 1 between an edge's forward dart and its twin, and sqrt(x x') between an earlier and a later dart of a
-// face, where x is the weight of a wall on the edge.
+// times. The sum over those sets is the Pfaffian of a matrix with one row for each dart (Kasteleyn, Fisher).
+// It has 1 between an edge's forward dart and its twin, and sqrt(x x') between an earlier and a later dart of
+// a face, where x is the weight of a wall on the edge.
 #pragma once
 
 #include <array>
