@@ -37,7 +37,7 @@ std::shared_ptr<Engine> phased_engine(const Network& network, const plan::Strate
     std::array<bool, 4> own{};
     own.at(static_cast<std::size_t>(phase.clamping)) = true;
     engine->assign(own, std::make_shared<planar::PlanarSolver>(network, phase.planar, memory),
-                   kJointStatesInSecond * planar_seconds(network, *phase.planar, {}));
+                   kJointStatesInSecond * plan::planar_seconds(network, *phase.planar, {}));
   }
   return engine;
 }
