@@ -71,7 +71,13 @@ double planar_seconds(const Network& network, const planar::Layout& layout, cons
   }
   if (workload.asks == Workload::Asks::GroundState) return kForPlanarEdge * edges;
   const auto units = static_cast<double>(network.unit_count());
-  const auto pairs = static_cast<double>(workload.pairs);
+  double pairs = 0;
+  for (std::size_t index = 0;
+       index < network.edges.size() && workload.zero_edges == Workload::ZeroEdges::Measured; ++index) {
+    const std::uint32_t piece = layout.places[network.edges[index].a].piece;
+    if (!layout.links[index] && piece != kNone && piece == layout.places[network.edges[index].b].piece)
+      ++pairs;
+  }
   double steps = pairs + std::min(pairs * std::sqrt(units), units);
   const bool of_all_means =
       (workload.means && workload.single_row) || workload.asks == Workload::Asks::Moments;

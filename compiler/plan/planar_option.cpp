@@ -96,4 +96,11 @@ bool PlanarOption::yields_to_tables(const Phase& phase, double row_seconds, doub
   return energy_grid(network_, clamps).has_value();
 }
 
+bool PlanarOption::has_rival_without_zeros(const Phase& phase) const {
+  if (!phase.planar) return false;
+  const auto links = phase.planar->links.begin();
+  return workload_.asks != Asks::Derivatives || std::count(links, links + std::ssize(network_.edges), false) >
+                                                    static_cast<std::ptrdiff_t>(workload_.pairs);
+}
+
 }  // namespace bmc::plan

@@ -26,6 +26,9 @@ class PlanarOption {
   // Whether tables should have the phase, if they take so long for each of so many rows.
   [[nodiscard]] bool yields_to_tables(const Phase& phase, double row_seconds, double rows) const;
 
+  // Whether the phase has a layout, but tables might do better once the edges of weight 0 are left out.
+  [[nodiscard]] bool has_rival_without_zeros(const Phase& phase) const;
+
  private:
   [[nodiscard]] std::string find_layout(Phase& phase) const;
 

@@ -311,7 +311,7 @@ Strategy choose_strategy(const Network& network, const Workload& workload, const
   if (workload.zero_edges != ZeroEdges::MayChange && budget.choice != EngineChoice::Gibbs &&
       budget.choice != EngineChoice::Planar &&
       (!best.exact() || best.seconds > kNotWorthPruning ||
-       (best.phases.front().planar && workload.asks != Asks::Derivatives))) {
+       planar.has_rival_without_zeros(best.phases.front()))) {
     std::transform(network.edges.begin(), network.edges.end(), unwanted.begin(),
                    [&](const Edge& edge) { return is_given_as_zero(network, edge.weight); });
     for (const Term& term : std::span(network.terms).first(network.joint_term_count()))

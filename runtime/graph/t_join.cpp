@@ -1,6 +1,6 @@
-// The lightest T-join is made of shortest paths that pair off the odd vertices (Edmonds and Johnson). Only near
-// pairs are offered to the matching. Its dual solution then either proves it best among all pairs, or shows
-// which to add.
+// The lightest T-join is made of shortest paths that pair off the odd vertices (Edmonds and Johnson). Only
+// near pairs are offered to the matching. Its dual solution then either proves it best among all pairs, or
+// shows which to add.
 #include "runtime/graph/t_join.hpp"
 
 #include <algorithm>
@@ -55,7 +55,8 @@ class Search {
       heap_.pop_back();
       if (distance > labels[vertex].distance) continue;
       if (is_enough(vertex)) return;
-      for (const Dart dart : graph_[vertex]) reach(graph_.head(dart), {distance + lengths_[dart / 2], dart, labels[vertex].source});
+      for (const Dart dart : graph_[vertex])
+        reach(graph_.head(dart), {distance + lengths_[dart / 2], dart, labels[vertex].source});
     }
   }
 
@@ -92,7 +93,8 @@ class Moats {
     std::partial_sum(after.begin(), after.end(), after.begin());
     for (std::size_t half = 1; 2 * half <= placed; half *= 2) {
       std::vector<Length> least(placed + 1 - (2 * half));
-      for (std::size_t at = 0; at < least.size(); ++at) least[at] = std::min(allowed_.back()[at], allowed_.back()[at + half]);
+      for (std::size_t at = 0; at < least.size(); ++at)
+        least[at] = std::min(allowed_.back()[at], allowed_.back()[at + half]);
       allowed_.push_back(std::move(least));
     }
   }
@@ -130,7 +132,8 @@ class Pairing {
       lemon::SmartGraph offered;
       fill(offered, odd_.size(), ends);
       lemon::SmartGraph::EdgeMap<Length> gains(offered);
-      for (int edge = 0; const Offer& each : offers_) gains[lemon::SmartGraph::edgeFromId(edge++)] = -each.length / Matching::dualScale;
+      for (int edge = 0; const Offer& each : offers_)
+        gains[lemon::SmartGraph::edgeFromId(edge++)] = -each.length / Matching::dualScale;
       Matching matching(offered, gains);
       matching.run();
       if (!offer_overlaps(Moats(matching, odd_.size()))) return paths_of(matching);
@@ -174,7 +177,8 @@ class Pairing {
   // allowed, then so do two whose regions touch, on the way between them. Returns whether there are such.
   bool offer_overlaps(const Moats& moats) {
     search_.clear();
-    for (Vertex position = 0; position < odd_.size(); ++position) search_.reach(odd_[position], {-moats.radii[position], kNoDart, position});
+    for (Vertex position = 0; position < odd_.size(); ++position)
+      search_.reach(odd_[position], {-moats.radii[position], kNoDart, position});
     search_.run([](Vertex /*vertex*/) { return false; });
     bool found = false;
     const auto judge = [&](Vertex a, Vertex b, Length gap) {
@@ -200,7 +204,9 @@ class Pairing {
       const Vertex mate = lemon::SmartGraph::id(matching.mate(node_of(position)));
       if (mate < position) continue;
       search_from(position, [&](Vertex vertex) { return vertex == odd_[mate]; });
-      for (Dart dart = search_.labels[odd_[mate]].last; dart != kNoDart; dart = search_.labels[graph_.tail(dart)].last) join[dart / 2].flip();
+      for (Dart dart = search_.labels[odd_[mate]].last; dart != kNoDart;
+           dart = search_.labels[graph_.tail(dart)].last)
+        join[dart / 2].flip();
     }
     return join;
   }

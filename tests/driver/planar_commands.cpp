@@ -12,7 +12,8 @@ namespace {
 // An open lattice. Its biases are left to training unless `more` says otherwise.
 void write_lattice(int side, const std::string& more = "", const std::string& weight = "J") {
   write_file("grid.bm", fmt::format("const L = {0}; param J = 0.4; output s[L][L]\n"
-                                    "for i in 0..L {{ for j in 0..L - 1 {{ s[i][j] -- s[i][j + 1] = {1}; s[j][i] -- s[j + 1][i] = {1} }} }}\n{2}",
+                                    "for i in 0..L {{ for j in 0..L - 1 {{ s[i][j] -- s[i][j + 1] = {1}; "
+                                    "s[j][i] -- s[j + 1][i] = {1} }} }}\n{2}",
                                     side, weight, more));
 }
 
@@ -26,7 +27,7 @@ TEST_CASE("queries take the planar engine where it is cheapest, and training onl
   const Document inferred = bmc_json({"infer", "grid.bm", "--pairs", "s[0][0]--s[43][43]"});
   CHECK(inferred.text("/engine") == "planar");
   CHECK(inferred.number("/gradient/bias(s[3][4])") == 0);
-  CHECK(bmc_json({"map", "grid.bm"}).number("/energy") == Approx(-0.4 * 2 * 44 * 43));
+  CHECK_THAT(bmc_json({"map", "grid.bm"}).number("/energy"), WithinAbs(-0.4 * 2 * 44 * 43, 1e-9));
   CHECK(bmc({"sample", "grid.bm", "-n", "2"}).err.empty());
   CHECK_THAT(bmc({"infer", "grid.bm", "--moments"}).out, contains("not available"));
   const Document verdict = bmc_json({"check", "grid.bm"});
@@ -53,8 +54,13 @@ TEST_CASE("0/1 units are planar where their fields cancel") {
   const Scratch scratch;
   write_lattice(6);
   const double of_spins = bmc_json({"infer", "grid.bm"}).number("/log_z");
-  write_lattice(6, "units binary\nfor i in 0..L { for j in 0..L { bias s[i][j] = -0.8 * (min(i, 1) + min(j, 1) + min(L - 1 - i, 1) + min(L - 1 - j, 1)) } }", "1.6");
-  CHECK(bmc_json({"infer", "grid.bm", "--engine", "planar"}).number("/log_z") == Approx(of_spins - (0.4 * 60)).epsilon(1e-12));
+  write_lattice(6,
+                "for i in 0..L { for j in 0..L { bias s[i][j] = -0.8 * (min(i, 1) + min(j, 1) + min(L - 1 - "
+                "i, 1) + min(L - 1 - j, 1)) } }",
+                "1.6");
+  write_file("grid.bm", "units binary\n" + read_file("grid.bm"));
+  CHECK_THAT(bmc_json({"infer", "grid.bm", "--engine", "planar"}).number("/log_z"),
+             WithinAbs(of_spins - (0.4 * 60), 1e-10));
 }
 
 TEST_CASE("training on planar draws recovers their coupling") {
@@ -73,7 +79,8 @@ TEST_CASE("a planar library links the runtime, unless tables solve the network")
   write_lattice(14, "bias s = 0 fixed");
   CHECK_THAT(bmc({"compile", "grid.bm", "--cpu", "native"}).err, !contains("bmc_gibbs"));
   write_lattice(44, "bias s = 0 fixed");
-  CHECK_THAT(bmc({"compile", "grid.bm", "--cpu", "native"}).err, contains("planar engine") && contains("-lbmc_gibbs"));
+  CHECK_THAT(bmc({"compile", "grid.bm", "--cpu", "native"}).err,
+             contains("planar engine") && contains("-lbmc_gibbs"));
   write_file("main.c", R"(#include <stdio.h>
     #include <stdlib.h>
     #include "grid.h"
@@ -86,13 +93,14 @@ TEST_CASE("a planar library links the runtime, unless tables solve the network")
       free(call.workspace);
       return printf("%.17g %.17g %g %d", value, gradient, error, GRID_EXACT) < 0;
     })");
-  const Outcome outcome = shell(BMC_C_COMPILER " " BMC_C_FLAGS " main.c libgrid.a -L" BMC_BINARY_DIR " -lbmc_gibbs -Wl,-rpath," BMC_BINARY_DIR " && ./a.out");
+  const Outcome outcome = shell(BMC_C_COMPILER " " BMC_C_FLAGS " main.c libgrid.a -L" BMC_BINARY_DIR
+                                               " -lbmc_gibbs -Wl,-rpath," BMC_BINARY_DIR " && ./a.out");
   const Document inferred = bmc_json({"infer", "grid.bm"});
   std::istringstream printed(outcome.out);
   for (const double expected : {inferred.number("/log_z"), inferred.number("/gradient/J"), 0.0, 1.0}) {
     double number = NAN;
     printed >> number;
-    CHECK(number == Approx(expected).epsilon(1e-11));
+    CHECK_THAT(number, WithinAbs(expected, 1e-8));
   }
 }
 

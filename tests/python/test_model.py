@@ -168,11 +168,12 @@ def torus(side):
 @pytest.mark.parametrize(
     "endless",
     [
-        lambda: torus(13).infer(max_memory="300M", engine="exact"),
+        lambda: torus(13).infer(max_memory="300M", engine="table"),
         lambda: torus(13).map(max_memory="300M", engine="exact"),
         lambda: torus(200).infer(engine="gibbs", samples=10**6),
         lambda: torus(200).log_z(engine="gibbs"),
         lambda: torus(9).log_z(np.ones((10**5, len(torus(9).params)))),
+        lambda: torus(9).log_z(np.ones((10**5, len(torus(9).params))), engine="table"),
         lambda: bmc.parse("output a, b").fit([[1, 0], [0, 0]], method="sign", iterations=10**12),
         lambda: bmc.search(np.random.default_rng(0).integers(2, size=(100, 8)), effort=1e9),
     ],

@@ -1,5 +1,5 @@
-// A face is frustrated if it has an odd number of negative couplings, and then an odd number of its edges must
-// be broken. The lightest such set of edges pairs off the frustrated faces.
+// A face is frustrated if it has an odd number of negative couplings, and then an odd number of its edges
+// must be broken. The lightest such set of edges pairs off the frustrated faces.
 #include <cmath>
 
 #include "runtime/graph/t_join.hpp"
@@ -14,7 +14,8 @@ Signs best_bonds(const Spins& spins) {
   // Whole numbers make the proof exact. Their grid is finer than the last digit of the total.
   const int shift = total > 0 ? std::ilogb(kMostLength) - std::ilogb(total) - 1 : 0;
   std::vector<std::int64_t> lengths;
-  for (const double coupling : spins.couplings) lengths.push_back(std::llround(std::ldexp(std::abs(coupling), shift)));
+  for (const double coupling : spins.couplings)
+    lengths.push_back(std::llround(std::ldexp(std::abs(coupling), shift)));
 
   std::vector<Vertex> frustrated;
   for (Vertex face = 0; face < surface.face_count(); ++face) {
@@ -22,9 +23,11 @@ Signs best_bonds(const Spins& spins) {
     for (const Dart dart : surface.darts_of(face)) is_odd ^= spins.couplings[dart / 2] < 0;
     if (is_odd) frustrated.push_back(face);
   }
-  const std::vector<bool> broken = lightest_t_join({surface.face_count(), surface.face_of}, lengths, frustrated, spins.job);
+  const std::vector<bool> broken =
+      lightest_t_join({surface.face_count(), surface.face_of}, lengths, frustrated, spins.job);
   Signs bonds;
-  for (const double coupling : spins.couplings) bonds.push_back(broken[bonds.size()] == (coupling < 0) ? 1 : -1);
+  for (const double coupling : spins.couplings)
+    bonds.push_back(broken[bonds.size()] == (coupling < 0) ? 1 : -1);
   return bonds;
 }
 
