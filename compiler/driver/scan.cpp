@@ -67,13 +67,13 @@ std::string plot_of(const Network& network, Scan result) {
 
 // For people, in few enough digits that a row fits a terminal.
 std::string cell_of(const ThermalPoint& point, double Thermal::* field) {
-  constexpr double kLongest = 1e8;
+  constexpr double kMostDigits = 8;
   const double value = point.value.*field + 0.0;
   const double error = point.error.*field;
   if (std::isnan(value)) return "";
   if (!(error > 0)) return fmt::format("{:.9g}", value);
-  if (std::abs(value) < kLongest) return shown(value, error);
-  const double power = std::floor(std::log10(std::abs(value)));
+  const double power = std::floor(std::log10(std::max(std::abs(value), error)));
+  if (std::abs(power) < kMostDigits) return shown(value, error);
   return fmt::format("({})e{}", shown(value / std::pow(10, power), error / std::pow(10, power)), power);
 }
 

@@ -105,13 +105,23 @@ void add_moments(Network network, std::span<const double> clamps, std::span<Ther
 }
 
 // Plans the moments, which are the harder part, and tells how long the scan will take.
-bool can_be_exact(const Network& network, std::span<const double> clamps, double count,
+bool can_be_exact(const Network& network, std::span<const double> clamps, std::size_t count,
                   EngineOptions options) {
-  constexpr double kAnneals = 3;  // as which a sampled scan counts
   double seconds = 0;
   const auto tell = std::exchange(options.on_estimate, [&](double estimate) { seconds = estimate; });
-  const bool exact = StateQueries(network, clamps, options, plan::Workload::Asks::Moments, count).exact();
-  if (tell) tell(exact ? seconds : seconds * std::min(1.0, kAnneals / count));
+  const bool exact =
+      StateQueries(network, clamps, options, plan::Workload::Asks::Moments, static_cast<double>(count))
+          .exact();
+  if (!exact) {
+    // That counted a small anneal for each temperature, but a scan takes as long as a few whole ones.
+    constexpr double kAnneals = 5;
+    const auto chains = [&, mixes = gibbs::mixes(network)](std::size_t rows) {
+      return static_cast<double>(options.samples > 0 ? options.samples
+                                                     : gibbs::default_samples(rows, clamps.size(), mixes));
+    };
+    seconds *= chains(1) / chains(count) * std::min(1.0, kAnneals / static_cast<double>(count));
+  }
+  if (tell) tell(seconds);
   return exact;
 }
 
@@ -125,7 +135,7 @@ Scan scan(const Network& network, std::span<const double> clamps, std::span<cons
   }
   KeptPlans kept;
   if (options.kept == nullptr) options.kept = &kept;
-  if (!can_be_exact(network, clamps, static_cast<double>(temperatures.size()), options))
+  if (!can_be_exact(network, clamps, temperatures.size(), options))
     return {EngineKind::Gibbs,
             gibbs::scan(network, clamps, temperatures, options.schedule, options.effort())};
 

@@ -62,6 +62,8 @@ Anneal::Anneal(const System& system, std::span<const Means> starts, const Effort
 Population Anneal::run(std::uint64_t seed, std::vector<double>& record) {
   Population plain = quick_run_ ? std::move(*quick_run_) : Population(system_, moves_, chains_, seed);
   if (!quick_run_) plain.cool_through(betas_, sweeps_, job_);
+  // Runs that count equally must forget the last steps, which leave a small population a little too hot.
+  if (mixes_) plain.sweep(4 + (betas_.size() / 4), job_);
   if (modes_) return modes_->join(std::move(plain), record);
   record.push_back(plain.log_z());
   return plain;

@@ -44,6 +44,11 @@ class Anneal {
 
 std::size_t chains_in_run(const Effort& effort);
 
+// Of independent chains for `draw`, on one rank.
+inline std::size_t words_at_once(std::size_t spins) {
+  return std::clamp<std::size_t>((1U << 22U) / (spins + 1), 1, 256);
+}
+
 inline std::size_t pilot_chains(bool mixes) {
   return kChainsInWord * (mixes ? 2 : 8);
 }

@@ -176,7 +176,8 @@ class Cooling {
     const Estimate exponent = mean(kExponent);
     const Estimate variance = average(
         [&](const double* run) { return run[kVariance] + std::pow(run[kExponent] - exponent.value, 2); });
-    set(&Thermal::log_z, {log_z.value + (beta * reduction_.log_factor()), log_z.error}, 0, 0);
+    const double whole = log_z.value + (beta * reduction_.log_factor());
+    set(&Thermal::log_z, {whole, std::max(log_z.error, 1e-12 * std::abs(whole))}, 0, 0);
     set(&Thermal::energy,
         {-hottest * (exponent.value + reduction_.log_factor()),
          hottest * std::hypot(exponent.error, core_.rounding())},

@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::size_t kSeparatingSweeps = 32;
 constexpr std::size_t kSpinsInNumber = 32;
-constexpr std::size_t kSpinsInBatch = 1U
-                                      << 23U;  // over the words of independent chains that are held at once
 
 // Lays out what a run reports: the means of the spins, the first two moments of the exponent and of the sum
 // of the spins, and some of its chains.
@@ -117,7 +115,7 @@ void draw_independently(const Reduction& reduction, std::size_t count, const Eff
   const std::size_t settled = settle(first, core, effort.job);
   const std::size_t sweeps = settled * 3 / 2 * sweeps_in_step(effort.samples) / sweeps_in_step(0);
   const std::size_t words = (count + kChainsInWord - 1) / kChainsInWord;
-  const std::size_t at_once = std::clamp<std::size_t>(kSpinsInBatch / (core.size() + 1), 1, 256);
+  const std::size_t at_once = words_at_once(core.size()) * effort.job.ranks->size();
   RandomStream random(effort.seed);
   for (std::size_t done = 0; done < words; done += at_once) {
     const auto run = [&](std::size_t index) {

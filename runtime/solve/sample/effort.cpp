@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/solve/sample/anneal.hpp"
 #include "runtime/solve/sample/spin_system.hpp"
 
 namespace bmc::gibbs {
@@ -57,7 +58,8 @@ double memory_needed(const Network& network, std::size_t samples, bool only_stat
   if (samples == 0) samples = default_samples(1, static_cast<std::size_t>(size), is_mixing);
   const auto threads =
       static_cast<double>(tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
-  const double at_once = std::min<double>(threads, kDefaultRuns);
+  const double at_once = std::min<double>(
+      threads, is_mixing && only_states ? words_at_once(network.unit_count()) : kDefaultRuns);
   // A move keeps a number for each spin of each chain in a word.
   const double moves = (40 * terms) + (at_once * size * sizeof(float) * (kChainsInWord + 8));
   if (is_mixing && only_states) return moves;

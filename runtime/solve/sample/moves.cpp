@@ -131,7 +131,7 @@ Moves StateSystem::moves() const {
   return [this, clusters = Clusters(unit_count(), std::move(ties))](const Sweeps& one, std::uint64_t /*nth*/,
                                                                     Word* states, double* exponents) {
     clusters.redraw_units(one, size() / unit_count(), states);
-    compute_exponents(states, exponents);
+    if (one.is_last) compute_exponents(states, exponents);
   };
 }
 

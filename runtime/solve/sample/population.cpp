@@ -241,7 +241,8 @@ void Population::sweep(std::size_t times) {
     double* exponents = &exponents_[word * kChainsInWord];
     const std::size_t at_once = moves_ == nullptr ? times : 1;
     for (std::size_t time = 0; time < times; time += at_once) {
-      const Sweeps sweeps{heat_, fading_fields_, seed_, streams_used_ + time, at_once};
+      const Sweeps sweeps{heat_,   fading_fields_,         seed_, streams_used_ + time,
+                          at_once, time + at_once == times};
       if (const std::uint64_t made = sweeps_made_ + time; moves_ != nullptr && made % 2 == 1) {
         (*moves_)(sweeps, made / 2, states, exponents);
       } else {

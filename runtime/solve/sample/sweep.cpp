@@ -176,7 +176,7 @@ void SpinSystem::sweep(const Sweeps& sweeps, Word* states, double* exponents) co
 void StateSystem::sweep(const Sweeps& sweeps, Word* states, double* exponents) const {
   for (std::size_t time = 0; time < sweeps.count; ++time)
     HWY_DYNAMIC_DISPATCH(sweep_states)(*this, sweeps, sweeps.first_stream + time, states);
-  compute_exponents(states, exponents);
+  if (sweeps.is_last) compute_exponents(states, exponents);
 }
 
 void add_field_terms(std::span<const float> fields, const Word* states, double* sums) {

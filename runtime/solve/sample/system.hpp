@@ -36,6 +36,7 @@ struct Sweeps {
   std::uint64_t seed;
   std::uint64_t first_stream;
   std::size_t count;
+  bool is_last = true;  // if more follow at once, the exponents may be left for those to compute
 };
 
 // Moves of many units at once. The nth takes the place of one sweep with no fading fields, and like it leaves
@@ -61,7 +62,7 @@ class System {
   // Of an exponent. Single precision perturbs each term, and each change of a chain, by parts in 10^7.
   [[nodiscard]] double rounding() const { return 1e-6 * magnitude; }
 
-  // Heat-bath updates of every unit in turn, which keep each chain's exponent up to date.
+  // Heat-bath updates of every unit in turn, which bring each chain's exponent up to date.
   virtual void sweep(const Sweeps& sweeps, Word* states, double* exponents) const = 0;
   // Those that suit this system, if any. They refer to it.
   [[nodiscard]] virtual Moves moves() const { return {}; }
