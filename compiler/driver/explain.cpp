@@ -10,8 +10,9 @@ namespace bmc::driver {
 void explain(const Options& options, const Console& console) {
   const Network network = load_model(options).network;
   if (!options.plot.empty()) return save_outputs({{options.plot, plot::network_svg(network)}}, options);
+  // Formulas need tables, which a library also prefers to the planar solver.
   const std::vector<plan::Phase> phases =
-      choose_strategy(network, {.needs_exact = true}, options.engine.budget()).phases;
+      choose_strategy(network, {.for_library = true, .needs_exact = true}, options.engine.budget()).phases;
   if (options.dot) {
     console.out << bmc::explain::dot(network, phases.front());
     return;

@@ -14,7 +14,8 @@ Array = NDArray[np.float64]
 
 class Spread(NamedTuple):
     mean: float
-    variance: float
+    variance: float | None
+    """None where the engine cannot give it."""
 
 
 @dataclass(frozen=True)
