@@ -64,26 +64,31 @@ double slowdown_when_cold(const Network& network) {
 
 double planar_seconds(const Network& network, const planar::Layout& layout, const Workload& workload) {
   double edges = 0;
-  double products = 0;
-  for (const planar::Piece& piece : layout.pieces) {
-    edges += static_cast<double>(piece.surface.edge_count());
-    products += piece.dissection.products;
-  }
+  for (const planar::Piece& piece : layout.pieces) edges += static_cast<double>(piece.surface.edge_count());
   if (workload.asks == Workload::Asks::GroundState) return kForPlanarEdge * edges;
+  double products = 0;
+  for (const planar::Piece& piece : layout.pieces) products += piece.dissection().products;
   const auto units = static_cast<double>(network.unit_count());
   double pairs = 0;
   for (std::size_t index = 0;
        index < network.edges.size() && workload.zero_edges == Workload::ZeroEdges::Measured; ++index) {
-    const std::uint32_t piece = layout.places[network.edges[index].a].piece;
-    if (!layout.links[index] && piece != kNone && piece == layout.places[network.edges[index].b].piece)
-      ++pairs;
+    pairs += layout.is_distant(network, index) ? 1 : 0;
   }
   double steps = pairs + std::min(pairs * std::sqrt(units), units);
   const bool of_all_means =
       (workload.means && workload.single_row) || workload.asks == Workload::Asks::Moments;
-  if (of_all_means && layout.places.back().piece != kNone) steps += units;
+  if (of_all_means && layout.places.back().component != kNone) steps += units;
   return (((kForPlanarEdge + (kForPathStep * steps)) * edges) + (kForPlanarProduct * products)) *
          slowdown_when_cold(network);
+}
+
+double planar_bytes(const planar::Layout& layout, const Workload& workload) {
+  double numbers = 0;
+  for (const planar::Piece& piece : layout.pieces) {
+    if (workload.asks != Workload::Asks::GroundState)
+      numbers = std::max(numbers, piece.dissection().factors + piece.dissection().scratch);
+  }
+  return sizeof(double) * numbers;
 }
 
 double compiled_seconds(const Network& network, const FittedPlan& plan) {

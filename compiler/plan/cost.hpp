@@ -22,6 +22,7 @@ ContractionLimits limits_for_states(const Plan& plan, Workload::Asks asks, Contr
 double sampled_seconds(const Phase& phase, double rows, const Workload& workload, const Budget& budget);
 
 double bytes_to_plan(const Network& network);
+double planar_bytes(const planar::Layout& layout, const Workload& workload);  // while doubles will do
 
 // What a budget leaves for workspaces or chains, and of that for tables.
 double memory_for_workspaces(const Network& network, const Budget& budget);

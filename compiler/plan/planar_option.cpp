@@ -10,6 +10,8 @@
 #include "runtime/graph/portfolio.hpp"
 #include "runtime/model/energy_grid.hpp"
 #include "runtime/solve/planar/layout.hpp"
+#include "runtime/support/option_names.hpp"
+#include "runtime/support/text.hpp"
 
 namespace bmc::plan {
 namespace {
@@ -28,11 +30,17 @@ constexpr double kForJointState = 1e-9;  // seconds
 double longest_cut(const planar::Layout& layout) {
   std::size_t rows = 0;
   for (const planar::Piece& piece : layout.pieces) {
-    const std::vector<planar::Front>& fronts = piece.dissection.fronts;
+    const std::vector<planar::Front>& fronts = piece.dissection().fronts;
     rows = std::max(
         {rows, fronts.back().rim(), std::size_t{std::ranges::max(fronts, {}, &planar::Front::inner).inner}});
   }
   return static_cast<double>(rows) / 2;
+}
+
+bool can_count_ground_states(const Network& network) {
+  std::vector<double> clamps(network.unit_count(), NAN);
+  for (const UnitId unit : network.inputs()) clamps[unit] = 1;
+  return energy_grid(network, clamps).has_value();
 }
 
 }  // namespace
@@ -52,15 +60,25 @@ std::string PlanarOption::find_layout(Phase& phase) const {
     const Edge& edge = network_.edges[index];
     if (free[edge.a] && free[edge.b] && !is_given_as_zero(network_, edge.weight)) needed[index] = true;
   }
-  const bool needs_plane = workload_.asks == Asks::States || workload_.asks == Asks::GroundState;
-  const planar::Surfaces surfaces = needs_plane ? planar::Surfaces::Plane : planar::Surfaces::PlaneOrTorus;
-  if (std::optional<planar::Layout> layout = lay_out(network_, free, needed, surfaces)) {
+  const bool needs_plane = workload_.asks == Asks::GroundState;
+  std::vector<bool> measured(network_.edges.size(), workload_.asks == Asks::Derivatives);
+  measured.resize(needed.size(),
+                  workload_.asks == Asks::Moments || (workload_.asks == Asks::Derivatives && !may_change));
+  if (std::optional<planar::Layout> layout = lay_out(
+          network_,
+          {free, needed, measured, needs_plane ? planar::Surfaces::Plane : planar::Surfaces::PlaneOrTorus})) {
+    const double bytes = planar_bytes(*layout, workload_);
+    const double room = memory_for_workspaces(network_, budget_);
+    if (bytes > room) {
+      return fmt::format("the planar engine needs {} for '{}', but the memory budget leaves {}; raise {}",
+                         shown_bytes(bytes), network_.name, shown_bytes(room), option("max_memory"));
+    }
     phase.planar = std::make_shared<const planar::Layout>(std::move(*layout));
     return "";
   }
   const auto fields = std::count(needed.begin() + std::ssize(network_.edges), needed.end(), true);
   return fmt::format("'{}' is not planar{}{}", network_.name,
-                     needs_plane ? ", as draws and ground states need" : ", nor a lattice on a torus",
+                     needs_plane ? ", as a ground state needs" : ", nor a lattice on a torus",
                      fields == 0 ? ""
                                  : fmt::format(", with the bias as one more unit: {} of its units {} a field",
                                                fields, may_change ? "can have" : "have"));
@@ -77,6 +95,8 @@ bool PlanarOption::offer(Phase& phase) {
   if ((budget_.choice != EngineChoice::Auto && budget_.choice != EngineChoice::Exact) ||
       phase.core.size() < kLeastCore || !find_layout(phase).empty())
     return false;
+  // A matching is quicker than even the search for an order.
+  if (workload_.asks == Asks::GroundState && !can_count_ground_states(network_)) return true;
   const double cut = longest_cut(*phase.planar);
   // Only tables solve rows with missing cells, so for those they are sought as long as there is any hope.
   if (workload_.missing_outputs) return cut > 2 * kWidestSearched;
@@ -90,10 +110,7 @@ double PlanarOption::seconds(const Phase& phase) const {
 bool PlanarOption::yields_to_tables(const Phase& phase, double row_seconds, double rows) const {
   if (workload_.for_library || row_seconds <= seconds(phase)) return true;
   if (workload_.asks == Asks::Derivatives || row_seconds * rows > kWorthMore) return false;
-  if (workload_.asks != Asks::GroundState) return true;
-  std::vector<double> clamps(network_.unit_count(), NAN);
-  for (const UnitId unit : network_.inputs()) clamps[unit] = 1;
-  return energy_grid(network_, clamps).has_value();
+  return workload_.asks != Asks::GroundState || can_count_ground_states(network_);
 }
 
 bool PlanarOption::has_rival_without_zeros(const Phase& phase) const {

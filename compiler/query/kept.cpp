@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "runtime/solve/planar/layout.hpp"
+#include "runtime/solve/planar/spin_form.hpp"
 
 namespace bmc {
 namespace {

@@ -74,7 +74,8 @@ void Regions::open(Id blossom) {
 // When a region will next cross one of the vertex's edges, and the dart from the side that grows.
 std::pair<Regions::Length, Dart> Regions::next_contact(Vertex vertex) const {
   const auto motion_at = [&](const Cell& cell) {
-    return cell.clock == kNothing ? std::pair<Length, int>(0, 0) : std::pair(reading(cell.clock) - cell.arrival, clocks_[cell.clock].rate);
+    return cell.clock == kNothing ? std::pair<Length, int>(0, 0)
+                                  : std::pair(reading(cell.clock) - cell.arrival, clocks_[cell.clock].rate);
   };
   const auto [reach, rate] = motion_at(cells_[vertex]);
   std::pair soonest(kNever, kNoDart);
@@ -102,9 +103,13 @@ void Regions::expect(Length& due, Length time, std::size_t subject) {
   if (time < due) looks_.emplace(due = time, subject);
 }
 
-void Regions::watch_vertex(Vertex vertex) { expect(cells_[vertex].due, next_contact(vertex).first, vertex); }
+void Regions::watch_vertex(Vertex vertex) {
+  expect(cells_[vertex].due, next_contact(vertex).first, vertex);
+}
 
-void Regions::watch_region(Id region) { expect(regions_[region].due, next_loss(region), cells_.size() + region); }
+void Regions::watch_region(Id region) {
+  expect(regions_[region].due, next_loss(region), cells_.size() + region);
+}
 
 std::optional<Regions::Event> Regions::look_at_vertex(Vertex vertex) {
   for (cells_[vertex].due = kNever;;) {
@@ -115,7 +120,8 @@ std::optional<Regions::Event> Regions::look_at_vertex(Vertex vertex) {
     const Cell& from = cells_[graph_.tail(dart)];
     Cell& to = cells_[graph_.head(dart)];
     const Id region = clocks_[from.clock].region;
-    if (to.clock != kNothing) return Event{region, {from.source, to.source, add_path({dart / 2, from.path, to.path})}};
+    if (to.clock != kNothing)
+      return Event{region, {from.source, to.source, add_path({dart / 2, from.path, to.path})}};
     to = {reading(from.clock), to.due, from.clock, from.source, add_path({dart / 2, from.path})};
     regions_[region].shell.push_back(graph_.head(dart));
     if (graph_.head(dart) != vertex) watch_vertex(graph_.head(dart));
@@ -141,7 +147,9 @@ Regions::Event Regions::next_event() {
     const bool is_vertex = subject < cells_.size();
     if (time != (is_vertex ? cells_[subject].due : regions_[subject - cells_.size()].due)) continue;
     now_ = time;
-    if (const std::optional<Event> event = is_vertex ? look_at_vertex(subject) : look_at_region(subject - cells_.size())) return *event;
+    if (const std::optional<Event> event =
+            is_vertex ? look_at_vertex(subject) : look_at_region(subject - cells_.size()))
+      return *event;
   }
   throw std::logic_error("an odd vertex has no other to be paired with");
 }

@@ -1,5 +1,6 @@
 // The dual solution of a matching, as regions that grow and shrink over a graph until they touch (Higgott and
-// Gidney, "Sparse Blossom"). An odd vertex begins a region, and a blossom is one around an odd cycle of others.
+// Gidney, "Sparse Blossom"). An odd vertex begins a region, and a blossom is one around an odd cycle of
+// others.
 #pragma once
 
 #include <optional>
@@ -37,7 +38,7 @@ class Regions {
   [[nodiscard]] const std::vector<Id>& children(Id region) const { return regions_[region].children; }
   [[nodiscard]] int rate(Id region) const { return clocks_[regions_[region].clock].rate; }
 
-  void set_rate(Id region, int rate);  // 1, 0 or -1
+  void set_rate(Id region, int rate);    // 1, 0 or -1
   Id enclose(std::vector<Id> children);  // in a blossom, which grows
   void open(Id blossom);                 // its children keep its rate
   Event next_event();
@@ -81,7 +82,9 @@ class Regions {
     std::uint32_t second = 0;
   };
 
-  [[nodiscard]] Length reading(std::uint32_t clock) const { return clocks_[clock].at_start + (clocks_[clock].rate * now_); }
+  [[nodiscard]] Length reading(std::uint32_t clock) const {
+    return clocks_[clock].at_start + (clocks_[clock].rate * now_);
+  }
   void for_vertices(Id region, const auto& visit);
   void move_to_clock(Id region, std::uint32_t from, std::uint32_t to);
   void change_rate(std::uint32_t clock, int rate);

@@ -107,7 +107,8 @@ class Matcher {
     }
   }
 
-  // The outer region where the ways from two others to the root meet. They take turns, to stay near the cycle.
+  // The outer region where the ways from two others to the root meet. They take turns, to stay near the
+  // cycle.
   Id meeting_of(Id a, Id b) {
     ++climbs_;
     for (;; std::swap(a, b)) {
@@ -118,7 +119,9 @@ class Matcher {
   }
 
   void form_blossom(const Link& link) {
-    const auto upwards = [&](Id region) { return regions_.rate(region) > 0 ? nodes_[region].mate : nodes_[region].up; };
+    const auto upwards = [&](Id region) {
+      return regions_.rate(region) > 0 ? nodes_[region].mate : nodes_[region].up;
+    };
     const Id first = regions_.outermost(link.from);
     const Id base = meeting_of(first, target(link));
     std::vector<Id> cycle{first};

@@ -98,10 +98,11 @@ double largest_difference(const std::vector<double>& a, const std::vector<double
   return largest;
 }
 
-void check_against_enumeration(const Network& network, bool in_plane) {
+void check_against_enumeration(const Network& network, bool in_plane,
+                               const std::vector<UnitPair>& pairs = {{0, 2}, {0, 3}, {1, 3}}) {
   const std::vector<double> clamps(network.unit_count(), NAN);
   const Enumeration truth = enumerate(network);
-  const std::vector<UnitPair> pairs{{0, 2}, {0, network.unit_count() - 1}, {1, 3}};
+
   const Inference found = infer(network, clamps, kPlanar, pairs, true);
   REQUIRE(found.engine == EngineKind::Planar);
   const auto mean_of = [&](const auto& quantity) {
@@ -159,11 +160,10 @@ double kaufman_log_z(int side, long double temperature) {
 // The spins of a connected network with no field.
 struct Connected {
   explicit Connected(const Network& network)
-      : layout(planar::lay_out(network, std::vector<bool>(network.unit_count(), true),
-                               std::vector<bool>(network.edges.size() + network.unit_count()),
-                               planar::Surfaces::PlaneOrTorus)
+      : layout(planar::lay_out(network, {std::vector<bool>(network.unit_count(), true),
+                                         std::vector<bool>(network.edges.size() + network.unit_count())})
                    .value()),
-        spins{layout.pieces[0].surface, layout.pieces[0].dissection, {}, network.temperature} {
+        spins{layout.pieces[0].surface, layout.pieces[0].dissection(), {}, network.temperature} {
     for (const std::uint32_t edge : layout.pieces[0].links)
       spins.couplings.push_back(network.edges[edge].weight.value(network.values.data()));
     spins.couplings.resize(spins.surface.edge_count());
@@ -198,6 +198,22 @@ TEST_CASE("square, triangular and honeycomb tori agree with enumeration, however
       for (const bool gaussian : {false, true})
         check_against_enumeration(glass(random, rows * columns, edges, temperature, gaussian, 0.1), false);
     }
+  }
+}
+
+TEST_CASE("decimation takes away the units that keep a graph from being planar") {
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    // An octahedron, with three more units on one face and a tail. Odd seeds add a part that has fields.
+    Pairs edges{{0, 1}, {0, 2}, {0, 3}, {0, 4}, {5, 1}, {5, 2}, {5, 3}, {5, 4},
+                {1, 2}, {2, 3}, {3, 4}, {4, 1}, {8, 9}, {9, 0}, {9, 10}};
+    for (const std::size_t star : {6, 7, 8}) edges.insert(edges.end(), {{star, 0}, {star, 1}, {star, 2}});
+    std::erase(edges, std::array<std::size_t, 2>{8, 0});
+    if (seed % 2 != 0) edges.insert(edges.end(), {{11, 12}, {11, 13}, {12, 13}});
+    const Network network =
+        glass(random, 11 + (2 * (seed % 2)), edges, std::array{2.0, 0.4, 0.02}.at(seed % 3), seed % 4 < 2);
+    check_against_enumeration(network, true, {});
   }
 }
 
@@ -266,7 +282,7 @@ TEST_CASE("the precision rises where doubles give a wrong number, and only there
   // Whatever passes the check is what far longer numbers give.
   for (const double temperature : {0.3, 0.15, 0.08, 0.05, 0.03}) {
     spins.temperature = temperature;
-    const planar::Walls walls{spins, best_bonds(spins)};
+    const planar::Walls walls{spins, best_bonds(spins.surface, spins.couplings, {})};
     planar::Run run{{1023, false}};
     planar::BigFloat::set_precision(1023);
     double log_z = std::numbers::ln2 + to_double(planar::Factorisation<planar::BigFloat>(
@@ -301,12 +317,15 @@ TEST_CASE("every result of the C ABI is right with inputs, 0/1 units and missing
 }
 
 TEST_CASE("planar draws have the exact distribution", "[statistics]") {
-  constexpr std::size_t kDraws = 8000;
-  for (std::uint64_t seed = 0; seed < 3; ++seed) {
-    Random random(seed);
-    const Network network =
-        glass(random, 12, seed == 0 ? lattice(3, 4, false, 6) : planar_graph(random, 13, 0.8),
-              seed == 2 ? 0.05 : 1.5, seed < 2);
+  constexpr std::size_t kDraws = 4000;
+  Random random(6);
+  Pairs decorated = lattice(3, 3, true);
+  decorated.insert(decorated.end(), {{0, 9}, {9, 10}, {1, 11}, {2, 11}});
+  for (const Network& network :
+       {glass(random, 12, lattice(3, 4, false, 6), 1.5, true),
+        glass(random, 12, planar_graph(random, 13, 0.8), 1.5, true),
+        glass(random, 12, planar_graph(random, 12, 1), 0.05, false),
+        glass(random, 12, lattice(3, 4, true), 2, true, 0.3), glass(random, 12, decorated, 0.4, false)}) {
     const Enumeration truth = enumerate(network);
     const std::vector<double> clamps(12, NAN);
     std::map<std::vector<double>, double> counts;

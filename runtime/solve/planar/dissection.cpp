@@ -84,6 +84,11 @@ Dissection::Dissection(const Surface& surface) : ranks(surface.edge_count()) {
   for (std::uint32_t edge = 0; edge < surface.edge_count(); ++edge) {
     if (surface.loops[edge] != 0) edges.push_back(edge);
   }
+  // A draw that has settled one loop may cancel two sectors, so each loop leaves an edge to the very end.
+  for (const int loop : {1, 2}) {
+    const auto own = std::ranges::find(edges, loop, [&](std::uint32_t edge) { return surface.loops[edge]; });
+    if (own != edges.end()) std::rotate(own, own + 1, edges.end());
+  }
   for (std::uint32_t rank = 0; rank < edges.size(); ++rank) ranks[edges[rank]] = rank;
   lay_out_rows(*this, surface);
 

@@ -15,6 +15,50 @@ class Draw {
   Draw(const Factorisation<Real>& factors, std::uint64_t seed, const Run& run, double* outcomes)
       : factors_(factors), tree_(factors.tree), random_(seed), run_(run), outcomes_(outcomes) {}
 
+  void decide_all() { decide(tree_.root(), decide_seam()); }
+
+ private:
+  // Returns whether the edge becomes a wall.
+  bool toss(std::uint32_t edge, const Real& chance_of_none) {
+    const bool is_wall = random_.uniform() >= to_double(chance_of_none);
+    outcomes_[edge] = to_double(is_wall ? chance_of_none - Real{1.0} : chance_of_none);
+    return is_wall;
+  }
+
+  // Each chance on the seam is a sum over the sectors, whose shares change with every choice. Once the seam
+  // is fixed, they differ only in sign. Returns the root's rows that are walls.
+  std::vector<std::uint32_t> decide_seam() {
+    const std::span seam = tree_.seam();
+    auto sectors = factors_.sectors;
+    std::vector<Square<Real>> multipliers(sectors.size(), Square<Real>(2 * seam.size()));
+    // A sector that vanishes would leave only rounding errors. Moving it this far costs half the digits.
+    const Real least = scaled(run_.noise.template tiny<Real>(), run_.noise.bits() / 2);
+    std::vector<std::uint32_t> walls;
+    for (std::uint32_t row = 0; row < 2 * seam.size(); row += 2) {
+      run_.job.throw_if_cancelled();
+      const auto sign_in = [&](const auto& sector) {
+        return Real{sector.sign_of(factors_.surface.loops[seam[row / 2]])};
+      };
+      Real chance{};
+      for (auto& sector : sectors) {
+        update_rows(sector.derivatives, multipliers[sector.turned].block(), 0, row, row, 2);
+        run_.noise.shake(sector.derivatives[row] + row + 1, 1);
+        add_product(chance, sector.share * sign_in(sector), sector.derivatives[row][row + 1]);
+      }
+      const bool is_wall = toss(seam[row / 2], chance);
+      if (is_wall)
+        walls.insert(walls.end(), {tree_.fronts.back().inner + row, tree_.fronts.back().inner + row + 1});
+      for (auto& sector : sectors) {
+        Real pivot = sector.derivatives[row][row + 1] - (is_wall ? sign_in(sector) : Real{});
+        if (magnitude(pivot) < magnitude(least) && row + 4 < 2 * seam.size()) pivot = least;
+        if (magnitude(pivot) == magnitude(Real{})) pivot = run_.noise.template tiny<Real>();
+        sector.share = sector.share * sign_in(sector) * pivot / (is_wall ? chance - Real{1.0} : chance);
+        take_pair(sector.derivatives, row, pivot, multipliers[sector.turned].block(), run_);
+      }
+    }
+    return walls;
+  }
+
   // `walls` has the rows of the front's rim that are walls; the other rows drop out of its matrix.
   void decide(std::uint32_t index, const std::vector<std::uint32_t>& walls) {
     const Front& front = tree_.fronts[index];
@@ -26,10 +70,8 @@ class Draw {
     Square<Real> derivatives = derivatives_given(index, walls);
     Square<Real> multipliers(front.inner);
     eliminate(derivatives, front.inner, multipliers.block(), run_, [&](std::size_t row, const Real& chance) {
-      is_wall[row] = is_wall[row + 1] = random_.uniform() >= to_double(chance);
-      Real pivot = is_wall[row] ? chance - Real{1.0} : chance;
-      outcomes_[tree_.edges[front.first_rank + (row / 2)]] = to_double(pivot);
-      return pivot;
+      is_wall[row] = is_wall[row + 1] = toss(tree_.edges[front.first_rank + (row / 2)], chance);
+      return is_wall[row] ? chance - Real{1.0} : chance;
     });
     if (front.is_leaf()) return;
     for (const std::uint32_t child : tree_.children(index)) {
@@ -43,7 +85,6 @@ class Draw {
     }
   }
 
- private:
   Square<Real> derivatives_given(std::uint32_t index, const std::vector<std::uint32_t>& walls) {
     const std::size_t inner = tree_.fronts[index].inner;
     factors_.assemble(index, whole_);
@@ -76,7 +117,7 @@ std::vector<double> draw_in(const Walls& walls, std::span<const std::uint64_t> s
   tbb::this_task_arena::isolate([&] {
     tbb::parallel_for(std::size_t{0}, seeds.size(), [&](std::size_t draw) {
       BigFloat::set_precision(run.noise.bits());
-      Draw(factors, seeds[draw], run, outcomes.data() + (draw * edges)).decide(factors.tree.root(), {});
+      Draw(factors, seeds[draw], run, outcomes.data() + (draw * edges)).decide_all();
     });
   });
   return outcomes;

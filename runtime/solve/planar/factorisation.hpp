@@ -56,7 +56,7 @@ class Factorisation {
 
     unsigned turned = 0;
     Real share;                // of the sum
-    Square<Real> derivatives;  // by the entries of the seam, if multipliers are kept
+    Square<Real> derivatives;  // by the entries of the seam, if anything is kept
   };
 
   Factorisation(const Walls& walls, std::vector<Real> roots, Keep keep, Run& run)
@@ -158,7 +158,7 @@ class Factorisation {
       const PivotedPfaffian<Real> pfaffian(std::move(matrix), run);
       sector.share = pfaffian.value.mantissa * Real{sign};
       exponents.push_back(pfaffian.value.exponent);
-      if (keep_ == Keep::Multipliers) sector.derivatives = pfaffian.derivatives(run);
+      if (keep_ != Keep::Nothing) sector.derivatives = pfaffian.derivatives(run);
     }
     const int exponent = std::ranges::max(exponents);
     Real sum{};

@@ -159,8 +159,7 @@ int PlanarSolver::log_z(const bmc_call& call, const Job& job, const Examples& /*
 }
 
 MomentsWithErrors PlanarSolver::moments(Clamps clamps, const Effort& effort) const {
-  const Row row(network_, clamps, {network_.values.data(), network_.temperature, memory_, effort.job},
-                layout_);
+  Row row(network_, clamps, {network_.values.data(), network_.temperature, memory_, effort.job}, layout_);
   const auto [mean, variance] = row.energy_moments();
   if (!std::isfinite(variance)) throw InputError("the moments of the energy overflow a double");
   return {{{mean, variance}, {row.magnetization(), NAN}}};
@@ -168,8 +167,7 @@ MomentsWithErrors PlanarSolver::moments(Clamps clamps, const Effort& effort) con
 
 double PlanarSolver::draw(Clamps clamps, std::size_t count, const Effort& effort,
                           const Consume& consume) const {
-  const Row row(network_, clamps, {network_.values.data(), network_.temperature, memory_, effort.job},
-                layout_, Surfaces::Plane);
+  Row row(network_, clamps, {network_.values.data(), network_.temperature, memory_, effort.job}, layout_);
   const std::size_t batch = 1 + (kLinksInDraws / (network_.edges.size() + network_.unit_count()));
   for (std::size_t first = 0; first < count; first += batch) {
     std::vector<std::uint64_t> seeds;
@@ -181,8 +179,7 @@ double PlanarSolver::draw(Clamps clamps, std::size_t count, const Effort& effort
 }
 
 GroundState PlanarSolver::least_energy(Clamps clamps, const Effort& effort) const {
-  return {Row(network_, clamps, {network_.values.data(), 1, memory_, effort.job}, layout_, Surfaces::Plane)
-              .ground_state()};
+  return {Row(network_, clamps, {network_.values.data(), 0, memory_, effort.job}, layout_).ground_state()};
 }
 
 }  // namespace bmc::planar

@@ -17,9 +17,8 @@ class PlanarSolver final : public Solver {
   [[nodiscard]] int log_z(const bmc_call& call, const Job& job, const Examples& examples) const override;
   // The variance of the magnetization is NaN.
   [[nodiscard]] MomentsWithErrors moments(Clamps clamps, const Effort& effort) const override;
-
-  // These two need a plane.
   double draw(Clamps clamps, std::size_t count, const Effort& effort, const Consume& consume) const override;
+  // Not on a torus.
   [[nodiscard]] GroundState least_energy(Clamps clamps, const Effort& effort) const override;
 
  private:

@@ -117,7 +117,7 @@ double size_of(const Spins& spins) {
 Checked calculate(const Spins& spins, const Calculation& calculation) {
   Walls walls{spins, quick_reference(spins)};
   if (std::optional<Checked> checked = attempt(walls, calculation, kDoubleBits)) return std::move(*checked);
-  Signs best = best_bonds(spins);
+  Signs best = best_bonds(spins.surface, spins.couplings, spins.job);
   const bool is_new = best != walls.reference;
   walls.reference = std::move(best);
   for (int bits = is_new ? kDoubleBits : kDoubleDoubleBits; bits < kMostBits; bits = more_than(bits)) {

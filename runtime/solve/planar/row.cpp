@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "runtime/support/compensated.hpp"
 #include "runtime/support/error.hpp"
@@ -32,64 +33,69 @@ void group_by_hub(std::vector<Distant>& pairs, std::size_t vertices) {
 
 }  // namespace
 
-Row::Row(const Network& network, std::span<const double> clamps, const Setting& setting,
-         std::shared_ptr<const Layout> expected, Surfaces surfaces)
-    : network_(network),
-      clamps_(clamps),
-      setting_(setting),
-      form_(network, clamps, setting.params),
-      layout_(std::move(expected)) {
-  const auto suits = [&] {
-    for (std::size_t link = 0; link < form_.couplings.size(); ++link) {
-      if (form_.couplings[link] != 0 && !layout_->links[link]) return false;
-    }
-    for (UnitId unit = 0; unit < clamps.size(); ++unit) {
-      if (!is_free(unit) && layout_->places[unit].piece != kNone) return false;
-    }
-    return true;
-  };
-  if (layout_ && suits()) return;
-  std::vector<bool> free(clamps.size());
-  for (UnitId unit = 0; unit < clamps.size(); ++unit) free[unit] = is_free(unit);
-  std::optional<Layout> own = lay_out(network, free, form_.nonzero(), surfaces);
-  if (!own) {
-    throw NoAnswer(
-        fmt::format("'{}' is not planar with the clamps of this row, which put fields on their neighbours",
-                    network.name));
+bool Row::suits(const Demands& demands) const {
+  if (!layout_ || layout_->free != demands.free) return false;
+  for (std::size_t link = 0; link < demands.links.size(); ++link) {
+    if (demands.links[link] && !layout_->links[link]) return false;
   }
-  layout_ = std::make_shared<const Layout>(std::move(*own));
+  const auto is_removed = [&](Vertex spin) { return layout_->places[spin].is_removed; };
+  for (std::size_t link = 0; link < demands.measured.size() && !layout_->removals.empty(); ++link) {
+    if (demands.measured[link] && layout_->is_distant(network_, link) &&
+        std::ranges::any_of(ends_of(network_, link), is_removed))
+      return false;
+  }
+  return true;
 }
 
-bool Row::is_free(UnitId unit) const {
-  return std::isnan(clamps_[unit]);
+void Row::prepare(const std::vector<bool>& measured, Surfaces surfaces) {
+  Demands demands{std::vector<bool>(clamps_.size()), form_.nonzero(), measured, surfaces};
+  std::transform(clamps_.begin(), clamps_.end(), demands.free.begin(),
+                 [](double clamp) { return std::isnan(clamp); });
+  if (!suits(demands)) {
+    std::optional<Layout> own = lay_out(network_, demands);
+    if (!own) {
+      throw NoAnswer(
+          fmt::format("'{}' is not planar for this row: its clamps put fields on their neighbours, or it "
+                      "asks for the means of units that must be decimated",
+                      network_.name));
+    }
+    layout_ = std::make_shared<const Layout>(std::move(*own));
+  }
+  couplings_.assign(layout_->links.size(), {});
+  std::ranges::transform(form_.couplings, couplings_.begin(),
+                         [](double value) { return Coupling{value, value}; });
+  removed_ = remove_all(layout_->removals, setting_.temperature, couplings_);
+}
+
+std::vector<double> Row::values_in(const Piece& piece) const {
+  std::vector<double> values(piece.surface.edge_count());
+  std::ranges::transform(piece.links, values.begin(),
+                         [&](std::uint32_t link) { return couplings_[link].value; });
+  return values;
 }
 
 Spins Row::spins_in(const Piece& piece) const {
-  std::vector<double> couplings(piece.surface.edge_count());
-  std::ranges::transform(piece.links, couplings.begin(),
-                         [&](std::uint32_t link) { return form_.couplings[link]; });
-  return {piece.surface,        piece.dissection, std::move(couplings),
-          setting_.temperature, setting_.memory,  setting_.job};
+  return {piece.surface,        piece.dissection(), values_in(piece),
+          setting_.temperature, setting_.memory,    setting_.job};
 }
 
-// Spins in different pieces can be flipped apart, so their product has the mean 0.
-std::vector<double> Row::sum_pieces(const std::vector<bool>& wanted) const {
-  const std::size_t edges = network_.edges.size();
-  std::vector<std::vector<Distant>> distant(layout_->pieces.size());
-  for (std::uint32_t link = 0; link < wanted.size(); ++link) {
-    if (!wanted[link] || layout_->links[link]) continue;
-    const Layout::Place a = link < edges ? layout_->places[network_.edges[link].a] : layout_->places.back();
-    const Layout::Place b = layout_->places[link < edges ? network_.edges[link].b : link - edges];
-    if (a.piece == b.piece && a.piece != kNone) distant[a.piece].push_back({{a.vertex, b.vertex}, link});
+std::vector<double> Row::sum_pieces(const std::vector<bool>& measured) const {
+  const Layout& layout = *layout_;
+  std::vector<std::vector<Distant>> distant(layout.pieces.size());
+  bool of_edges = false;
+  for (std::uint32_t link = 0; link < measured.size(); ++link) {
+    of_edges = of_edges || (measured[link] && layout.links[link]);
+    if (!measured[link] || !layout.is_distant(network_, link)) continue;
+    const auto [a, b] = ends_of(network_, link);
+    distant[layout.places[a].piece].push_back({{layout.places[a].vertex, layout.places[b].vertex}, link});
   }
-  std::vector<double> results(wanted.size());
-  Compensated log_z{form_.constant / setting_.temperature};
+  std::vector<double> results(couplings_.size());
+  Compensated log_z{(form_.constant / setting_.temperature) + removed_.value};
   for (std::size_t index = 0; index < distant.size(); ++index) {
-    const Piece& piece = layout_->pieces[index];
+    const Piece& piece = layout.pieces[index];
     group_by_hub(distant[index], piece.surface.graph.size());
     std::vector<VertexPair> pairs(distant[index].size());
     std::ranges::transform(distant[index], pairs.begin(), &Distant::pair);
-    const bool of_edges = std::ranges::any_of(piece.links, [&](std::uint32_t link) { return wanted[link]; });
     const Sums sums = sum_states(spins_in(piece), of_edges, pairs);
     log_z += sums.log_z;
     auto next = sums.correlations.begin();
@@ -97,24 +103,28 @@ std::vector<double> Row::sum_pieces(const std::vector<bool>& wanted) const {
       results[piece.links[edge]] = *next++;
     for (const Distant& each : distant[index]) results[each.link] = *next++;
   }
+  if (of_edges) recover_means(layout.removals, setting_.temperature, couplings_, results);
   // A lone spin has two states, and the bias only one.
-  double doublings = layout_->places.back().piece == kNone ? 0 : -1;
-  for (UnitId unit = 0; unit < clamps_.size(); ++unit)
-    doublings += is_free(unit) && layout_->places[unit].piece == kNone ? 1 : 0;
+  double doublings = layout.places.back().piece == kNone ? 0 : -1;
+  for (UnitId unit = 0; unit < clamps_.size(); ++unit) {
+    if (layout.free[unit] && layout.places[unit].piece == kNone && !layout.places[unit].is_removed)
+      ++doublings;
+  }
   results.push_back((log_z += doublings * M_LN2).value());
   return results;
 }
 
-Averages Row::averages(std::vector<bool> means, const std::vector<bool>& correlations) const {
+Averages Row::averages(std::vector<bool> means, const std::vector<bool>& correlations) {
   const std::vector<Edge>& edges = network_.edges;
   const auto recoded = [&](UnitId unit) { return Recoding(network_, clamps_[unit]); };
   for (std::size_t index = 0; index < edges.size(); ++index) {
     if (correlations[index] && recoded(edges[index].b).middle != 0) means[edges[index].a] = true;
     if (correlations[index] && recoded(edges[index].a).middle != 0) means[edges[index].b] = true;
   }
-  std::vector<bool> wanted = correlations;
-  wanted.insert(wanted.end(), means.begin(), means.end());
-  const std::vector<double> of_spins = sum_pieces(wanted);
+  std::vector<bool> measured = correlations;
+  measured.insert(measured.end(), means.begin(), means.end());
+  prepare(measured);
+  const std::vector<double> of_spins = sum_pieces(measured);
 
   const auto deviation = [&](UnitId unit) { return recoded(unit).half * of_spins[edges.size() + unit]; };
   Averages result{of_spins.back(), std::vector<double>(means.size(), NAN),
@@ -132,21 +142,25 @@ Averages Row::averages(std::vector<bool> means, const std::vector<bool>& correla
   return result;
 }
 
-std::array<double, 2> Row::energy_moments() const {
-  std::array<double, 2> moments{0 - form_.constant, 0};
+std::array<double, 2> Row::energy_moments() {
+  prepare({});
+  std::array<double, 2> moments{0 - form_.constant - removed_.slope, removed_.curvature};
   for (const Piece& piece : layout_->pieces) {
-    const auto [mean, variance] = bond_moments(spins_in(piece));
-    moments = {moments[0] - mean, moments[1] + variance};
+    std::vector<Coupling> own(piece.surface.edge_count());
+    std::ranges::transform(piece.links, own.begin(), [&](std::uint32_t link) { return couplings_[link]; });
+    const auto [first, second] = thermal_derivatives(spins_in(piece), own);
+    moments = {moments[0] - first, moments[1] + second};
   }
-  return moments;
+  return {moments[0], std::max(moments[1], 0.0)};
 }
 
-double Row::magnetization() const {
+double Row::magnetization() {
   const std::size_t edges = network_.edges.size();
-  std::vector<bool> wanted(edges);
-  wanted.resize(form_.couplings.size(), true);
+  std::vector<bool> measured(edges);
+  measured.resize(form_.couplings.size(), true);
+  prepare(measured);
   const std::vector<double> of_spins =
-      layout_->places.back().piece == kNone ? std::vector<double>(wanted.size()) : sum_pieces(wanted);
+      layout_->places.back().component == kNone ? std::vector<double>(measured.size()) : sum_pieces(measured);
   Compensated sum;
   for (UnitId unit = 0; unit < clamps_.size(); ++unit) {
     const Recoding own(network_, clamps_[unit]);
@@ -155,29 +169,38 @@ double Row::magnetization() const {
   return sum.value();
 }
 
-std::vector<double> Row::state_of(const std::vector<Signs>& of_pieces, const auto& turn) const {
-  std::vector<bool> turned(of_pieces.size());
-  std::generate(turned.begin(), turned.end(), turn);
-  if (const Layout::Place bias = layout_->places.back(); bias.piece != kNone)
-    turned[bias.piece] = of_pieces[bias.piece][bias.vertex] < 0;
+std::vector<double> Row::state_of(const std::vector<Signs>& of_pieces, const auto& is_up) const {
+  const std::vector<Layout::Place>& places = layout_->places;
+  std::vector<bool> kept(of_pieces.size());
+  std::generate(kept.begin(), kept.end(), [&] { return is_up(0); });
+  if (places.back().piece != kNone)
+    kept[places.back().piece] = of_pieces[places.back().piece][places.back().vertex] > 0;
+  Signs spins(places.size(), 1);
+  for (UnitId unit = 0; unit < clamps_.size(); ++unit) {
+    const Layout::Place& place = places[unit];
+    if (place.piece == kNone ? !is_up(0) : (of_pieces[place.piece][place.vertex] > 0) != kept[place.piece])
+      spins[unit] = -1;
+  }
+  for (const Removal& removal : std::views::reverse(layout_->removals))
+    spins[removal.spin] = is_up(field_on(removal, couplings_, spins)) ? 1 : -1;
   std::vector<double> state(clamps_.begin(), clamps_.end());
   for (UnitId unit = 0; unit < state.size(); ++unit) {
-    if (!is_free(unit)) continue;
-    const auto [piece, vertex] = layout_->places[unit];
-    const bool is_on = piece == kNone ? !turn() : (of_pieces[piece][vertex] > 0) != turned[piece];
-    state[unit] = is_on ? 1 : network_.off_value();
+    if (layout_->free[unit]) state[unit] = spins[unit] > 0 ? 1 : network_.off_value();
   }
   return state;
 }
 
-std::vector<double> Row::ground_state() const {
+std::vector<double> Row::ground_state() {
+  prepare({}, Surfaces::Plane);
   std::vector<Signs> of_pieces;
   for (const Piece& piece : layout_->pieces)
-    of_pieces.push_back(spins_of(piece.surface.graph, best_bonds(spins_in(piece))));
-  return state_of(of_pieces, [] { return false; });
+    of_pieces.push_back(
+        spins_of(piece.surface.graph, best_bonds(piece.surface, values_in(piece), setting_.job)));
+  return state_of(of_pieces, [](double field) { return field >= 0; });
 }
 
-std::vector<std::vector<double>> Row::draw(std::span<const std::uint64_t> seeds) const {
+std::vector<std::vector<double>> Row::draw(std::span<const std::uint64_t> seeds) {
+  prepare({});
   std::vector<std::vector<Signs>> drawn(seeds.size());
   std::vector<std::uint64_t> own(seeds.size());
   for (std::size_t index = 0; index < layout_->pieces.size(); ++index) {
@@ -188,7 +211,9 @@ std::vector<std::vector<double>> Row::draw(std::span<const std::uint64_t> seeds)
   std::vector<std::vector<double>> states;
   for (const std::uint64_t seed : seeds) {
     RandomStream random(seed);
-    states.push_back(state_of(drawn[states.size()], [&] { return random.below(2) == 0; }));
+    states.push_back(state_of(drawn[states.size()], [&](double field) {
+      return 2 * random.uniform() < 1 + std::tanh(field / setting_.temperature);
+    }));
   }
   return states;
 }

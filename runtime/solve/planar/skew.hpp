@@ -57,6 +57,20 @@ void update_rows(Square<Real>& matrix, Block<Real> multipliers, std::size_t firs
                                  end - first, true});
 }
 
+// Finds the multipliers of two rows that are up to date.
+template <typename Real>
+void take_pair(Square<Real>& matrix, std::size_t row, const Real& pivot, Block<Real> multipliers, Run& run) {
+  const std::size_t size = matrix.size();
+  const Real inverse = multipliers[row][row] = Real{1.0} / pivot;
+  const Real negated = -inverse;
+  for (std::size_t column = row + 2; column < size; ++column) {
+    multipliers[row][column] = matrix[row + 1][column] * inverse;
+    multipliers[row + 1][column] = matrix[row][column] * negated;
+  }
+  for (Real* line : {multipliers[row], multipliers[row + 1], matrix[row], matrix[row + 1]})
+    run.noise.shake(line + row + 2, size - row - 2);
+}
+
 // Eliminates the first rows, in pairs. `pivot_at(first, row)` brings a pair up to date with those from
 // `first` on, and returns its pivot.
 template <typename Real>
@@ -68,16 +82,8 @@ void eliminate_in_panels(Square<Real>& matrix, std::size_t rows, Block<Real> mul
   for (std::size_t first = 0; first < rows; first += kPanelRows) {
     run.job.throw_if_cancelled();
     const std::size_t end = std::min(rows, first + kPanelRows);
-    for (std::size_t row = first; row < end; row += 2) {
-      const Real inverse = multipliers[row][row] = Real{1.0} / pivot_at(first, row);
-      const Real negated = -inverse;
-      for (std::size_t column = row + 2; column < size; ++column) {
-        multipliers[row][column] = matrix[row + 1][column] * inverse;
-        multipliers[row + 1][column] = matrix[row][column] * negated;
-      }
-      for (Real* line : {multipliers[row], multipliers[row + 1], matrix[row], matrix[row + 1]})
-        run.noise.shake(line + row + 2, size - row - 2);
-    }
+    for (std::size_t row = first; row < end; row += 2)
+      take_pair(matrix, row, pivot_at(first, row), multipliers, run);
     for (std::size_t row = end; row + 1 < size; row += kRowsAtOnce)
       update_rows(matrix, multipliers, first, end, row, std::min(kRowsAtOnce, size - row));
   }

@@ -29,14 +29,21 @@ struct Sums {
 // Pairs that follow each other with the same first vertex share much of their work.
 Sums sum_states(const Spins& spins, bool of_edges, std::span<const VertexPair> pairs = {});
 
-// The mean and the variance of the sum of J s s'.
-std::array<double, 2> bond_moments(const Spins& spins);
+// J, and the first two derivatives of J / T by 1 / T. Those are J and 0, unless decimation made it.
+struct Coupling {
+  double value = 0;
+  double slope = 0;
+  double curvature = 0;
+};
 
-// One independent state for each seed. Only on the plane.
+// The first two derivatives of log Z by 1 / T: minus the mean of the energy, and its variance.
+std::array<double, 2> thermal_derivatives(const Spins& spins, std::span<const Coupling> couplings);
+
+// One independent state for each seed.
 std::vector<Signs> draw_states(const Spins& spins, std::span<const std::uint64_t> seeds);
 
 // For each edge, s s' in a ground state. On the torus, these may be of one with antiperiodic boundaries.
-Signs best_bonds(const Spins& spins);
+Signs best_bonds(const Surface& surface, std::span<const double> couplings, const Job& job);
 
 // The spins, with the first one up, that have these products along a spanning tree.
 Signs spins_of(const DartGraph& graph, const Signs& bonds);
