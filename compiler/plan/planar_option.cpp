@@ -64,7 +64,7 @@ std::string PlanarOption::find_layout(Phase& phase) const {
   std::vector<bool> measured(network_.edges.size(), workload_.asks == Asks::Derivatives);
   measured.resize(needed.size(),
                   workload_.asks == Asks::Moments || (workload_.asks == Asks::Derivatives && !may_change));
-  if (std::optional<planar::Layout> layout = lay_out(
+  if (std::optional<planar::Layout> layout = planar::lay_out(
           network_,
           {free, needed, measured, needs_plane ? planar::Surfaces::Plane : planar::Surfaces::PlaneOrTorus})) {
     const double bytes = planar_bytes(*layout, workload_);

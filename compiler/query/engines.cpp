@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <future>
 
 #include "compiler/plan/cost.hpp"
 #include "runtime/data/dataset.hpp"
@@ -18,20 +19,33 @@ namespace {
 
 constexpr double kJointStatesInSecond = 1e9;
 
-// Gives each phase to its solver. `compiled` has those of the kernel.
+std::shared_ptr<Engine> compiled_engine(const Network& network, const codegen::Kernel& kernel,
+                                        const std::shared_ptr<const Pruning>& pruning, const Ranks* ranks) {
+  std::shared_ptr<Engine> engine = codegen::jit_compile(kernel);
+  engine->job.ranks = ranks;
+  return pruning ? with_pruned_edges(network, pruning, engine) : engine;
+}
+
+// Gives each phase to its solver. Many jobs never reach those of the kernel, so it is compiled at its first
+// call.
 std::shared_ptr<Engine> phased_engine(const Network& network, const plan::Strategy& strategy,
-                                      const EngineOptions& options, const codegen::Kernel& kernel,
-                                      const std::shared_ptr<const Engine>& compiled) {
+                                      const EngineOptions& options,
+                                      const std::shared_ptr<const codegen::Kernel>& kernel) {
   const double memory = memory_for_workspaces(network, options.budget());
+  const std::shared_future compiled =
+      std::async(std::launch::deferred, [&network, kernel, pruning = strategy.pruning,
+                                         ranks = options.job.ranks] {
+        return compiled_engine(network, *kernel, pruning, ranks);
+      }).share();
   const auto by_kernel = std::make_shared<KernelSolver>(
-      [compiled](const bmc_call& call) { return compiled->try_evaluate(Quantity::LogZ, call); },
-      kernel.workspace_size());
+      [compiled](const bmc_call& call) { return compiled.get()->try_evaluate(Quantity::LogZ, call); },
+      kernel->workspace_size());
   std::shared_ptr<const Solver> general = std::make_shared<planar::PlanarSolver>(network, nullptr, memory);
   if (!strategy.exact()) general = std::make_shared<gibbs::Sampler>(network, options.method());
   const auto engine = std::make_shared<PhasedEngine>(network, general);
-  engine->assign(kernel.coverage(), by_kernel);
+  engine->assign(kernel->coverage(), by_kernel);
   if (strategy.exact() && strategy.any_clamps)
-    engine->assign({false, false, false, true}, by_kernel, compiled->row_cost(Clamping::Any));
+    engine->assign({false, false, false, true}, by_kernel, kernel->programs.back().work);
   for (const plan::Phase& phase : strategy.phases) {
     if (!phase.planar) continue;
     std::array<bool, 4> own{};
@@ -95,12 +109,13 @@ codegen::Kernel make_kernel(const Network& network, const plan::Strategy& strate
 
 BuiltEngine build_engine(const Network& network, const plan::Strategy& strategy,
                          const EngineOptions& options) {
-  const codegen::Kernel kernel = make_kernel(network, strategy, options, codegen::jit_options());
-  BuiltEngine built{kernel.programs.empty() ? nullptr : codegen::jit_compile(kernel), strategy.engine()};
-  if (built.engine) built.engine->job.ranks = options.job.ranks;
-  if (strategy.pruning) built.engine = with_pruned_edges(network, strategy.pruning, built.engine);
-  if (!built.exact() || std::ranges::count(kernel.planar, true) > 0)
-    built.engine = phased_engine(network, strategy, options, kernel, built.engine);
+  const auto made = std::make_shared<const codegen::Kernel>(
+      make_kernel(network, strategy, options, codegen::jit_options()));
+  const codegen::Kernel& kernel = *made;
+  BuiltEngine built{strategy.exact() && std::ranges::count(kernel.planar, true) == 0
+                        ? compiled_engine(network, kernel, strategy.pruning, options.job.ranks)
+                        : phased_engine(network, strategy, options, made),
+                    strategy.engine()};
   built.engine->job = options.job;
   built.engine->most_workspaces =
       static_cast<std::size_t>(memory_for_workspaces(network, options.budget())) / kernel.workspace_size();

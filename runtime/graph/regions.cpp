@@ -100,7 +100,7 @@ Regions::Length Regions::next_loss(Id region) const {
 }
 
 void Regions::expect(Length& due, Length time, std::size_t subject) {
-  if (time < due) looks_.emplace(due = time, subject);
+  if (time < due) looks_.push({due = time, subject});
 }
 
 void Regions::watch_vertex(Vertex vertex) {
@@ -142,8 +142,7 @@ std::optional<Regions::Event> Regions::look_at_region(Id region) {
 
 Regions::Event Regions::next_event() {
   while (!looks_.empty()) {
-    const auto [time, subject] = looks_.top();
-    looks_.pop();
+    const auto [time, subject] = looks_.pop();
     const bool is_vertex = subject < cells_.size();
     if (time != (is_vertex ? cells_[subject].due : regions_[subject - cells_.size()].due)) continue;
     now_ = time;

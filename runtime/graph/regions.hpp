@@ -4,9 +4,9 @@
 #pragma once
 
 #include <optional>
-#include <queue>
 
 #include "runtime/graph/dart_graph.hpp"
+#include "runtime/graph/radix_heap.hpp"
 
 namespace bmc {
 
@@ -107,8 +107,7 @@ class Regions {
   std::vector<Path> paths_{Path{}};
   std::vector<Id> waiting_;
   // When to look at a vertex, or beyond their number at a region. Some looks find that nothing is due.
-  using Look = std::pair<Length, std::size_t>;
-  std::priority_queue<Look, std::vector<Look>, std::greater<>> looks_;
+  RadixHeap looks_;
 };
 
 }  // namespace bmc

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kLongestFace = 12;
 // Steps of the search. It may run ahead of the faces that it has laid by only so many.
-constexpr std::size_t kStepsInHand = 400'000;
+constexpr std::size_t kStepsInHand = 40'000;
 constexpr std::size_t kStepsForDart = 400;
 
 class Tiling {

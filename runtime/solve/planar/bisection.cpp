@@ -8,14 +8,21 @@
 namespace bmc::planar {
 namespace {
 
-constexpr std::size_t kLeastSurveyed = 200;  // faces; a smaller region keeps the landmarks of its parent
+// A region keeps the landmarks of a larger one until it is so many times smaller, or for good if it has few
+// faces.
+constexpr std::size_t kShrinkage = 6;
+constexpr std::size_t kLeastSurveyed = 200;
 constexpr std::int32_t kUnreached = -1;
 constexpr double kLeastShare = 0.125;  // of a region in each part
 
 }  // namespace
 
 Bisector::Bisector(const Surface& surface)
-    : surface_(surface), faces_(surface.face_count()), distances_(faces_.size()) {
+    : surface_(surface),
+      faces_(surface.face_count()),
+      distances_(faces_.size()),
+      keys_(faces_.size()),
+      surveyed_sizes_(faces_.size()) {
   std::iota(faces_.begin(), faces_.end(), 0);
   places_ = faces_;
   for (const Dart dart : surface.darts)
@@ -68,59 +75,58 @@ std::optional<std::uint32_t> Bisector::survey() {
     queue_.clear();
     walk(start, landmark);
   }
+  for (const std::uint32_t face : region_) {
+    const auto [a, b, c, d] = distances_[face];
+    keys_[face] = {a - c, a - d, b - c, b - d, a - b, c - d};
+    surveyed_sizes_[face] = region_.size();
+  }
   return std::nullopt;
 }
 
 Bisector::Cut Bisector::best_cut() {
-  constexpr std::array<std::array<std::size_t, 2>, 6> kPairs{
-      {{0, 2}, {0, 3}, {1, 2}, {1, 3}, {0, 1}, {2, 3}}};
-  using Keys = std::array<std::int32_t, kPairs.size()>;
-  const auto keys_of = [&](std::uint32_t face) {
-    const auto [a, b, c, d] = distances_[face];
-    return Keys{a - c, a - d, b - c, b - d, a - b, c - d};
-  };
-  Keys least = keys_of(region_[0]);
+  Keys least = keys_[region_[0]];
   Keys most = least;
   for (const std::uint32_t face : region_) {
-    const Keys keys = keys_of(face);
-    std::ranges::transform(least, keys, least.begin(), std::ranges::min);
-    std::ranges::transform(most, keys, most.begin(), std::ranges::max);
+    const Keys keys = keys_[face];
+    for (std::size_t at = 0; at < keys.size(); ++at) {
+      least[at] = std::min(least[at], keys[at]);
+      most[at] = std::max(most[at], keys[at]);
+    }
   }
   Keys origins{};
   std::int32_t count = 0;
-  for (std::size_t pair = 0; pair < kPairs.size(); ++pair) {
-    origins[pair] = count - least[pair];
-    count += most[pair] - least[pair] + 1;
+  for (std::size_t way = 0; way < kDirections; ++way) {
+    origins[way] = count - least[way];
+    count += most[way] - least[way] + 1;
   }
 
   // For each value of each key: its faces, and the edges that begin to cross there less those that cease.
   levels_.assign(count, {});
   for (const std::uint32_t face : region_) {
-    const Keys keys = keys_of(face);
+    const Keys keys = keys_[face];
     Keys change{};
     for_neighbours(face, [&](std::uint32_t neighbour) {
-      const Keys beyond = keys_of(neighbour);
-      for (std::size_t pair = 0; pair < kPairs.size(); ++pair)
-        change[pair] +=
-            static_cast<int>(beyond[pair] > keys[pair]) - static_cast<int>(beyond[pair] < keys[pair]);
+      const Keys beyond = keys_[neighbour];
+      for (std::size_t way = 0; way < keys.size(); ++way)
+        change[way] += static_cast<int>(beyond[way] > keys[way]) - static_cast<int>(beyond[way] < keys[way]);
     });
-    for (std::size_t pair = 0; pair < kPairs.size(); ++pair) {
-      auto& [faces, edges] = levels_[origins[pair] + keys[pair]];
+    for (std::size_t way = 0; way < kDirections; ++way) {
+      auto& [faces, edges] = levels_[origins[way] + keys[way]];
       ++faces;
-      edges += change[pair];
+      edges += change[way];
     }
   }
   Cut best;
   const auto size = static_cast<double>(region_.size());
-  for (std::size_t pair = 0; pair < kPairs.size(); ++pair) {
+  for (std::size_t way = 0; way < kDirections; ++way) {
     double faces = 0;
     double edges = 1;
-    for (std::int32_t key = least[pair]; key < most[pair]; ++key) {
-      faces += levels_[origins[pair] + key][0];
-      edges += levels_[origins[pair] + key][1];
+    for (std::int32_t key = least[way]; key < most[way]; ++key) {
+      faces += levels_[origins[way] + key][0];
+      edges += levels_[origins[way] + key][1];
       if (std::min(faces, size - faces) < kLeastShare * size) continue;
       const double cost = edges / (faces * (size - faces));
-      if (best.cost == 0 || cost < best.cost) best = {kPairs[pair][0], kPairs[pair][1], key, cost};
+      if (best.cost == 0 || cost < best.cost) best = {way, key, cost};
     }
   }
   return best;
@@ -134,15 +140,15 @@ std::uint32_t Bisector::adopt_queue(std::size_t first_part) {
 std::uint32_t Bisector::split(std::uint32_t first, std::uint32_t end) {
   first_ = first;
   region_ = std::span(faces_).subspan(first, end - first);
-  Cut cut = region_.size() < kLeastSurveyed ? best_cut() : Cut{};
+  const bool is_stale =
+      region_.size() >= kLeastSurveyed && region_.size() * kShrinkage < surveyed_sizes_[region_[0]];
+  Cut cut = is_stale ? Cut{} : best_cut();
   if (cut.cost == 0) {
     if (const std::optional<std::uint32_t> between_pieces = survey()) return *between_pieces;
     cut = best_cut();
     if (cut.cost == 0) return adopt_queue(region_.size() / 2);
   }
-  const auto is_first = [&](std::uint32_t face) {
-    return distances_[face][cut.from] - distances_[face][cut.to] <= cut.most;
-  };
+  const auto is_first = [&](std::uint32_t face) { return keys_[face][cut.direction] <= cut.most; };
   queue_.clear();
   std::ranges::copy_if(region_, std::back_inserter(queue_), is_first);
   const std::size_t first_part = queue_.size();

@@ -20,10 +20,13 @@ class Bisector {
   static constexpr std::size_t kLandmarks = 4;
   using Distances = std::array<std::int32_t, kLandmarks>;
 
-  // The first part has the faces whose distances from two landmarks differ by at most `most`.
+  // For each two landmarks, the difference of a face's distances from them. The rest fills a vector register.
+  static constexpr std::size_t kDirections = 6;
+  using Keys = std::array<std::int32_t, 8>;
+
+  // The first part has the faces whose key in that direction is at most `most`.
   struct Cut {
-    std::size_t from = 0;
-    std::size_t to = 0;
+    std::size_t direction = 0;
     std::int32_t most = 0;
     double cost = 0;  // 0 if there is no cut
   };
@@ -38,7 +41,10 @@ class Bisector {
   std::vector<std::uint32_t> across_;  // the face beyond each of `Surface::darts`; its own, at the seam
   std::vector<std::uint32_t> faces_;
   std::vector<std::uint32_t> places_;
-  std::vector<Distances> distances_;  // for each face
+  // For each face, from its last survey.
+  std::vector<Distances> distances_;
+  std::vector<Keys> keys_;
+  std::vector<std::uint32_t> surveyed_sizes_;
 
   std::uint32_t first_ = 0;
   std::span<std::uint32_t> region_;
