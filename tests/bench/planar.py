@@ -1,6 +1,6 @@
-"""Planar networks: log Z beside a Kac-Ward determinant by SciPy's sparse LU, and ground states beside PyMatching.
+"""Planar networks, beside a Kac-Ward determinant by SciPy's sparse LU, and beside PyMatching.
 
-Each time is for a new model, so it includes bmc's planarity test and dissection. The peers are told the geometry.
+Each time is for a new model, so it includes bmc's planarity test and dissection. The peers know the geometry.
 """
 
 import os
