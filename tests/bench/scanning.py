@@ -90,7 +90,8 @@ def square() -> tuple[Points, float]:
         distances = abs(values - truth) / errors
         print(
             f"  {key}: off by {max(abs(values / truth - 1)):.3%} at most, with errors up to"
-            f" {max(errors / abs(truth)):.3%}; {sum(distances < 2)} within two errors, all within {max(distances):.1f}"
+            f" {max(errors / abs(truth)):.3%}; {sum(distances < 2)} within two errors,"
+            f" all within {max(distances):.1f}"
         )
         assert max(distances) < 4.5
     return points, seconds
@@ -101,9 +102,8 @@ def cube(model: Path) -> tuple[Points, float]:
     gap = column(points, "binder")[0] - column(scan(model, 8, "4.3:4.7:21")[0], "binder")[0]
     near = slice(8, 14)  # both curves are nearly straight from 4.46 to 4.56
     slope, intercept = np.polyfit([point["temperature"] for point in points[near]], gap[near], 1)
-    print(
-        f"16^3 torus, 21 temperatures: {seconds:.1f} s; its Binder curve crosses 8^3's at {-intercept / slope:.3f}"
-    )
+    print(f"16^3 torus, 21 temperatures: {seconds:.1f} s")
+    print(f"  its Binder curve crosses that of 8^3 at T = {-intercept / slope:.3f}")
     return points, seconds
 
 
