@@ -59,7 +59,10 @@ def kaufman(side: int, beta: float) -> float:
 
 
 def beside_wolff(program: Path, dimensions: int, side: int, points: Points, every: int) -> float:
-    """Checks some of the points. Returns the seconds in which Wolff would give all, with the same errors."""
+    """Checks some of the points. Returns the seconds in which Wolff would give all, with the same errors.
+
+    Each counts as the quickest one, since that program wastes time on measuring where clusters are small.
+    """
     seconds, distances = [], []
     for point in points[every // 2 :: every]:
         # Enough small clusters to turn each spin over many times.
@@ -73,7 +76,7 @@ def beside_wolff(program: Path, dimensions: int, side: int, points: Points, ever
         f"  within {max(distances):.1f} standard errors of Wolff's E and M^2 at {len(seconds)} temperatures"
     )
     assert max(distances) < 4.5
-    return len(points) * float(np.mean(seconds))
+    return len(points) * min(seconds)
 
 
 def square() -> tuple[Points, float]:

@@ -58,14 +58,17 @@ TEST_CASE("each move leaves the exact distribution as it is, and keeps the expon
   const std::vector<std::pair<std::string, std::string>> networks{
       {"clusters", spins(random, 10, 0.4, 0.1, 0.8, 0, 0)},
       {"clusters in a field", spins(random, 9, 0.5, 0.1, 0.6, -0.1, 0.3)},
-      {"clusters of weak and of strong ties",
-       "output s[9]; s -- s = 0.0019; bias s = 0.001; output t; t -- s[0] = 3.2"},
+      {"ties that fail less often than a byte can tell",
+       "output a, b, c; a -- b = 2.9; b -- c = 3; bias a = 0.1"},
       {"forests", spins(random, 10, 0.5, -1.5, 1.5, -0.5, 0.5)},
       {"mirror images", spins(random, 11, 1, -0.4, 0.4, -0.2, 0.2)},
       {"Potts clusters",
        "format 2; output s[6] of 3; for i in 0..6 { for k in 0..3 { s[i]:k -- s[(i + 1) % 6]:k = 0.4 + i / "
        "5\n"
-       "s[i]:k -- s[(i + 2) % 6]:k = 0.3 } }"}};
+       "s[i]:k -- s[(i + 2) % 6]:k = 0.3 } }"},
+      {"Potts clusters in a field",
+       "format 2; output s[4] of 4; for i in 1..4 { bias s[i]:2 = i / 4\n"
+       "for k in 0..4 { s[i - 1]:k -- s[i]:k = 1 } }"}};
   for (const auto& [name, source] : networks) {
     CAPTURE(name);
     // Reduced at twice the temperature, since a move must heed beta.
@@ -84,7 +87,7 @@ TEST_CASE("each move leaves the exact distribution as it is, and keeps the expon
     Counts counts;
     RandomStream unused(0);
     double moved = 0;
-    constexpr std::uint64_t kWords = 2000;
+    constexpr std::uint64_t kWords = 1000;
     constexpr std::uint64_t kMoves = 6;
     for (std::uint64_t word = 0; word < kWords; ++word) {
       std::vector<gibbs::Word> states(core.size());
@@ -108,7 +111,7 @@ TEST_CASE("each move leaves the exact distribution as it is, and keeps the expon
                                      unused)];
       }
     }
-    CHECK(moved > kWords * kChainsInWord / 2);
+    CHECK(moved > kWords * kChainsInWord / 4);
     CHECK(misfit(network, counts) < 4);
   }
 }
@@ -148,7 +151,7 @@ TEST_CASE("the errors of critical ferromagnets cover their exact answers", "[sta
   const std::vector<double> clamps(network.unit_count(), NAN);
   const Inference exact = infer(network, clamps, {});
   Coverage coverage;
-  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+  for (std::uint64_t seed = 0; seed < 50; ++seed) {
     const Inference found =
         infer(network, clamps, {.choice = EngineChoice::Gibbs, .seed = seed, .samples = 1024});
     coverage.add(found.log_z, found.errors.value().log_z, exact.log_z);

@@ -21,8 +21,10 @@ class Clusters {
   explicit Clusters(const SpinSystem& system);
 
   void flip_spins(const Sweeps& sweep, Word* states, double* exponents) const;
-  // For the units of a Potts model, which have one spin for each of their states.
-  void redraw_units(const Sweeps& sweep, std::size_t states_of_unit, Word* states) const;
+  // For the units of a Potts model, which have one spin for each of their states. The fields favour one of
+  // those.
+  void redraw_units(const Sweeps& sweep, std::size_t states_of_unit, std::size_t favoured,
+                    Word* states) const;
 
   std::size_t vertices;
   std::vector<Tie> ties;         // by their higher vertex

@@ -165,15 +165,20 @@ void flip_clusters(const Clusters& clusters, const Sweeps& sweep, Word* states, 
   for (std::size_t vertex = 1; vertex < clusters.vertices; ++vertex) states[vertex - 1] ^= flips[vertex];
 }
 
-void redraw_clusters(const Clusters& clusters, const Sweeps& sweep, std::size_t count, Word* states) {
+void redraw_clusters(const Clusters& clusters, const Sweeps& sweep, std::size_t count, std::size_t favoured,
+                     Word* states) {
+  std::vector<Word> drawn(clusters.vertices * count);
+  drawn[favoured] = ~Word{0};
+  const auto spins_of = [&](std::size_t vertex) {
+    return vertex == 0 ? drawn.data() : states + ((vertex - 1) * count);
+  };
   std::vector<Word> holds(clusters.ties.size());
   std::ranges::transform(clusters.ties, holds.begin(), [&](const Clusters::Tie& tie) {
     Word agree = 0;
     for (std::size_t state = 0; state < count; ++state)
-      agree |= states[((tie.low - 1) * count) + state] & states[((tie.high - 1) * count) + state];
+      agree |= spins_of(tie.low)[state] & spins_of(tie.high)[state];
     return agree;
   });
-  std::vector<Word> drawn(clusters.vertices * count);
   const Floats to_state = hn::Set(kFloats, 0x1p-24F * static_cast<float>(count));
   for (std::size_t vertex = 1; vertex < clusters.vertices; ++vertex) {
     HWY_ALIGN RandomWords random;  // filled next
@@ -202,8 +207,9 @@ void Clusters::flip_spins(const Sweeps& sweep, Word* states, double* exponents) 
   HWY_DYNAMIC_DISPATCH(flip_clusters)(*this, sweep, states, exponents);
 }
 
-void Clusters::redraw_units(const Sweeps& sweep, std::size_t states_of_unit, Word* states) const {
-  HWY_DYNAMIC_DISPATCH(redraw_clusters)(*this, sweep, states_of_unit, states);
+void Clusters::redraw_units(const Sweeps& sweep, std::size_t states_of_unit, std::size_t favoured,
+                            Word* states) const {
+  HWY_DYNAMIC_DISPATCH(redraw_clusters)(*this, sweep, states_of_unit, favoured, states);
 }
 
 }  // namespace bmc::gibbs

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 #include "runtime/graph/components.hpp"
 #include "runtime/solve/sample/clusters.hpp"
@@ -66,27 +67,41 @@ void mirror(std::span<const float> fields, double scale, const Sweeps& sweep, Wo
   for (Word& word : std::span(states, fields.size())) word ^= flips;
 }
 
-// Those of a ferromagnetic Potts model with no field. Any other system has none.
-std::vector<Clusters::Tie> potts_ties(const StateSystem& system) {
-  const std::size_t states = system.size() / system.unit_count();
-  for (std::size_t spin = 0; spin < system.size(); ++spin) {
-    if (system.unit_of[spin] != spin / states || system.relative_fields[spin] != 0) return {};
+// Adds a tie for each field, and returns the state that they favour. Nothing unless they all favour just that
+// one.
+std::optional<std::size_t> add_potts_fields(const StateSystem& system, std::size_t states,
+                                            std::vector<Clusters::Tie>& ties) {
+  std::optional<std::size_t> favoured;
+  for (std::uint32_t unit = 0; unit < system.unit_count(); ++unit) {
+    if (system.first_spin[unit + 1] != (unit + 1) * states) return std::nullopt;
+    const std::span own = std::span(system.fields).subspan(unit * states, states);
+    const auto [least, greatest] = std::ranges::minmax(own);
+    if (least == greatest) continue;
+    if (!favoured) favoured = std::ranges::max_element(own) - own.begin();
+    if (own[*favoured] != greatest || std::ranges::count(own, least) + 1 < std::ssize(own))
+      return std::nullopt;
+    ties.push_back({0, unit + 1, greatest - least});
   }
-  std::vector<Clusters::Tie> ties;
+  return favoured.value_or(0);
+}
+
+// Adds a tie for each pair of units. False unless the terms only reward such pairs for being in the same
+// state.
+bool add_potts_pairs(const StateSystem& system, std::size_t states, std::vector<Clusters::Tie>& ties) {
   std::size_t state = 0;
   for (const Polynomial::Monomial& monomial : system.terms.monomials) {
     if (monomial.weight == 0) continue;
     const std::span spins = system.terms.spins_of(monomial);
-    if (monomial.size != 2 || monomial.plain != 2 || monomial.weight < 0) return {};
+    if (monomial.size != 2 || monomial.plain != 2 || monomial.weight < 0) return false;
     const auto [low, high] = std::minmax(system.unit_of[spins[0]], system.unit_of[spins[1]]);
     if (state == 0) ties.push_back({low + 1, high + 1, monomial.weight});
     const Clusters::Tie& tie = ties.back();
     if (spins[0] % states != state || spins[1] % states != state || tie.low != low + 1 ||
         tie.high != high + 1 || tie.strength != monomial.weight)
-      return {};
+      return false;
     state = (state + 1) % states;
   }
-  return state == 0 ? ties : std::vector<Clusters::Tie>{};
+  return state == 0;
 }
 
 }  // namespace
@@ -126,11 +141,14 @@ Moves SpinSystem::moves() const {
 }
 
 Moves StateSystem::moves() const {
-  std::vector<Clusters::Tie> ties = forbids || size() == 0 ? std::vector<Clusters::Tie>{} : potts_ties(*this);
-  if (ties.empty()) return {};
-  return [this, clusters = Clusters(unit_count(), std::move(ties))](const Sweeps& one, std::uint64_t /*nth*/,
-                                                                    Word* states, double* exponents) {
-    clusters.redraw_units(one, size() / unit_count(), states);
+  if (forbids || terms.monomials.empty()) return {};
+  const std::size_t count = first_spin[1];
+  std::vector<Clusters::Tie> ties;
+  const std::optional<std::size_t> favoured = add_potts_fields(*this, count, ties);
+  if (!favoured || !add_potts_pairs(*this, count, ties)) return {};
+  return [this, count, favoured, clusters = Clusters(unit_count(), std::move(ties))](
+             const Sweeps& one, std::uint64_t /*nth*/, Word* states, double* exponents) {
+    clusters.redraw_units(one, count, *favoured, states);
     if (one.is_last) compute_exponents(states, exponents);
   };
 }
