@@ -25,7 +25,8 @@ double misfit(const Network& network, const Counts& counts) {
   for (std::size_t index = 0; index < exact.states.size(); ++index) {
     const auto found = counts.find(exact.states[index]);
     cells.back().first += found == counts.end() ? 0 : found->second;
-    if ((cells.back().second += draws * exact.chances[index]) > 10) cells.emplace_back();
+    cells.back().second += draws * exact.chances[index];
+    if (cells.back().second > 10) cells.emplace_back();
   }
   cells.pop_back();
   double sum = 0;
@@ -86,7 +87,7 @@ TEST_CASE("each move leaves the exact distribution as it is, and keeps the expon
     std::partial_sum(exact.chances.begin(), exact.chances.end(), cumulative.begin());
     Counts counts;
     RandomStream unused(0);
-    double moved = 0;
+    std::size_t moved = 0;
     constexpr std::uint64_t kWords = 1000;
     constexpr std::uint64_t kMoves = 6;
     for (std::uint64_t word = 0; word < kWords; ++word) {

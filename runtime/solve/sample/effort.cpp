@@ -27,7 +27,8 @@ std::size_t starts_worth_trying(std::size_t samples, std::size_t runs) {
 }
 
 bool mixes(const Network& network) {
-  if (!network.is_ising()) return false;
+  // Clamps may pull different ways, and their values are not known here.
+  if (!network.is_ising() || std::ranges::count_if(network.roles, is_input) > 1) return false;
   // A 0/1 unit is half of one more than a spin.
   const bool is_binary = network.coding == Coding::Binary;
   const double factor = (is_binary ? 0.5 : 1) / network.temperature;

@@ -67,8 +67,7 @@ void mirror(std::span<const float> fields, double scale, const Sweeps& sweep, Wo
   for (Word& word : std::span(states, fields.size())) word ^= flips;
 }
 
-// Adds a tie for each field, and returns the state that they favour. Nothing unless they all favour just that
-// one.
+// Adds a tie for each field, and returns the one state that they all favour, if there is such a state.
 std::optional<std::size_t> add_potts_fields(const StateSystem& system, std::size_t states,
                                             std::vector<Clusters::Tie>& ties) {
   std::optional<std::size_t> favoured;
@@ -85,8 +84,7 @@ std::optional<std::size_t> add_potts_fields(const StateSystem& system, std::size
   return favoured.value_or(0);
 }
 
-// Adds a tie for each pair of units. False unless the terms only reward such pairs for being in the same
-// state.
+// Adds a tie for each pair of units. False unless the terms only reward pairs that agree.
 bool add_potts_pairs(const StateSystem& system, std::size_t states, std::vector<Clusters::Tie>& ties) {
   std::size_t state = 0;
   for (const Polynomial::Monomial& monomial : system.terms.monomials) {

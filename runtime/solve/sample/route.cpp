@@ -47,7 +47,8 @@ double add_halt(std::vector<RouteStep>& route, RouteStep step, Width width, std:
 
 // Chains that mix creep past the stops, and are reweighted to all that are near. So many stops cost no more
 // than few. They creep slowest where the heat capacity is high, since it bounds the time that clusters need
-// to forget their energy (Li and Sokal).
+// to forget their energy (Li and Sokal, "Rigorous Lower Bound on the Dynamic Critical Exponents of the
+// Swendsen-Wang Algorithm").
 double add_glide(std::vector<RouteStep>& route, RouteStep step, Width width, std::span<const double> stops,
                  std::size_t spins) {
   constexpr double kFarthest = 0.05;  // as a share of beta; when cold, rare flips would weigh too much
