@@ -4,7 +4,18 @@ from bmc import _libraries  # noqa: F401  (it must come first)
 from bmc.errors import Error, InputError, NoAnswer, Note, UsageError
 from bmc.making import from_dimod, from_networkx, from_weights, load, parse, search
 from bmc.model import Model
-from bmc.results import Evaluation, GroundState, Inference, Progress, Score, Search, Spread, Training, Verdict
+from bmc.results import (
+    Evaluation,
+    GroundState,
+    Inference,
+    Progress,
+    Scan,
+    Score,
+    Search,
+    Spread,
+    Training,
+    Verdict,
+)
 
 __all__ = [
     "Error",
@@ -16,6 +27,7 @@ __all__ = [
     "NoAnswer",
     "Note",
     "Progress",
+    "Scan",
     "Score",
     "Search",
     "Spread",

@@ -20,6 +20,7 @@ from bmc._options import (
     CommonOptions,
     DataOptions,
     Engine,
+    EngineOptions,
     KernelOptions,
     LayerOptions,
     MapOptions,
@@ -32,7 +33,18 @@ from bmc._options import (
 from bmc._progress import OnProgress, watching
 from bmc._tables import Data, column_settings, in_order, label_text, numbers, source
 from bmc.errors import InputError, Note
-from bmc.results import Array, Evaluation, GroundState, Inference, Score, Search, Spread, Training, Verdict
+from bmc.results import (
+    Array,
+    Evaluation,
+    GroundState,
+    Inference,
+    Scan,
+    Score,
+    Search,
+    Spread,
+    Training,
+    Verdict,
+)
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -235,6 +247,14 @@ class Model:
             interruption.best = GroundState(**found)
             raise interruption
         return GroundState(**found)
+
+    def scan(
+        self, temperatures: ArrayLike | str, clamp: Clamp = None, **options: Unpack[EngineOptions]
+    ) -> Scan:
+        """log Z and the moments of H and M at each temperature. Text such as "1.5:3.5:50" gives a range."""
+        listed = temperatures if isinstance(temperatures, str) else spelled(np.ravel(temperatures))
+        how = [("temperatures", listed), *self._clamps(clamp), *settings(options, EngineOptions)]
+        return Scan(**_native.scan(self._network, self._kept, how))
 
     def score(
         self,

@@ -174,6 +174,26 @@ class GroundState:
     """The `energy` and `state` of each of the `best` lowest states, in order."""
 
 
+@dataclass(frozen=True)
+class Scan:
+    engine: str
+    exact: bool
+    points: list[dict[str, Any]] = field(repr=False)
+    """For each temperature, with None for what the engine cannot give. A sampled point has `stderr`."""
+
+    def to_frame(self) -> Any:
+        """A pandas frame with the columns of `bmc scan -o`."""
+        import pandas
+
+        columns = {}
+        for key in self.points[0]:
+            if key != "stderr":
+                columns[key] = [point[key] for point in self.points]
+            if key in self.points[0].get("stderr", ()):
+                columns[f"{key}_stderr"] = [point["stderr"][key] for point in self.points]
+        return pandas.DataFrame(columns, dtype=float)
+
+
 class Evaluation(tuple[float, Array]):
     """The pair (total, gradient), as `scipy.optimize.minimize(..., jac=True)` wants it, and more by name.
 

@@ -8,6 +8,7 @@
 #include "compiler/query/kept.hpp"
 #include "compiler/query/predict.hpp"
 #include "compiler/query/results.hpp"
+#include "compiler/query/scan.hpp"
 
 namespace bmc::python {
 namespace {
@@ -175,6 +176,16 @@ nb::object sample(const Model& given, KeptPlans& kept, const Settings& settings)
   return to_array(std::move(states));
 }
 
+nb::object scan(const Model& model, KeptPlans& kept, const Settings& settings) {
+  Call call(settings, &kept);
+  const Request& request = call.request;
+  Scan found;
+  call.run([&] {
+    found = bmc::scan(model.network, load_clamps(request, model), request.temperatures, request.engine);
+  });
+  return dict_of(write_scan, found);
+}
+
 nb::tuple map(const Model& given, KeptPlans& kept, const Settings& settings) {
   Call call(settings, &kept);
   const Model& model = call.adjusted(given);
@@ -196,7 +207,7 @@ void bind_queries(nb::module_& module) {
   nb::class_<KeptPlans>(module, "KeptPlans").def(nb::init<>());
   module.def("check", check).def("infer", infer).def("score", score).def("predict", predict);
   module.def("chance_names", [](const Model& model) { return learn::chance_names(model.network); });
-  module.def("arrays", arrays).def("sample", sample).def("map", map);
+  module.def("arrays", arrays).def("sample", sample).def("map", map).def("scan", scan);
   module.def("train", train, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
   module.def("search", find_network, nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
 }
