@@ -3,7 +3,7 @@
 # Compiles a network and makes <target> a library to link, with <name>.h on its include path. It is compiled
 # again whenever the file changes. The name defaults to the network's.
 
-# Only a kernel that samples comes to depend on the runtime.
+# Only a kernel that samples, or uses the planar solver, comes to depend on the runtime.
 set(CMAKE_LINK_LIBRARY_USING_bmc_if_needed "LINKER:--push-state,--as-needed;<LINK_ITEM>;LINKER:--pop-state" CACHE INTERNAL "")
 set(CMAKE_LINK_LIBRARY_USING_bmc_if_needed_SUPPORTED TRUE CACHE INTERNAL "")
 

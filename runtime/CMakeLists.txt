@@ -21,7 +21,7 @@ set_source_files_properties(${vector_loops} PROPERTIES COMPILE_OPTIONS "$<IF:$<C
                             SKIP_PRECOMPILE_HEADERS ON)
 bmc_precompile_headers(bmc_runtime)
 
-# What the libraries that bmc compiles for sampled networks link with. It exports one C function.
+# What the libraries that bmc compiles for sampled and planar networks link with. It exports one C function.
 add_library(bmc_gibbs SHARED link/linked_kernel.cpp)
 target_link_libraries(bmc_gibbs PRIVATE bmc_runtime)
 set_target_properties(bmc_gibbs PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} EXPORT_NAME runtime)

@@ -59,7 +59,7 @@ def large_jobs(scratch: Path) -> dict[str, list[object]]:
             "--iterations",
             400,
         ],
-        "wide tables": [*torus, "-D", "L=13", "--max-memory", "3G"],
+        "wide tables": [*torus, "-D", "L=13", "--engine", "table", "--max-memory", "3G"],
         "Gibbs": [*torus, "-D", "L=32", "--engine", "gibbs"],
     }
 

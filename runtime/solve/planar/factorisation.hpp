@@ -107,6 +107,9 @@ class Factorisation {
   std::vector<Sector> sectors;  // on the plane, only one
 
  private:
+  static constexpr int kLeastBitsLeft =
+      35;  // once the sectors have cancelled; fewer could not pass the check
+
   Real factorise(std::uint32_t index, Square<Real>& matrix, Run& run) {
     const Front& front = tree.fronts[index];
     Real below{};
@@ -141,9 +144,10 @@ class Factorisation {
     std::uint8_t odd_loops = 0;
     for (const std::uint32_t edge : seam) odd_loops ^= walls.reference[edge] < 0 ? surface.loops[edge] : 0;
     sectors.resize(seam.empty() ? 1 : 4);
-    std::vector<int> exponents;
+    std::vector<PivotedPfaffian<Real>> pfaffians;
+    int exponent = std::numeric_limits<int>::min();
     for (Sector& sector : sectors) {
-      sector.turned = exponents.size();
+      sector.turned = pfaffians.size();
       Square<Real> matrix(2 * seam.size());
       const Real* entry = rims_.back().data();
       for (std::size_t row = 0; row < matrix.size(); ++row) {
@@ -155,19 +159,22 @@ class Factorisation {
         matrix[2 * at][(2 * at) + 1] = matrix[2 * at][(2 * at) + 1] + Real{own};
         sign *= own;
       }
-      const PivotedPfaffian<Real> pfaffian(std::move(matrix), run);
-      sector.share = pfaffian.value.mantissa * Real{sign};
-      exponents.push_back(pfaffian.value.exponent);
-      if (keep_ != Keep::Nothing) sector.derivatives = pfaffian.derivatives(run);
+      const Scaled<Real>& value = pfaffians.emplace_back(std::move(matrix), run).value;
+      sector.share = value.mantissa * Real{sign};
+      exponent = std::max(exponent, value.exponent);
     }
-    const int exponent = std::ranges::max(exponents);
     Real sum{};
     for (Sector& sector : sectors) {
-      sector.share = scaled(sector.share, exponents[sector.turned] - exponent);
+      sector.share = scaled(sector.share, pfaffians[sector.turned].value.exponent - exponent);
       run.noise.shake(&sector.share, 1);
       sum = sum + sector.share;
     }
-    for (Sector& sector : sectors) sector.share = sector.share / sum;
+    if (magnitude(sum) < magnitude(scaled(Real{1.0}, kLeastBitsLeft - run.noise.bits())))
+      throw LostPrecision{};
+    for (Sector& sector : sectors) {
+      sector.share = sector.share / sum;
+      if (keep_ != Keep::Nothing) sector.derivatives = pfaffians[sector.turned].derivatives(run);
+    }
     log_sum =
         log_sum + logarithm(sum) + Real{(exponent * M_LN2) - std::log(static_cast<double>(sectors.size()))};
   }

@@ -97,8 +97,9 @@ Sums sum_states(const Spins& spins, bool of_edges, std::span<const VertexPair> p
                                         });
                                       },
                                       [&](std::size_t index, double /*result*/) {
-                                        // A loss is the difference of two sums.
-                                        return index == count ? 1e-12 * size / 2 : tolerance_of_chance(size);
+                                        // The noise in one number may be small by luck, so log Z gets a wide
+                                        // margin.
+                                        return index == count ? 1e-12 * size / 32 : tolerance_of_chance(size);
                                       },
                                       spins.dissection.scratch + (count > 0 ? spins.dissection.factors : 0)});
   const double log_z = checked.results.back();
