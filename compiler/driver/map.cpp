@@ -1,7 +1,9 @@
+#include <cmath>
 #include <numbers>
 
 #include "compiler/driver/commands.hpp"
 #include "compiler/driver/report.hpp"
+#include "compiler/driver/signals.hpp"
 #include "runtime/model/spelling.hpp"
 
 namespace bmc::driver {
@@ -38,8 +40,19 @@ void map(const Options& options, const Console& console) {
   const sema::Model model = load_model(options);
   const Network& network = model.network;
   const std::vector<double> clamps = load_clamps(options, model);
-  const StateQueries queries(network, clamps, options.engine, asks_for(options.best));
+  EngineOptions engine = options.engine;
+  engine.goal.interrupted = Interruption::raised;
+  const StateQueries queries(network, clamps, engine, asks_for(options.best));
+  // An exact job has no best so far, so a signal ends it as usual.
+  std::optional<Interruption> interruption;
+  if (!queries.exact()) interruption.emplace("the search was interrupted before it began");
   const LeastEnergy least = queries.least_energy(clamps, options.best);
+  if (interruption && Interruption::raised()) console.note("interrupted; this is the best state so far");
+  interruption.reset();
+  if (const std::optional<double> target = engine.goal.energy;
+      target && least.energy > *target + (1e-12 * std::abs(*target))) {
+    console.note(fmt::format("the target of {} was not reached", *target));
+  }
   const GroundState& found = least.found;
   const bool is_cut = format_of_network(options) == formats::Format::MaxCut;
   if (options.json) {
@@ -49,8 +62,10 @@ void map(const Options& options, const Console& console) {
   }
   TextTable table{{"energy", fmt::format("{} ({})", shown(least.energy),
                                          queries.exact() ? "proved least"
-                                                         : "the least that annealing found; not exact")}};
+                                                         : "the least that the search found; not exact")}};
   if (is_cut) table.push_back({"cut", shown(cut_of(network, found.state))});
+  if (found.seconds_to_best)
+    table.push_back({"found after", fmt::format("{:.3g} s", *found.seconds_to_best)});
   if (found.log_count) {
     table.push_back({"ground states", found.count
                                           ? std::to_string(*found.count)

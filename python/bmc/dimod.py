@@ -13,7 +13,7 @@ __all__ = ["BoltzmannSampler", "GroundStateSolver"]
 
 
 class _Sampler(dimod.Sampler):
-    """By default these are exact or raise `bmc.NoAnswer`; `engine="auto"` lets them anneal a wide model."""
+    """By default these are exact or raise `bmc.NoAnswer`; `engine="auto"` lets them take a wide model."""
 
     _OWN_PARAMETERS: ClassVar[tuple[str, ...]] = ()
 
@@ -47,12 +47,21 @@ class BoltzmannSampler(_Sampler):
 
 
 class GroundStateSolver(_Sampler):
+    _OWN_PARAMETERS = ("time_limit", "target")
+
     def sample(self, bqm: Any, **options: Any) -> Any:
-        """One state of least energy. `info` says whether that is proved, and how many states share it."""
+        """One state of least energy. `info` says whether that is proved, and how many states share it.
+
+        With a `time_limit` or a `target`, the engine is "auto", so that a wide model is searched.
+        """
+        if options.get("time_limit") is not None or options.get("target") is not None:
+            options.setdefault("engine", "auto")
         found = GroundState(bqm.offset, {}, True, 1, 0.0, "decimation", 0.0)
         if bqm.num_variables > 0:
             found = from_dimod(bqm).map(**self._options(options))
         state, info = list(found.state.values()), {"exact": found.exact, "ground_states": found.ground_states}
+        if found.seconds_to_best is not None:
+            info["seconds_to_best"] = found.seconds_to_best
         return dimod.SampleSet.from_samples_bqm(
             (np.array([state], np.int8), list(bqm.variables)), bqm, info=info
         )

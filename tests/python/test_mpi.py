@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from conftest import BUILD, EXAMPLES, command, run
+from conftest import BUILD, EXAMPLES, ROOT, command, run
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("mpirun") and (BUILD / "libbmc_mpi.so").exists()), reason="bmc was built without MPI"
@@ -29,7 +29,7 @@ def on_ranks(count, *arguments):
 def assert_alike(ours, theirs, tolerance):
     if isinstance(theirs, dict):
         assert ours.keys() == theirs.keys()
-        for key in theirs.keys() - {"iterations", "stop_reason"}:
+        for key in theirs.keys() - {"iterations", "stop_reason", "seconds_to_best"}:
             assert_alike(ours[key], theirs[key], tolerance)
     elif isinstance(theirs, list):
         for pair in zip(ours, theirs, strict=True):
@@ -88,6 +88,12 @@ def test_each_row_keeps_its_place(spread):
     run(*on_ranks(3, "score", "net.bm", "gaps.csv", "--per-row", "ours.csv", "--spread", spread))
     command("score", "net.bm", "gaps.csv", "--per-row", "theirs.csv")
     assert np.loadtxt("ours.csv", skiprows=1) == approx(np.loadtxt("theirs.csv", skiprows=1), abs=1e-12)
+
+
+@pytest.mark.parametrize("ending", ["--target=-15.4648", "--time-limit=0.2"])
+def test_ranks_end_a_search_together(ending):
+    found = json.loads(run(*on_ranks(3, "map", ROOT / "tests/cases/planted.coo", ending, "--json")))
+    assert found["energy"] < (-15.4648 if "target" in ending else -13)
 
 
 def test_an_error_on_all_ranks_is_told_once():

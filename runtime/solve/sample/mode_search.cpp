@@ -3,17 +3,48 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/solve/optimise/optimiser.hpp"
+#include "runtime/solve/sample/spin_system.hpp"
+
 namespace bmc::gibbs {
 namespace {
 
 constexpr std::size_t kAnnealedStarts = 4;
-constexpr float kMoved = 0.3F;  // a change in a mean
+constexpr float kMoved = 0.3F;        // a change in a mean
+constexpr double kNearBest = 5;       // in log Z
+constexpr std::size_t kFewPeaks = 4;  // starts for each
 
 std::vector<Means> some_states(const Population& population) {
   std::vector<Means> states;
   for (std::size_t index = 0; index < kAnnealedStarts; ++index)
     states.push_back(population.state(index * population.chains() / kAnnealedStarts));
   return states;
+}
+
+// The best state of each of the optimiser's searches. Their work grows with the number of starts as
+// the anneal's does, from a trifle beside the quick runs of training to about a fifth of a default estimate.
+std::vector<optimise::Found> low_states(const SpinSystem& system, std::size_t starts, std::uint64_t seed) {
+  const std::size_t searches = starts / kChainsInWord;
+  const optimise::Ising ising(system.fields, system.bonds);
+  const Effort effort{.seed = seed, .samples = searches * optimise::kSamplesInSearch};
+  optimise::Race race(effort);
+  const double work =
+      std::min(300 * std::pow(searches, 3) * ising.pass_work(), optimise::default_work(ising));
+  return optimise::minimise(ising, 0, work, race);
+}
+
+// Whether several searches found the best state or its mirror image, and none found another that comes near
+// it.
+bool stands_alone(std::span<const optimise::Found> found) {
+  const optimise::Found& best = found.front();
+  std::size_t hits = 0;
+  for (const optimise::Found& each : found) {
+    const bool is_hit =
+        each.state == best.state || std::ranges::equal(each.state, best.state, std::not_equal_to{});
+    if ((is_hit ? each.runner_up : each.energy) < best.energy + kNearBest) return false;
+    hits += is_hit ? 1 : 0;
+  }
+  return hits > 1;
 }
 
 }  // namespace
@@ -30,11 +61,30 @@ ModeSearch::ModeSearch(const System& system, const Population& annealed, std::sp
   for (const Peak& peak : peaks_) {
     if (peak.starts[0] < kAnnealedStarts) known_.push_back(peak.means);
   }
+
+  // Where starts keep reaching new peaks, a higher one may be too narrow for any of them.
+  const auto* spins = dynamic_cast<const SpinSystem*>(&system);
+  if (spins == nullptr || kFewPeaks * peaks_.size() < all.size()) return;
+  const std::vector<optimise::Found> found = low_states(*spins, count, derive_seed(seed, 0));
+  std::vector<Means> low;
+  for (const optimise::Found& each : found) {
+    low.emplace_back(each.state.begin(), each.state.end());
+    low.push_back(mirrored(low.back()));
+  }
+  optimised_ = climb(system, low);
+  if (stands_alone(found)) lone_bound_ = optimised_[0].bound;
+  std::erase_if(optimised_, [&](const Peak& peak) {
+    return peak.bound < bound_ - 1 ||
+           std::ranges::any_of(peaks_, [&](const Peak& known) { return alike(known.means, peak.means); });
+  });
+  if (!optimised_.empty()) bound_ = std::max(bound_, optimised_[0].bound);
 }
 
 std::vector<Lead> ModeSearch::leads() const {
   std::vector<Lead> leads;
-  for (const Peak& peak : peaks_) leads.push_back({peak.means, peak.bound, peak.bound});
+  for (const auto* peaks : {&optimised_, &peaks_}) {
+    for (const Peak& peak : *peaks) leads.push_back({peak.means, peak.bound, peak.bound});
+  }
   return leads;
 }
 
@@ -83,8 +133,11 @@ std::vector<Lead> ModeSearch::leads_near(const Population& population, std::size
 }
 
 bool ModeSearch::is_thorough(double spurious) const {
-  constexpr double kNearBest = 5;
   constexpr double kFew = 4;
+  const auto is_rival = [&](const Peak& peak) {
+    return peak.bound > lone_bound_ - kNearBest && std::abs(peak.bound - lone_bound_) > 0.01;
+  };
+  if (lone_bound_ > bound_ - 0.01 && std::ranges::none_of(peaks_, is_rival)) return true;
   const auto found_once = [&](const Peak& peak) {
     return peak.bound > bound_ - kNearBest && peak.starts.size() == 1;
   };

@@ -1,5 +1,7 @@
-// Looks for modes by mean field, independently of any anneal.
+// Looks for modes by mean field and by the optimiser, independently of any anneal.
 #pragma once
+
+#include <cmath>
 
 #include "runtime/solve/sample/population.hpp"
 
@@ -36,9 +38,11 @@ class ModeSearch {
   const System& system_;
   RandomStream random_;
   std::vector<Peak> peaks_;
-  std::vector<Means> known_;  // peaks at the modes that have populations
+  std::vector<Peak> optimised_;  // other high ones, which are no sign that the search is thorough
+  std::vector<Means> known_;     // peaks at the modes that have populations
   double bound_;
-  double largest_shortfall_ = 0;  // of the bound, at a mode whose weight is known
+  double lone_bound_ = -HUGE_VAL;  // at a peak that the optimiser finds again and again, far above all others
+  double largest_shortfall_ = 0;   // of the bound, at a mode whose weight is known
 };
 
 }  // namespace bmc::gibbs

@@ -1,0 +1,74 @@
+// What the optimiser minimises: the energy -sum h s - sum w s s of spins that are +-1.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace bmc::optimise {
+
+using Spins = std::vector<std::int8_t>;
+
+// Up to 64 states side by side: for each spin, a bit for each state in which it is +1.
+using Words = std::vector<std::uint64_t>;
+
+constexpr std::uint64_t lane_bit(std::size_t lane) {
+  return std::uint64_t{1} << lane;
+}
+
+Spins state_in(const Words& words, std::size_t lane);
+void put_state(Words& words, std::size_t lane, const Spins& state);
+
+struct Bond {
+  std::uint32_t a;
+  std::uint32_t b;
+  double weight;
+};
+
+class Ising {
+ public:
+  struct Link {
+    std::uint32_t spin;
+    double weight;
+  };
+
+  Ising() = default;
+
+  // Each bond has the members of a `Bond`, and no two join the same spins.
+  Ising(std::vector<double> fields, const auto& bonds)
+      : fields_(std::move(fields)), starts_(fields_.size() + 1) {
+    for (const auto& bond : bonds) {
+      if (bond.weight == 0) continue;
+      ++starts_[bond.a];
+      ++starts_[bond.b];
+    }
+    for (std::size_t spin = 0; spin < size(); ++spin) starts_[spin + 1] += starts_[spin];
+    links_.resize(starts_.back());
+    for (const auto& bond : bonds) {
+      if (bond.weight == 0) continue;
+      links_[--starts_[bond.a]] = {bond.b, bond.weight};
+      links_[--starts_[bond.b]] = {bond.a, bond.weight};
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return fields_.size(); }
+  [[nodiscard]] double field(std::size_t spin) const { return fields_[spin]; }
+  [[nodiscard]] std::span<const Link> links() const { return links_; }  // each bond from both ends
+  [[nodiscard]] std::span<const Link> operator[](std::size_t spin) const {
+    return {links_.data() + starts_[spin], links_.data() + starts_[spin + 1]};
+  }
+
+  // Work is counted in visits to a link, which take about a nanosecond. This is one pass over all of them.
+  [[nodiscard]] double pass_work() const { return static_cast<double>(links_.size() + (8 * size())); }
+
+  [[nodiscard]] double local_field(const Spins& state, std::size_t spin) const;
+  [[nodiscard]] double energy(const Spins& state) const;
+  [[nodiscard]] double magnitude_at(std::size_t spin) const;  // the largest that its local field can be
+
+ private:
+  std::vector<double> fields_;
+  std::vector<std::uint32_t> starts_{0};
+  std::vector<Link> links_;
+};
+
+}  // namespace bmc::optimise

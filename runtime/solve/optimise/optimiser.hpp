@@ -1,0 +1,15 @@
+// Searches for the ground state of spins with no tuning. It proves nothing.
+#pragma once
+
+#include "runtime/solve/optimise/race.hpp"
+
+namespace bmc::optimise {
+
+// The work of one search by default, in the units of `Ising::pass_work`.
+double default_work(const Ising& ising);
+
+// The best of each search, lowest first, of which there is always one. The race's target is for the energy
+// plus `offset`.
+std::vector<Found> minimise(const Ising& ising, double offset, double work, Race& race);
+
+}  // namespace bmc::optimise
