@@ -8,19 +8,21 @@ namespace bmc::driver {
 namespace {
 
 std::string source_of(const Network& network, std::string_view how, const learn::Fit& fit) {
-  if (fit.is_unjudged) return network_source(network, "Partly trained by bmc.");
+  if (fit.is_unjudged) return network_source(network, fmt::format("{} by bmc.", how));
   return network_source(network, fmt::format("{} by bmc to a loss of {}.", how, shown(fit.best.loss)));
 }
 
 void save(const TrainedModel& model, const Options& options) {
+  const learn::Fit& fit = model.training.fit();
+  const bool is_whole = !fit.is_unjudged || fit.stop_reason != learn::StopReason::Interrupted;
   std::string table;
   std::string trace;
   if (!options.table.empty()) write_parameter_table(CsvOutput(table), model, options);
   if (!options.trace.empty()) write_trace(CsvOutput(trace), model.training);
-  save_outputs({{options.output, source_of(model.network, "Trained", model.training.fit())},
+  save_outputs({{options.output, source_of(model.network, is_whole ? "Trained" : "Partly trained", fit)},
                 {options.table, std::move(table)},
                 {options.trace, std::move(trace)},
-                {options.plot, options.plot.empty() ? "" : learning_curves(model)}},
+                {options.plot, options.plot.empty() ? "" : learning_curves(model, options)}},
                options);
 }
 
@@ -57,10 +59,12 @@ void train(const Options& options, const Console& console) {
   training.keep_trace = !options.trace.empty() || !options.plot.empty();
   training.on_progress = [&](std::size_t restart, const learn::TracePoint& point) {
     console.progress([&] {
-      return fmt::format("restart {}, iteration {}: loss {:.6f} (Ctrl-C saves the best so far)", restart + 1,
-                         point.iteration, point.loss);
+      return fmt::format("restart {}, iteration {}{} (Ctrl-C saves the best so far)", restart + 1,
+                         point.iteration,
+                         std::isnan(point.loss) ? "" : fmt::format(": loss {:.6f}", point.loss));
     });
   };
+  training.on_resample = progress_of_resamples(console, training.bootstrap);
   const TrainedModel model = bmc::train(network, data, validation ? &*validation : nullptr, training, engine);
   console.end_progress();
 

@@ -56,6 +56,56 @@ void write_fit(Fields& fields, const learn::Fit& fit) {
   fields.number("validation_loss", fit.best.validation_loss);
 }
 
+void write_candidate(Fields& fields, const learn::Candidate& candidate, bool is_pseudo) {
+  fields.number("l1", candidate.penalty.l1);
+  fields.number("l2", candidate.penalty.l2);
+  fields.count("edges", candidate.edges);
+  const auto write = [&](std::string_view key, double number) {
+    fields.number(key, candidate.is_unjudged ? std::nullopt : std::optional(number));
+  };
+  write(is_pseudo ? "pseudo_loss" : "loss", candidate.loss.value);
+  write("loss_stderr", candidate.loss.error);
+  write("criterion", candidate.criterion.value);
+  write("criterion_stderr", candidate.criterion.error);
+  if (!is_pseudo) return;
+  fields.number("loss", candidate.exact ? std::optional(candidate.exact->loss) : std::nullopt);
+  fields.number("exact_criterion", candidate.exact ? candidate.exact->criterion : std::nullopt);
+}
+
+// What training and a search by the lasso have in common.
+void write_path(Fields& fields, const TrainedModel& model, const Request& request) {
+  const learn::Training& training = model.training;
+  fields.text("method", name_of(training.method));
+  fields.flag("exact", model.exact_loss);
+  fields.number("l1", training.candidates[training.chosen].penalty.l1);
+  fields.count("chosen", training.chosen);
+  fields.array("candidates", [&] {
+    for (const learn::Candidate& candidate : training.candidates)
+      fields.object("",
+                    [&] { write_candidate(fields, candidate, training.method == learn::Method::Pseudo); });
+  });
+  fields.array("warnings", [&] {
+    for (const std::string& warning : training.warnings) fields.text("", warning);
+  });
+  const auto by_parameter = [&](std::string_view key, const auto& numbers) {
+    fields.object(key, [&] {
+      for (const std::size_t index : listed_parameters(model, request))
+        fields.number(model.network.parameter_name(index), numbers[index]);
+    });
+  };
+  if (const learn::Information* information = standard_errors(model, request)) {
+    fields.flag("post_selection", is_post_selection(model, request));
+    by_parameter("standard_errors", information->standard_errors);
+  }
+  if (!training.bootstrap) return;
+  fields.object("bootstrap", [&] {
+    fields.count("resamples", training.bootstrap->resamples);
+    by_parameter("lower", training.bootstrap->lower);
+    by_parameter("upper", training.bootstrap->upper);
+    by_parameter("kept", training.bootstrap->kept);
+  });
+}
+
 void write_units(Fields& fields, const Network& network, const Quantities& quantities) {
   fields.object("means", [&] {
     for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
@@ -166,47 +216,19 @@ void write_least_energy(Fields& fields, const Network& network, const LeastEnerg
 }
 
 void write_training(Fields& fields, const TrainedModel& model, const Request& request) {
-  const Network& network = model.network;
   const learn::Training& training = model.training;
-  const auto write_candidate = [&](const learn::Candidate& candidate) {
-    fields.number("l1", candidate.penalty.l1);
-    fields.number("l2", candidate.penalty.l2);
-    fields.count("edges", candidate.edges);
-  };
   write_fit(fields, training.fit());
-  fields.text("method", name_of(training.method));
-  write_engine(fields, model.engine, model.exact_loss);
-  write_candidate(training.candidates[training.chosen]);
+  write_path(fields, model, request);
+  fields.text("engine", model.engine ? name_of(*model.engine) : "none");
+  fields.number("l2", training.candidates[training.chosen].penalty.l2);
+  fields.count("edges", training.candidates[training.chosen].edges);
+  if (model.pseudo_loss) fields.number("pseudo_loss", model.pseudo_loss);
   fields.array("restarts", [&] {
     for (const learn::Fit& fit : training.restarts) fields.object("", [&] { write_fit(fields, fit); });
   });
-  fields.array("candidates", [&] {
-    for (const learn::Candidate& candidate : training.candidates) {
-      fields.object("", [&] {
-        write_candidate(candidate);
-        const auto write = [&](std::string_view key, double number) {
-          fields.number(key, candidate.is_unjudged ? std::nullopt : std::optional(number));
-        };
-        write("loss", candidate.loss.value);
-        write("loss_stderr", candidate.loss.error);
-        write("criterion", candidate.criterion.value);
-        write("criterion_stderr", candidate.criterion.error);
-      });
-    }
-  });
-  fields.text("coding", coding_of(network));
-  write_on_states(fields, network);
+  fields.text("coding", coding_of(model.network));
+  write_on_states(fields, model.network);
   fields.text("weight_kind", name_of(training.weight_kind));
-  fields.array("warnings", [&] {
-    for (const std::string& warning : training.warnings) fields.text("", warning);
-  });
-  if (const learn::Information* information = standard_errors(model, request)) {
-    fields.flag("post_selection", is_post_selection(model, request));
-    fields.object("standard_errors", [&] {
-      for (std::size_t index = 0; index < network.values.size(); ++index)
-        fields.number(network.parameter_name(index), information->standard_errors[index]);
-    });
-  }
 }
 
 void write_search(Fields& fields, const SearchResult& found) {
@@ -221,6 +243,20 @@ void write_search(Fields& fields, const SearchResult& found) {
   fields.object("left_out", [&] {
     for (const auto& [column, why] : found.survey.left_out) fields.text(column, why);
   });
+  if (found.all_pairs) write_path(fields, *found.all_pairs, {.lasso = true});
+}
+
+std::vector<std::size_t> listed_parameters(const TrainedModel& model, const Request& request) {
+  const Network& network = model.network;
+  const std::optional<learn::Bootstrap>& bootstrap = model.training.bootstrap;
+  const std::size_t joining = network.edges.size() + network.joint_term_count();
+  std::vector<std::size_t> listed;
+  for (std::size_t index = 0; index < network.values.size(); ++index) {
+    if (!request.lasso || index >= joining || network.values[index] != 0 ||
+        (bootstrap && bootstrap->kept[index] > 0))
+      listed.push_back(index);
+  }
+  return listed;
 }
 
 NameOf correlation_names(const Network& network, const Inference& result) {
@@ -238,8 +274,9 @@ std::string_view coding_of(const Network& network) {
 }
 
 const learn::Information* standard_errors(const TrainedModel& model, const Request& request) {
-  return request.training.standard_errors && model.training.information ? &*model.training.information
-                                                                        : nullptr;
+  return (request.training.standard_errors || request.lasso) && model.training.information
+             ? &*model.training.information
+             : nullptr;
 }
 
 bool is_post_selection(const TrainedModel& model, const Request& request) {

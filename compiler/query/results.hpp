@@ -33,6 +33,9 @@ double cut_of(const Network& network, const std::vector<double>& state);
 std::string_view coding_of(const Network& network);
 std::size_t hidden_count(const Network& network);
 
+// All, but for the pairs that a search by the lasso kept neither in the end nor in any resample.
+std::vector<std::size_t> listed_parameters(const TrainedModel& model, const Request& request);
+
 // Null unless they were asked for and found.
 const learn::Information* standard_errors(const TrainedModel& model, const Request& request);
 bool is_post_selection(const TrainedModel& model, const Request& request);

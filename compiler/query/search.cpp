@@ -3,13 +3,45 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/query/lasso.hpp"
 #include "compiler/query/long_job.hpp"
 #include "runtime/learn/folds.hpp"
+#include "runtime/support/error.hpp"
 #include "runtime/support/files.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc {
+namespace {
+
+void check_options(const Request& request) {
+  if (request.lasso && (request.limits_width ||
+                        (request.searching.max_hidden != SIZE_MAX && request.searching.max_hidden > 0))) {
+    throw UsageError(fmt::format("{} has no hidden units and no limit on width, so it excludes {}, {} and {}",
+                                 option("lasso"), option("max_hidden"), option("max_width"),
+                                 option("decimatable")));
+  }
+  if (!request.lasso &&
+      (request.training.bootstrap > 0 || request.training.ebic_gamma != learn::TrainOptions{}.ebic_gamma))
+    throw UsageError(
+        fmt::format("{} and {} need {}", option("bootstrap"), option("ebic_gamma"), option("lasso")));
+}
+
+SearchResult find_by_moves(const Network& visible, const Dataset& data, const Dataset* validation,
+                           const Request& request) {
+  const EngineOptions& engine = request.engine;
+  search::SearchOptions searching = request.searching;
+  searching.on_note = engine.on_note;
+  if (engine.on_estimate) {
+    engine.on_estimate(std::min(search::expected_seconds(visible, data, searching),
+                                searching.seconds.value_or(HUGE_VAL) * busy_cores(engine.job)));
+  }
+  return {search::find_network(visible, data, validation, searching)};
+}
+
+}  // namespace
 
 SearchResult search_table(const DataSource& source, const DataSource* validation, const Request& request) {
+  check_options(request);
   const EngineOptions& engine = request.engine;
   // The table is gone through twice, which standard input would not allow.
   const auto* file = std::get_if<std::string>(&source);
@@ -23,14 +55,12 @@ SearchResult search_table(const DataSource& source, const DataSource* validation
   if (validation != nullptr)
     held_out = load_data(*validation, survey.network, survey.reading.to(Purpose::Validate), engine);
 
-  search::SearchOptions searching = request.searching;
-  searching.on_note = engine.on_note;
-  if (engine.on_estimate) {
-    engine.on_estimate(std::min(search::expected_seconds(survey.network, data, searching),
-                                searching.seconds.value_or(HUGE_VAL) * busy_cores(engine.job)));
-  }
-  return {search::find_network(survey.network, data, held_out ? &*held_out : nullptr, searching),
-          std::move(survey), data.weight_kind, learn::Observations(data).effective_count()};
+  SearchResult found = (request.lasso ? fit_lasso : find_by_moves)(survey.network, data,
+                                                                   held_out ? &*held_out : nullptr, request);
+  found.survey = std::move(survey);
+  found.weight_kind = data.weight_kind;
+  found.observations = learn::Observations(data).effective_count();
+  return found;
 }
 
 }  // namespace bmc

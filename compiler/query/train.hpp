@@ -7,13 +7,14 @@ namespace bmc {
 
 struct TrainedModel {
   Network network;
-  EngineKind engine = EngineKind::Decimation;  // of the gradients
-  bool exact_loss = true;
+  std::optional<EngineKind> engine;  // of the gradients; after pseudolikelihood, of the loss if that is known
+  bool exact_loss = false;
   learn::Training training;
+  std::optional<double> pseudo_loss;  // if the weights are those that make it least
 };
 
-// `validation` may be null.
+// `validation` may be null. `patience` scales the time that an exact refit after pseudolikelihood may take.
 TrainedModel train(const Network& network, const Dataset& data, const Dataset* validation,
-                   learn::TrainOptions training, EngineOptions options);
+                   learn::TrainOptions training, EngineOptions options, double patience = 10);
 
 }  // namespace bmc

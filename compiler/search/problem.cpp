@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/learn/coordinates.hpp"
 #include "runtime/solve/reference/lane_engine.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
@@ -15,8 +16,8 @@ namespace {
 constexpr std::size_t kFolds = 5;
 constexpr std::size_t kMostSlots = 2000;   // since each pair of them is assessed
 constexpr std::size_t kMostRows = 50'000;  // distinct ones that each move is fitted to
-constexpr double kPriorDeviation = 2.5;    // of a weight, which is a log odds ratio
 
+using learn::kPriorDeviation;
 using learn::Observations;
 
 Observations thinned(Observations rows, const Dataset& data, std::uint64_t seed) {
@@ -93,9 +94,7 @@ void Problem::fit_to(const Observations& rows) {
 
 void Problem::describe_columns() {
   std::ranges::fill(visible.biases, Weight{});
-  const LaneEngine engine(visible, visible.outputs());
-  const RowEvaluator evaluator(engine, visible);
-  columns = learn::describe_columns(Likelihood(evaluator, data, weights));
+  columns = learn::describe_columns(UnknownLoss(visible, data, weights, {}));
   // As if half an observation had gone the other way.
   for (const UnitId unit : visible.outputs()) {
     if (columns[unit].constant && !visible.is_categorical(unit))

@@ -40,8 +40,8 @@ struct Found {
   Network network;
   std::size_t edges = 0;  // pairs of units that have weights
   std::uint32_t width = 0;
-  double loss = 0;  // on all the data
-  double validation_loss = 0;
+  std::optional<double> loss;  // on all the data
+  std::optional<double> validation_loss;
   std::vector<Stage> path;
   std::size_t moves = 0;
   StopReason stop_reason = StopReason::Settled;

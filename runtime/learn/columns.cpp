@@ -27,13 +27,13 @@ double median(std::vector<double>& values) {
 
 // From medians over some thousands of rows. Values at the centre are left out, since a column may be mostly
 // 0.
-std::optional<Column::Bulk> bulk_of(const Likelihood& likelihood, std::size_t column, double deviation) {
-  const std::vector<std::uint32_t>& rows = likelihood.rows().rows;
+std::optional<Column::Bulk> bulk_of(const Loss& loss, std::size_t column, double deviation) {
+  const std::vector<std::uint32_t>& rows = loss.rows().rows;
   std::vector<double> values;
-  for (std::size_t index = 0; index < rows.size(); index += 1 + (likelihood.distinct_rows() / 4096)) {
-    values.push_back(likelihood.data().format.real(likelihood.data().row(rows[index]), column));
+  for (std::size_t index = 0; index < rows.size(); index += 1 + (loss.distinct_rows() / 4096)) {
+    values.push_back(loss.data().format.real(loss.data().row(rows[index]), column));
   }
-  values = gathered(*likelihood.data().holders, values);
+  values = gathered(*loss.data().holders, values);
   const double centre = median(values);
   for (double& value : values) value = std::abs(value - centre);
   std::erase(values, 0.0);
@@ -43,10 +43,10 @@ std::optional<Column::Bulk> bulk_of(const Likelihood& likelihood, std::size_t co
 
 }  // namespace
 
-std::vector<Column> describe_columns(const Likelihood& likelihood) {
-  const Network& network = likelihood.evaluator().network();
-  const Dataset& data = likelihood.data();
-  const RowSet& rows = likelihood.rows();
+std::vector<Column> describe_columns(const Loss& loss) {
+  const Network& network = loss.network();
+  const Dataset& data = loss.data();
+  const RowSet& rows = loss.rows();
   const std::vector<UnitId> units = network.visible_units();
   std::vector<double> cells(units.size());
   const auto for_cells = [&](const auto& visit) {
@@ -106,7 +106,7 @@ std::vector<Column> describe_columns(const Likelihood& likelihood) {
       column.deviation = column.mean != 0 ? std::abs(column.mean) : 1;
     } else {
       column.deviation = (tally.most - tally.least) * std::sqrt(squares[index] / tally.weight);
-      column.bulk = bulk_of(likelihood, index, column.deviation);
+      column.bulk = bulk_of(loss, index, column.deviation);
     }
     if (!std::isfinite(column.deviation))
       throw InputError(

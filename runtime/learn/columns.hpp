@@ -24,7 +24,7 @@ struct Column {
   std::vector<double> shares;  // of a categorical unit's states; empty where they count as equal
 };
 
-std::vector<Column> describe_columns(const Likelihood& likelihood);
+std::vector<Column> describe_columns(const Loss& loss);
 
 // How often a literal with a state holds.
 double share_of(Literal literal, const Network& network, const std::vector<Column>& columns);

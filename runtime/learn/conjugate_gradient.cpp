@@ -81,7 +81,7 @@ Fit minimise_by_conjugate_gradient(Monitor& monitor, std::vector<double> point) 
       distance = found;
       previous = slope;
     } else if (carry == 0 && monitor.task.teacher.is_exact()) {
-      return monitor.finish(steepest(slope) < kNearlyFlatSlope ? StopReason::Converged : StopReason::Stalled);
+      return monitor.finish_at(steepest(slope));
     } else {
       previous.clear();
     }

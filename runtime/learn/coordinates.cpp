@@ -80,7 +80,8 @@ class Literals {
   const std::vector<bool>& by_bulk_;
 };
 
-std::vector<Usage> usages_of(const Network& network, const Literals& literals) {
+std::vector<Usage> usages_of(const Network& network, const Literals& literals,
+                             const std::vector<bool>& dropped = {}, bool standardised = false) {
   std::vector<Usage> usages(network.values.size());
   const auto add = [&](const Feature& feature, double spread) -> Usage& {
     Usage& usage = usages[feature.weight.parameter];
@@ -90,10 +91,12 @@ std::vector<Usage> usages_of(const Network& network, const Literals& literals) {
   };
   for_joined_sets(network, [&](std::span<const Feature> set) {
     for (const Feature& feature : set) {
-      if (feature.weight.fixed()) continue;
-      Usage& usage = add(feature, literals.joint_spread(feature));
+      if (feature.weight.fixed() || (!dropped.empty() && dropped[feature.weight.parameter])) continue;
+      const double spread = literals.joint_spread(feature);
+      Usage& usage = add(feature, spread);
       usage.l2 = std::hypot(usage.l2, literals.standardiser(feature));
-      usage.in_set = std::hypot(usage.in_set, literals.standardiser(feature));
+      usage.in_set = std::hypot(
+          usage.in_set, standardised ? feature.weight.coefficient * spread : literals.standardiser(feature));
     }
     for (const auto& [weight, product] : set) {
       if (!weight.fixed()) usages[weight.parameter].l1 += std::exchange(usages[weight.parameter].in_set, 0);
@@ -142,9 +145,9 @@ void for_centring_biases(const Network& network, const auto& visit) {
 
 Coordinates::Coordinates(const Network& network, const std::vector<Column>& columns, Kind kind,
                          Penalty penalty, const std::vector<bool>& dropped, const std::vector<bool>& by_bulk)
-    : parameter_count_(network.values.size()) {
+    : columns_(columns), penalty_(penalty), parameter_count_(network.values.size()) {
   const Literals literals(network, columns, by_bulk);
-  const std::vector<Usage> usages = usages_of(network, literals);
+  const std::vector<Usage> usages = usages_of(network, literals, dropped, penalty.standardised);
   for (std::size_t index = 0; index < usages.size(); ++index) {
     if (!dropped.empty() && dropped[index]) continue;
     const double curvature =
@@ -176,6 +179,7 @@ Coordinates::Coordinates(const Network& network, const std::vector<Column>& colu
   if (kind == Kind::Raw) return;
   for_centring_biases(
       network, [&](const Feature& feature, Literal literal, std::uint32_t bias, double factor) {
+        if (!dropped.empty() && dropped[feature.weight.parameter]) return;
         const double centre = factor * literals.centre_without(feature, literal);
         if (centre != 0)
           shifts_.push_back({bias, feature.weight.parameter, feature.weight.coefficient * centre});
@@ -250,9 +254,9 @@ std::vector<double> Coordinates::slope(std::vector<double> gradient, std::span<c
   return slope;
 }
 
-std::vector<bool> past_their_outliers(const Likelihood& likelihood, const std::vector<Column>& columns,
+std::vector<bool> past_their_outliers(const Loss& loss, const std::vector<Column>& columns,
                                       const std::vector<double>& params) {
-  const Network& network = likelihood.evaluator().network();
+  const Network& network = loss.network();
   std::vector<bool> past(params.size());
   const auto has_outliers = [&](Literal literal) { return columns[literal.unit].bulk.has_value(); };
   for_joint_features(network, [&](const Feature& feature) {
@@ -267,7 +271,7 @@ std::vector<bool> past_their_outliers(const Likelihood& likelihood, const std::v
   const Coordinates axes(network, columns, Coordinates::Kind::Standard, {}, {}, past);
   const std::vector<double> point = axes.point_of(params);
   const auto slope_at = [&](const std::vector<double>& at) {
-    return axes.slope(likelihood.loss(axes.params_at(at).data(), true).gradient, at);
+    return axes.slope(loss.loss(axes.params_at(at).data(), true).gradient, at);
   };
   const std::vector<double> slope = slope_at(point);
   for (std::size_t axis = 0; axis < axes.size(); ++axis) {
@@ -293,6 +297,7 @@ std::vector<double> starting_values(const Network& network, const std::vector<Co
       values[index] = random.normal() * scale * network.temperature /
                       (usages[index].largest > 0 ? usages[index].largest : 1);
   }
+  if (std::ranges::count(network.roles, Role::RealInput) == 0) return values;
   // An input far from 0 would otherwise start its neighbours saturated.
   for_centring_biases(network, [&](const Feature& feature, Literal literal, std::uint32_t bias,
                                    double factor) {

@@ -15,18 +15,25 @@ namespace bmc::learn {
 struct Penalty {
   double l1 = 0;
   double l2 = 0;
+  bool standardised = false;  // if L1 standardises all units, so that edges of rare ones have an equal chance
 
   [[nodiscard]] bool any() const { return l1 > 0 || l2 > 0; }
 };
+
+// Of the weak prior that keeps the weights of a search finite, which are log odds ratios.
+inline constexpr double kPriorDeviation = 2.5;
 
 class Coordinates {
  public:
   enum class Kind : std::uint8_t { Raw, Standard };
 
   // Parameters marked in `dropped` stay at 0, and those in `by_bulk` are scaled to the bulk of their inputs.
-  // Either may be empty.
+  // Either may be empty. The columns must outlive the coordinates.
   Coordinates(const Network& network, const std::vector<Column>& columns, Kind kind, Penalty penalty = {},
               const std::vector<bool>& dropped = {}, const std::vector<bool>& by_bulk = {});
+
+  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+  [[nodiscard]] Penalty penalty() const { return penalty_; }
 
   [[nodiscard]] std::size_t size() const { return axes_.size(); }
   [[nodiscard]] std::size_t parameter(std::size_t axis) const { return axes_[axis].parameter; }
@@ -69,6 +76,8 @@ class Coordinates {
 
   [[nodiscard]] std::vector<double> stretched(std::span<const double> point) const;
 
+  const std::vector<Column>& columns_;
+  Penalty penalty_;
   std::size_t parameter_count_;
   std::vector<Axis> axes_;
   std::size_t edge_axes_ = 0;  // those that join units come first
@@ -79,7 +88,7 @@ class Coordinates {
 
 // The parameters at which an input's far values are saturated. Those values then say nothing, and scaling by
 // them would make the loss look flat where it is not.
-std::vector<bool> past_their_outliers(const Likelihood& likelihood, const std::vector<Column>& columns,
+std::vector<bool> past_their_outliers(const Loss& loss, const std::vector<Column>& columns,
                                       const std::vector<double>& params);
 
 // Draws the values that the file leaves out, or with `all` every one. `scale` is the deviation of w / T for

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "runtime/learn/features.hpp"
+#include "runtime/learn/folds.hpp"
 #include "runtime/model/spelling.hpp"
 #include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
@@ -83,6 +84,41 @@ std::vector<Literal> absent_states(const Network& network, const std::vector<Col
   return absent;
 }
 
+// For each edge whose own weight was fitted, between two columns that vary.
+std::vector<bool> never_on_together(const Loss& rows, const std::vector<Column>& columns,
+                                    std::span<const double> params) {
+  const Network& network = rows.network();
+  const auto varies = [&](UnitId unit) {
+    const Role role = network.roles[unit];
+    return (role == Role::Input || role == Role::Output) && !columns[unit].constant && !columns[unit].unseen;
+  };
+  std::vector<std::uint32_t> unmet;
+  for (std::uint32_t index = 0; index < network.edges.size(); ++index) {
+    const auto& [a, b, weight] = network.edges[index];
+    if (!weight.fixed() && weight.parameter >= network.tied_names.size() && params[weight.parameter] != 0 &&
+        varies(a) && varies(b))
+      unmet.push_back(index);
+  }
+  // 64 rows at a time. Most pairs are soon seen together.
+  const std::vector<std::uint32_t>& all = rows.rows().rows;
+  for (std::size_t first = 0; first < all.size() && !unmet.empty(); first += 64) {
+    std::vector<std::uint64_t> on(network.unit_count());
+    for (std::size_t row = first; row < std::min(all.size(), first + 64); ++row) {
+      const std::vector<double> cells = clamps_of_row(network, rows.data(), all[row], true);
+      for (UnitId unit = 0; unit < on.size(); ++unit)
+        on[unit] = on[unit] << 1U | (cells[unit] == 1 ? 1U : 0U);
+    }
+    std::erase_if(unmet, [&](std::uint32_t edge) {
+      return (on[network.edges[edge].a] & on[network.edges[edge].b]) != 0;
+    });
+  }
+  std::vector<std::uint32_t> ranks_without(network.edges.size());
+  for (const std::uint32_t edge : gathered(*rows.data().holders, unmet)) ++ranks_without[edge];
+  std::vector<bool> never;
+  for (const std::uint32_t count : ranks_without) never.push_back(count == rows.data().holders->size());
+  return never;
+}
+
 std::vector<bool> huge_parameters(const Network& network, const std::vector<Column>& columns,
                                   std::span<const double> params) {
   const Coordinates axes(network, columns, Coordinates::Kind::Standard);
@@ -97,9 +133,10 @@ std::vector<bool> huge_parameters(const Network& network, const std::vector<Colu
 
 }  // namespace
 
-std::vector<std::string> diagnose(const Network& network, const std::vector<Column>& columns,
-                                  std::span<const double> params, Penalty penalty,
-                                  const std::optional<Information>& information) {
+std::vector<std::string> diagnose(const Loss& rows, const std::vector<Column>& columns, const Fit& fit,
+                                  Penalty penalty, const std::optional<Information>& information) {
+  const Network& network = rows.network();
+  const std::span<const double> params = fit.params;
   std::vector<std::string> warnings;
   const auto warn = [&](std::size_t count, const auto& applies, const auto& name_of, std::string_view what,
                         std::string_view meaning) {
@@ -133,21 +170,52 @@ std::vector<std::string> diagnose(const Network& network, const std::vector<Colu
       },
       "states that never occur",
       "The data cannot tell their weights, and an output's chance of such a state goes to 0.");
+  const std::string bound =
+      penalty.any() ? "A penalty holds these finite." : fmt::format("Give {} to bound them.", option("l2"));
+  const std::vector<bool> apart = never_on_together(rows, columns, params);
+  warn(
+      apart.size(), [&](std::size_t edge) { return apart[edge]; },
+      std::bind_front(&Network::edge_name, &network), "never on together",
+      "The data say that such a weight is low, but not how low. " + bound);
   std::vector<bool> unidentified =
       information ? information->unidentified : idle_parameters(network, columns);
   if (!information) mark_redundant_states(network, penalty.any(), unidentified);
   warn_of_parameters(unidentified, "not identified", "Other values fit the data as well.");
   if (information) {
     warn_of_parameters(information->diverging, "perfect separation",
-                       fmt::format("Larger values fit no worse, to rounding, so these are where the loss "
-                                   "stopped changing; {} bounds edges.",
-                                   option("l2")));
-  } else if (!penalty.any()) {
+                       "Larger values fit no worse, to rounding. " + bound);
+  } else if (!penalty.any() && !fit.mismatch) {
     warn_of_parameters(
         huge_parameters(network, columns, params), "possibly perfect separation",
         fmt::format("These are very large for their features; {} bounds edges.", option("l2")));
   }
+  if (fit.mismatch && fit.stop_reason == StopReason::Iterations) {
+    warnings.push_back(
+        fmt::format("the model's moments do not yet match the data's: they are typically {:.1f} sampling "
+                    "errors apart, and "
+                    "{:.1f} for {}. Raise {}, or train the saved model again.",
+                    std::max(fit.mismatch->typical, fit.mismatch->overall), fit.mismatch->worst,
+                    network.parameter_name(fit.mismatch->worst_parameter), option("iterations")));
+  }
   return warnings;
+}
+
+std::optional<std::size_t> far_from_the_data(const Loss& rows, const Sum& loss) {
+  constexpr double kSamplingErrors = 5;
+  constexpr double kErrorsOfSampler = 4;
+  const std::vector<Column> columns = describe_columns(rows);
+  const Coordinates axes(rows.network(), columns, Coordinates::Kind::Standard);
+  const std::vector<double> slope = axes.slope(loss.gradient, std::vector<double>(axes.size()));
+  double largest = kSamplingErrors /
+                   std::sqrt(std::min(kMostObservationsMatched, Observations(rows.data()).effective_count()));
+  std::optional<std::size_t> worst;
+  for (std::size_t axis = 0; axis < axes.size(); ++axis) {
+    const double noise =
+        loss.gradient_errors.empty() ? 0 : loss.gradient_errors[axes.parameter(axis)] / axes.scale(axis);
+    if (const double beyond = std::abs(slope[axis]) - (kErrorsOfSampler * noise); beyond > largest)
+      std::tie(largest, worst) = std::pair(beyond, axes.parameter(axis));
+  }
+  return worst;
 }
 
 }  // namespace bmc::learn

@@ -1,6 +1,8 @@
 #include "runtime/learn/folds.hpp"
 
 #include <algorithm>
+#include <boost/random/mersenne_twister.hpp>
+#include <boost/random/poisson_distribution.hpp>
 #include <cmath>
 #include <functional>
 #include <numeric>
@@ -51,6 +53,21 @@ std::vector<Observations> Observations::deal(std::size_t folds, std::uint64_t se
   for (std::vector<double>& weights : (by_record() ? deal_whole : deal_folds)(weights_, folds, seed))
     parts.emplace_back(*this).weights_ = std::move(weights);
   return parts;
+}
+
+Observations Observations::resampled(std::uint64_t seed) const {
+  boost::random::mt19937_64 random(seed);
+  Observations sample = *this;
+  const auto draw = [&](double weight) {
+    using Poisson = boost::random::poisson_distribution<std::int64_t>;
+    if (weight == 0) return weight;
+    return by_record() ? weight * static_cast<double>(Poisson(1)(random))
+                       : static_cast<double>(Poisson(std::min(weight, 1e18))(random));
+  };
+  do {
+    std::ranges::transform(weights_, sample.weights_.begin(), draw);
+  } while (sample.total(sample.weights_) == 0);
+  return sample;
 }
 
 Observations Observations::without(const Observations& part) const {

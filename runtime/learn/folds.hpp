@@ -21,6 +21,8 @@ class Observations {
 
   // At random. A record with a survey weight goes whole. An exact distribution cannot be dealt.
   [[nodiscard]] std::vector<Observations> deal(std::size_t folds, std::uint64_t seed) const;
+  // Poisson's bootstrap: each observation comes a random number of times, once on average.
+  [[nodiscard]] Observations resampled(std::uint64_t seed) const;
   [[nodiscard]] Observations without(const Observations& part) const;
 
   [[nodiscard]] std::vector<double> row_weights() const;

@@ -75,7 +75,7 @@ std::optional<Information> observed_information(const Likelihood& likelihood, co
   if (steepest(span_of(slope_at(point))) > kNearlyFlatSlope) return std::nullopt;
 
   Eigen::MatrixXd hessian(size, size);
-  in_step(likelihood.evaluator().ranks(), axes.size(), [&](std::size_t index) {
+  in_step(likelihood.ranks(), axes.size(), [&](std::size_t index) {
     const auto axis = static_cast<Index>(index);
     const Eigen::VectorXd step = kStep * Eigen::VectorXd::Unit(size, axis);
     hessian.col(axis) = (slope_at(point + step) - slope_at(point - step)) / (2 * kStep);

@@ -48,14 +48,16 @@ class Search {
     report();
     if (going_ && retreat(point_, value_of)) report();
     // A line search can fail for want of a fresh start, so a round that gained something gets another.
-    for (double before = INFINITY; going_ && steepness_ > kFlatSlope && value_ < before - 1e-12;) {
+    for (double before = INFINITY; going_ && is_steep() && value_ < before - 1e-12;) {
       before = value_;
       run_round();
     }
-    return monitor_.finish(steepness_ < kNearlyFlatSlope ? StopReason::Converged : StopReason::Stalled);
+    return monitor_.finish_at(steepness_);
   }
 
  private:
+  [[nodiscard]] bool is_steep() const { return steepness_ > monitor_.options.flat_slope; }
+
   double evaluate(std::span<const double> point, std::span<double> slope) {
     Sum loss = monitor_.task.teacher.loss(axes_.params_at(point).data(), true);
     std::ranges::copy(axes_.slope(std::move(loss.gradient), point), slope.begin());
@@ -118,7 +120,7 @@ class Search {
       search.steepness_ = search.axes_.lasso().steepness(search.point_, {g, search.point_.size()});
       search.going_ = search.monitor_.advance(search.point_, search.loss_);
     });
-    return search.going_ && !search.failure_ && search.steepness_ > kFlatSlope && search.idle_ < 5 ? 0 : 1;
+    return search.going_ && !search.failure_ && search.is_steep() && search.idle_ < 5 ? 0 : 1;
   }
 
   Monitor& monitor_;

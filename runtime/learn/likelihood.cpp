@@ -37,16 +37,6 @@ double entropy_of_patterns(const Dataset& data, const RowSet& patterns) {
   return sum_over(ranks, entropy(chances));
 }
 
-RowSet with_positive_weights(std::span<const double> weights, double total, const auto& row_of) {
-  RowSet set;
-  for (std::size_t index = 0; index < weights.size(); ++index) {
-    if (weights[index] / total == 0) continue;
-    set.rows.push_back(row_of(index));
-    set.weights.push_back(weights[index] / total);
-  }
-  return set;
-}
-
 RowSet part_of(const RowSet& set, std::ptrdiff_t first, std::ptrdiff_t end) {
   return {{set.rows.begin() + first, set.rows.begin() + end},
           {set.weights.begin() + first, set.weights.begin() + end}};
@@ -69,36 +59,26 @@ Estimate at_least_zero(double value, double error) {
 }  // namespace
 
 Likelihood::Likelihood(const RowEvaluator& evaluator, const Dataset& data, std::span<const double> weights)
-    : evaluator_(evaluator), data_(data) {
+    : Loss(evaluator.network(), data, weights, evaluator.engine().job), evaluator_(evaluator) {
   const Network& network = evaluator.network();
-  Compensated total;
   std::vector<Compensated> pattern_sums(data.row_of_pattern.size());
-  for (std::size_t row = 0; row < data.size(); ++row) {
-    total += weights[row];
-    pattern_sums[data.pattern_of_row[row]] += weights[row];
-  }
-  const Ranks& holders = *data.holders;
-  total_weight_ = sum_over(holders, total.value());
+  for (std::size_t row = 0; row < data.size(); ++row) pattern_sums[data.pattern_of_row[row]] += weights[row];
   std::vector<double> pattern_weights(pattern_sums.size());
   std::ranges::transform(pattern_sums, pattern_weights.begin(), &Compensated::value);
 
-  rows_ = with_positive_weights(weights, total_weight_, std::identity{});
-  patterns_ = with_positive_weights(pattern_weights, total_weight_,
-                                    [&](std::size_t pattern) { return data.row_of_pattern[pattern]; });
+  patterns_ = shares_of(pattern_weights);
+  for (std::uint32_t& row : patterns_.rows) row = data.row_of_pattern[row];
   patterns_.clamp_outputs = false;
   pattern_entropy_ = entropy_of_patterns(data, patterns_);
   if (data.format.input_count() == 0) patterns_ = nothing_clamped();
   free_ = free_phase_clamps_nothing(network, data) ? nothing_clamped() : patterns_;
-  distinct_rows_ = static_cast<std::size_t>(sum_over(holders, static_cast<double>(rows_.rows.size())));
+  if (!has_missing_cells()) row_entropy_ = sum_over(*data.holders, entropy(rows().weights));
 
-  const auto complete = std::ranges::lower_bound(rows_.rows, data.complete_rows) - rows_.rows.begin();
-  if (sum_over(holders, static_cast<double>(std::ssize(rows_.rows) - complete)) == 0)
-    row_entropy_ = sum_over(holders, entropy(rows_.weights));
-
+  const auto complete = std::ranges::lower_bound(rows().rows, data.complete_rows) - rows().rows.begin();
   const auto linear = std::ranges::count(network.roles, Role::Hidden) == 0 ? complete : 0;
   const std::vector<double> zeros(network.values.size());
-  linear_ = evaluator.sum(data, part_of(rows_, 0, linear), zeros.data(), true);
-  nonlinear_ = part_of(rows_, linear, std::ssize(rows_.rows));
+  linear_ = evaluator.sum(data, part_of(rows(), 0, linear), zeros.data(), true);
+  nonlinear_ = part_of(rows(), linear, std::ssize(rows().rows));
   if (has_missing_cells()) completions_.emplace(evaluator, data, nonlinear_);
 }
 
@@ -106,33 +86,37 @@ Sum Likelihood::clamped_phase(const double* params, bool with_gradient) const {
   Compensated linear{linear_.total};
   for (std::size_t index = 0; index < linear_.gradient.size(); ++index)
     linear += linear_.gradient[index] * params[index];
-  Sum sum = evaluator_.sum(data_, nonlinear_, params, with_gradient);
+  Sum sum = evaluator_.sum(data(), nonlinear_, params, with_gradient);
   sum.add({linear.value(), with_gradient ? linear_.gradient : std::vector<double>{}});
   if (completions_) sum.add(completions_->sum(params, with_gradient));
   return sum;
 }
 
+std::shared_ptr<const Loss> Likelihood::reweighted(std::span<const double> weights) const {
+  return std::make_shared<const Likelihood>(evaluator_, data(), weights);
+}
+
 bool Likelihood::is_exact() const {
   const Engine& engine = evaluator_.engine();
-  return engine.is_exact(free_.clamping(data_)) &&
-         (nonlinear_.rows.empty() || engine.is_exact(nonlinear_.clamping(data_)));
+  return engine.is_exact(free_.clamping(data())) &&
+         (nonlinear_.rows.empty() || engine.is_exact(nonlinear_.clamping(data())));
 }
 
 std::vector<double> Likelihood::free_gradient(const double* params, std::size_t samples,
                                               std::uint64_t seed) const {
-  return evaluator_.quick_gradient(data_, free_, params, samples, seed);
+  return evaluator_.quick_gradient(data(), free_, params, samples, seed);
 }
 
 std::vector<double> Likelihood::clamped_gradient(const double* params, std::size_t samples,
                                                  std::uint64_t seed) const {
-  Sum sum{.gradient = evaluator_.quick_gradient(data_, nonlinear_, params, samples, seed)};
+  Sum sum{.gradient = evaluator_.quick_gradient(data(), nonlinear_, params, samples, seed)};
   sum.add(linear_);
   if (completions_) sum.add(completions_->sum(params, true));
   return sum.gradient;
 }
 
 Sum Likelihood::loss(const double* params, bool with_gradient) const {
-  Sum sum = evaluator_.sum(data_, free_, params, with_gradient);
+  Sum sum = evaluator_.sum(data(), free_, params, with_gradient);
   sum.add(clamped_phase(params, with_gradient), -1);
   if (sum.total_error > 0) sum.total = at_least_zero(sum.total, sum.total_error).value;
   return sum;
@@ -143,8 +127,8 @@ std::optional<Estimate> Likelihood::information_gain(const double* params, const
   Sum conditional;
   if (loss != nullptr && evaluator_.network().objective == Objective::Conditional) {
     conditional = {.total = loss->total, .total_error = loss->total_error};
-  } else if (data_.format.output_count() > 0) {
-    conditional = evaluator_.sum(data_, patterns_, params, false);
+  } else if (data().format.output_count() > 0) {
+    conditional = evaluator_.sum(data(), patterns_, params, false);
     conditional.add(clamped_phase(params, false), -1);
   }
   return at_least_zero(conditional.total - (*row_entropy_ - pattern_entropy_), conditional.total_error);

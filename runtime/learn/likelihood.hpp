@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "runtime/learn/completions.hpp"
+#include "runtime/learn/loss.hpp"
 
 namespace bmc {
 
@@ -13,28 +14,20 @@ struct Score {
   std::optional<Estimate> divergence;        // likewise, and only under a joint objective
 };
 
-class Likelihood {
+class Likelihood final : public Loss {
  public:
-  // `weights` has one entry for each row of the data; rows of weight 0 cost nothing.
   Likelihood(const RowEvaluator& evaluator, const Dataset& data, std::span<const double> weights);
   Likelihood(const RowEvaluator& evaluator, const Dataset& data)
       : Likelihood(evaluator, data, data.weights) {}
 
   [[nodiscard]] const RowEvaluator& evaluator() const { return evaluator_; }
-  [[nodiscard]] const Dataset& data() const { return data_; }
-  [[nodiscard]] double total_weight() const { return total_weight_; }
 
-  [[nodiscard]] std::size_t distinct_rows() const { return distinct_rows_; }  // on all ranks
+  // The distinct inputs of this rank's rows, with their shares of the total weight.
+  [[nodiscard]] const RowSet& patterns() const { return patterns_; }
 
-  // This rank's rows that count, with their shares of the total weight.
-  [[nodiscard]] const RowSet& rows() const { return rows_; }
-
-  [[nodiscard]] const RowSet& patterns() const { return patterns_; }  // likewise, of their inputs
-
-  [[nodiscard]] bool is_exact() const;
-  [[nodiscard]] bool has_missing_cells() const { return !row_entropy_; }
-
-  [[nodiscard]] Sum loss(const double* params, bool with_gradient) const;
+  [[nodiscard]] bool is_exact() const override;
+  [[nodiscard]] Sum loss(const double* params, bool with_gradient) const override;
+  [[nodiscard]] std::shared_ptr<const Loss> reweighted(std::span<const double> weights) const override;
   [[nodiscard]] Score score(const double* params) const;
 
   // A loss that is already known saves work.
@@ -52,10 +45,6 @@ class Likelihood {
   [[nodiscard]] Sum clamped_phase(const double* params, bool with_gradient) const;
 
   const RowEvaluator& evaluator_;
-  const Dataset& data_;
-  double total_weight_ = 0;
-  std::size_t distinct_rows_ = 0;
-  RowSet rows_;
   RowSet patterns_;
   RowSet free_;
 

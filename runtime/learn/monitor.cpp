@@ -13,7 +13,7 @@ namespace {
 // As many rows as there are samples, drawn by weight, with each known cell moved to another state at random.
 // Units of forbidden products stay, so that every row remains possible.
 Dataset noisy_rows(const Likelihood& source, const TrainOptions& options, std::uint64_t seed) {
-  const Network& network = source.evaluator().network();
+  const Network& network = source.network();
   const std::vector<UnitId> units = network.visible_units();
   std::vector<std::uint8_t> choices = network.state_counts;
   for (const Product& product : network.forbidden) {
@@ -74,23 +74,43 @@ std::vector<double> Monitor::teacher_gradient(const std::vector<double>& params)
     sum.add({.gradient = teacher.clamped_gradient(params.data(), options.samples, seed(1))}, -1);
     return sum.gradient;
   };
-  if (!options.noisy()) return difference(task.teacher);
-  const Dataset noisy = noisy_rows(task.teacher, options, seed(2));
-  return difference(Likelihood(task.teacher.evaluator(), noisy));
+  const auto& teacher = dynamic_cast<const Likelihood&>(task.teacher);
+  if (!options.noisy()) return difference(teacher);
+  const Dataset noisy = noisy_rows(teacher, options, seed(2));
+  return difference(Likelihood(teacher.evaluator(), noisy));
 }
 
-bool Monitor::advance(std::span<const double> point, std::optional<double> loss) {
-  if (std::exchange(started_, true)) ++fit_.iterations;
+bool Monitor::wants_report(std::size_t iterations) const {
+  const auto is_due = [&](std::size_t every) {
+    return every > 0 && (fit_.iterations + iterations) % every == 0;
+  };
+  return is_due(options.check_every.value()) || is_due(options.checkpoint_every);
+}
+
+bool Monitor::advance(std::span<const double> point, std::optional<double> loss, std::size_t iterations) {
+  if (std::exchange(started_, true)) fit_.iterations += iterations;
   point_.assign(point.begin(), point.end());
   loss_ = loss;
   checked_ = false;
-  if (fit_.iterations % options.check_every.value() == 0) check();
+  if (options.check_every == 0) {
+    keep_unjudged();
+  } else if (fit_.iterations % options.check_every.value() == 0) {
+    check();
+  }
   if (options.checkpoint_every > 0 && fit_.iterations > 0 && fit_.iterations % options.checkpoint_every == 0)
     options.on_checkpoint(fit_);
-  if (!stop_ && sum_over(task.judge.evaluator().ranks(), options.is_interrupted() ? 1 : 0) > 0)
+  if (!stop_ && sum_over(task.judge.ranks(), options.is_interrupted() ? 1 : 0) > 0)
     stop_ = StopReason::Interrupted;
   if (!stop_ && fit_.iterations >= options.iterations.value()) stop_ = StopReason::Iterations;
   return !stop_;
+}
+
+void Monitor::keep_unjudged() {
+  checked_ = fit_.is_unjudged = true;
+  fit_.params = fit_.iterations == 0 && !start_.empty() ? start_ : coordinates.params_at(point_);
+  fit_.best.iteration = fit_.iterations;
+  fit_.merit = -static_cast<double>(fit_.iterations);
+  if (options.on_progress) options.on_progress(restart_, {fit_.iterations, NAN, NAN});
 }
 
 void Monitor::check() {
@@ -100,9 +120,12 @@ void Monitor::check() {
   const Sum loss = loss_ ? Sum{*loss_} : task.judge.loss(params.data(), false);
   TracePoint now{fit_.iterations, loss.total,
                  loss.total + coordinates.lasso().value(point_) + coordinates.l2_penalty(point_)};
-  if (!task.judge.has_missing_cells() && (options.keep_trace || options.stop_gain)) {
-    now.information_gain = task.judge.information_gain(params.data(), &loss).value().value;
-    if (const auto divergence = task.judge.divergence(loss)) now.divergence = divergence->value;
+  const Likelihood* likelihood = task.likelihood();
+  fit_.is_unjudged = likelihood == nullptr;
+  if (likelihood != nullptr && !likelihood->has_missing_cells() &&
+      (options.keep_trace || options.stop_gain)) {
+    now.information_gain = likelihood->information_gain(params.data(), &loss).value().value;
+    if (const auto divergence = likelihood->divergence(loss)) now.divergence = divergence->value;
   }
   now.loss_error = loss.total_error;
   task.validate(params, now);
@@ -132,7 +155,7 @@ bool Monitor::is_as_good_as_any(Estimate merit) {
 
 // Whether every anneal from each input pattern ends in outputs that the data pair with it.
 bool Monitor::passes_annealing(const std::vector<double>& params) const {
-  const Network& network = task.judge.evaluator().network();
+  const Network& network = task.judge.network();
   const Dataset& data = task.judge.data();
   const std::vector<UnitId> outputs = network.outputs();
   std::map<std::uint32_t, std::vector<std::vector<double>>> answers;
@@ -164,6 +187,11 @@ Fit Monitor::abandon() {
   }
   fit_.stop_reason = StopReason::Interrupted;
   return std::move(fit_);
+}
+
+Fit Monitor::finish_at(double steepness) {
+  return finish(steepness <= std::max(kNearlyFlatSlope, options.flat_slope) ? StopReason::Converged
+                                                                            : StopReason::Stalled);
 }
 
 Fit Monitor::finish(StopReason reason) {

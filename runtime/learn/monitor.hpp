@@ -21,10 +21,16 @@ class Monitor {
   // The loss's gradient from the teacher, with any noise on the clamped rows.
   [[nodiscard]] std::vector<double> teacher_gradient(const std::vector<double>& params) const;
 
-  // Reports the point after an iteration, starting with the 0th, and its loss if that is known.
+  // Reports the point after some iterations, starting with the 0th, and its loss if that is known.
   // Returns whether to go on.
-  bool advance(std::span<const double> point, std::optional<double> loss = std::nullopt);
+  bool advance(std::span<const double> point, std::optional<double> loss = std::nullopt,
+               std::size_t iterations = 1);
+  // Whether a check or a checkpoint is due after so many more.
+  [[nodiscard]] bool wants_report(std::size_t iterations) const;
   [[nodiscard]] std::size_t iterations() const { return fit_.iterations; }
+
+  // For an optimiser that ends by the slope.
+  Fit finish_at(double steepness);
 
   // The 0th point as it was given, before rounding in and out of the coordinates.
   void start_from(std::vector<double> params) { start_ = std::move(params); }
@@ -37,6 +43,7 @@ class Monitor {
 
  private:
   void check();
+  void keep_unjudged();
   [[nodiscard]] bool is_as_good_as_any(Estimate merit);
   [[nodiscard]] bool passes_annealing(const std::vector<double>& params) const;
 
@@ -56,11 +63,10 @@ Fit minimise_by_lbfgs(Monitor& monitor, std::vector<double> point);
 Fit minimise_by_proximal_lbfgs(Monitor& monitor, std::vector<double> point);
 Fit minimise_by_conjugate_gradient(Monitor& monitor, std::vector<double> point);
 Fit minimise_by_small_steps(Monitor& monitor, std::vector<double> point);
+Fit minimise_by_persistent_chains(Monitor& monitor, std::vector<double> point);
 
-// Where no slope in standard coordinates is steeper, a step would change the loss only in its last digit.
-inline constexpr double kFlatSlope = 1e-9;
-
-// Rounding ends a line search before that. This much still leaves the loss within about 1e-10 of its least.
+// Rounding ends a line search before kFlatSlope. This much still leaves the loss within about 1e-10 of its
+// least.
 inline constexpr double kNearlyFlatSlope = 1e-5;
 
 // Where units are saturated the loss is a plane, on which no line search can judge its steps. This shrinks

@@ -127,7 +127,7 @@ Fit minimise_by_proximal_lbfgs(Monitor& monitor, std::vector<double> point) {
     going = report();
   }
   Curvature curvature(here.point.size());
-  for (int idle = 0; going && idle < 5 && steepness() > kFlatSlope;) {
+  for (int idle = 0; going && idle < 5 && steepness() > monitor.options.flat_slope;) {
     std::optional<Place> there = search_line(least_of_model(here, curvature, lasso));
     if (!there) {
       if (curvature.is_blank()) break;
@@ -139,7 +139,7 @@ Fit minimise_by_proximal_lbfgs(Monitor& monitor, std::vector<double> point) {
     here = std::move(*there);
     going = report();
   }
-  return monitor.finish(steepness() < kNearlyFlatSlope ? StopReason::Converged : StopReason::Stalled);
+  return monitor.finish_at(steepness());
 }
 
 }  // namespace bmc::learn

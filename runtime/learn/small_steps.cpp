@@ -63,7 +63,7 @@ class Pruner {
 Fit minimise_by_small_steps(Monitor& monitor, std::vector<double> point) {
   const Coordinates& axes = monitor.coordinates;
   const TrainOptions& options = monitor.options;
-  const Likelihood& teacher = monitor.task.teacher;
+  const Loss& teacher = monitor.task.teacher;
   const bool exact = teacher.is_exact() && !options.noisy();
   Adam adam(point.size());
   Pruner pruner(point.size());
@@ -83,8 +83,7 @@ Fit minimise_by_small_steps(Monitor& monitor, std::vector<double> point) {
       steps = adam.smooth(slope, options.step.value(), monitor.iterations(), options.iterations.value());
     for (std::size_t axis = 0; axis < point.size(); ++axis) {
       if (options.stop_frozen && calm[axis] < options.freeze_after) {
-        const double disagreement =
-            gradient[axes.parameter(axis)] * teacher.evaluator().network().temperature;
+        const double disagreement = gradient[axes.parameter(axis)] * teacher.network().temperature;
         calm[axis] = std::abs(disagreement) < *options.stop_frozen ? calm[axis] + 1 : 0;
       }
       if (calm[axis] == options.freeze_after) steps[axis] = 0;

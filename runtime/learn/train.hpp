@@ -8,10 +8,25 @@ namespace bmc::learn {
 
 struct Candidate {
   Penalty penalty;
-  std::size_t edges = 0;  // the penalty's groups that are not all 0
-  Estimate loss;
+  std::size_t edges = 0;     // the penalty's groups that are not all 0
+  Estimate loss;             // the pseudolikelihood's, if that is the method
   Estimate criterion;        // less is better
   bool is_unjudged = false;  // if those two are of earlier weights
+
+  // Of a fit by pseudolikelihood, after a refit by the exact likelihood.
+  struct Exact {
+    double loss = 0;
+    std::optional<double> criterion;
+  };
+  std::optional<Exact> exact;
+};
+
+// For each parameter: its 95% percentile interval, and the share of the resamples in which it is not 0.
+struct Bootstrap {
+  std::size_t resamples = 0;
+  std::vector<double> lower;
+  std::vector<double> upper;
+  std::vector<double> kept;
 };
 
 struct Training {
@@ -25,12 +40,16 @@ struct Training {
   WeightKind weight_kind = WeightKind::Counts;
   double observations = 0;  // that the row weights are worth
   std::vector<std::string> warnings;
+  std::optional<Bootstrap> bootstrap;
 
   [[nodiscard]] const Fit& fit() const { return restarts[best]; }
 };
 
 inline constexpr std::string_view kInterruptedTooEarly =
     "training was interrupted before its first loss was known";
+
+// Gives a fit this loss, and the gain and the divergence that go with it.
+void record_scores(const Likelihood& judge, const Sum& loss, Fit& fit);
 
 Training train(const Task& task, const TrainOptions& given);
 
