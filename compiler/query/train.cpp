@@ -53,8 +53,11 @@ class Training {
         data_(data),
         validation_(validation),
         training_(training),
+        outer_(options.job),
         options_(options),
-        result_{network} {}
+        result_{network} {
+    options_.job.cancelled = &abandoned_;
+  }
 
   TrainedModel by_likelihood() && {
     const plan::Workload workload = workload_of_training(network_, data_, validation_, training_);
@@ -132,6 +135,7 @@ class Training {
   }
 
   void run(const learn::Task& task) {
+    watcher_ = abandon_when_overdue(training_, outer_, abandoned_);
     result_.training = learn::train(task, training_);
     result_.network.set_values(fit().params);
   }
@@ -208,22 +212,23 @@ class Training {
   const Dataset& data_;
   const Dataset* validation_;
   const learn::TrainOptions& training_;
-  const EngineOptions& options_;
+  Job outer_;
+  std::atomic<bool> abandoned_ = false;
+  EngineOptions options_;
   TrainedModel result_;
+  std::jthread watcher_;
 };
 
 }  // namespace
 
 TrainedModel train(const Network& network, const Dataset& data, const Dataset* validation,
-                   learn::TrainOptions training, EngineOptions options, double patience) {
+                   learn::TrainOptions training, const EngineOptions& options, double patience) {
   const bool may_refit_exactly =
       (training.method != Method::Pseudo || training.finds_edges) && options.choice != EngineChoice::Gibbs;
   choose_method(network, data, options, training);
   training.seed = options.seed;
   training.samples = options.samples;
-  std::atomic<bool> abandoned = false;
-  const Job outer = std::exchange(options.job, {options.job.ranks, &abandoned});
-  const std::jthread watcher = abandon_when_overdue(training, outer, abandoned);
+
   Training job(network, data, validation, training, options);
   if (needs_likelihood(training, validation)) return std::move(job).by_likelihood();
   if (training.method == Method::Pseudo)

@@ -15,6 +15,6 @@ struct TrainedModel {
 
 // `validation` may be null. `patience` scales the time that an exact refit after pseudolikelihood may take.
 TrainedModel train(const Network& network, const Dataset& data, const Dataset* validation,
-                   learn::TrainOptions training, EngineOptions options, double patience = 10);
+                   learn::TrainOptions training, const EngineOptions& options, double patience = 10);
 
 }  // namespace bmc

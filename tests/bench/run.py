@@ -13,6 +13,7 @@ from harness import Ratio, use_cores
 from interop import interop
 from kernels import calls, dense, jax, scalar
 from layers import layers
+from learning import learning
 from processes import compiling, ranks, rows, threads, training
 from run_bmc import BMC, markdown_table
 from sampling import sampling
@@ -33,6 +34,7 @@ BENCHMARKS = {
         layers,
         sampling,
         training,
+        learning,
         threads,
         ranks,
         calls,

@@ -167,7 +167,7 @@ TEST_CASE("with a sampled loss each penalty gets its own fit, and EBIC has its e
   const Arguments brief = kTrain + Arguments{"--iterations", "30", "--samples", "256"};
   const Document path = bmc_json(brief + Arguments{"--l1", "0.0501,0.05", "--select", "ebic"});
   REQUIRE(path.text("/exact") == "false");
-  const Document alone = bmc_json(brief + Arguments{"--l1", "0.05"});
+  const Document alone = bmc_json(brief + Arguments{"--l1", "0.05", "--select", "ebic"});
   CHECK(path.number("/candidates/1/loss") == alone.number("/loss"));
   const double error = bmc_json({"score", "out.bm", "data.csv", "--engine", "gibbs"}).number("/stderr/loss");
   CHECK(error > 0);

@@ -76,6 +76,7 @@ void Chains::advance(const Descent& descent, std::optional<std::uint64_t> seed) 
 void Chains::add_moments(float scale, DenseNumbers& moments, std::span<const float> weights) {
   for (const std::size_t layer : {kVisible, kHidden}) {
     Grid& chances = layers[layer].chances;
+    if (chances.empty()) continue;
     const float share = enters_by_state(layer) && enters_by_chance(layer) ? scale / 2 : scale;
     if (enters_by_chance(layer)) {
       scale_rows(chances, weights);
