@@ -36,12 +36,12 @@ def onsager_heat(temperatures: NDArray[np.float64]) -> NDArray[np.float64]:
         deficit += 2**step * ((a - b) / 2) ** 2
         a, b = (a + b) / 2, np.sqrt(a * b)
     first = np.pi / (2 * a)
-    heat = 2 * first * deficit - (1 - tanh2) * (np.pi / 2 + (2 * tanh2 - 1) * first)
+    heat = 2 * first * deficit - 2 * (1 - tanh2) * (np.pi / 2 + (2 * tanh2 - 1) * first)
     return np.asarray(2 / np.pi * k**2 / tanh2 * heat)
 
 
 def main() -> None:
-    figure, (wide, near) = plt.subplots(1, 2, figsize=(8, 3.6), layout="constrained", sharey=True)
+    figure, (wide, near) = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained", sharey=True)
     for side in (8, 16, 32, 64, 128, 256):
         # The peak is about 1 / side wide, so the points crowd there.
         reach = np.arcsinh(0.5 * side)
@@ -61,7 +61,7 @@ def main() -> None:
         axes.set(xlabel="temperature", ylim=(0, 3.2))
     wide.set(ylabel="specific heat per spin", title="Ising tori, solved exactly")
     near.set(xlim=(CRITICAL - 0.05, CRITICAL + 0.05), title="near the critical point")
-    wide.legend()
+    figure.legend(*wide.get_legend_handles_labels(), loc="outside right center")
     figure.savefig(sys.argv[1], metadata={"Date": None})
 
 

@@ -70,9 +70,10 @@ void compile(const Options& options, const Console& console) {
                              shared ? " and lib" + name + ".so" : "",
                              directory.empty() ? "" : " in " + options.directory);
   if (link_flags.empty()) return;
-  const char* use = std::ranges::count(kernel.planar, true) == 0 ? "samples"
-                    : strategy.exact()                           ? "uses the planar engine"
-                                       : "uses the planar engine, and samples what that cannot solve";
+  std::string use = "samples";
+  if (std::ranges::count(kernel.planar, true) > 0)
+    use = strategy.exact() ? "uses the planar engine"
+                           : "uses the planar engine, and samples what that cannot solve";
   console.note(fmt::format("this kernel {}, so link it with: {}", use, fmt::join(link_flags, " ")));
 }
 

@@ -1,9 +1,7 @@
 // Decides the walls from the root down, each front given those on its rim (Thomas and Middleton, "Exact
 // algorithm for sampling the two-dimensional Ising spin glass").
-#include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
-
 #include "runtime/solve/planar/precision.hpp"
+#include "runtime/solve/planar/tasks.hpp"
 
 namespace bmc::planar {
 namespace {
@@ -113,12 +111,9 @@ std::vector<double> draw_in(const Walls& walls, std::span<const std::uint64_t> s
   const Factorisation<Real> factors(walls, root_weights<Real>(walls), Keep::Rims, run);
   const std::size_t edges = walls.reference.size();
   std::vector<double> outcomes(seeds.size() * edges);
-  // While it waits, this thread must not take on work in another precision.
-  tbb::this_task_arena::isolate([&] {
-    tbb::parallel_for(std::size_t{0}, seeds.size(), [&](std::size_t draw) {
-      BigFloat::set_precision(run.noise.bits());
-      Draw(factors, seeds[draw], run, outcomes.data() + (draw * edges)).decide_all();
-    });
+  run_tasks(seeds.size(), [&](std::size_t draw) {
+    BigFloat::set_precision(run.noise.bits());
+    Draw(factors, seeds[draw], run, outcomes.data() + (draw * edges)).decide_all();
   });
   return outcomes;
 }

@@ -1,12 +1,10 @@
 #include "runtime/solve/planar/planar_solver.hpp"
 
-#include <tbb/parallel_for.h>
-
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "runtime/solve/planar/row.hpp"
+#include "runtime/solve/planar/tasks.hpp"
 #include "runtime/solve/reference/query.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/random.hpp"
@@ -147,7 +145,7 @@ int PlanarSolver::log_z(const bmc_call& call, const Job& job, const Examples& /*
       static_cast<std::size_t>(std::clamp(memory_ / (kBytesForLinkOfRow * links), 1.0, kMostRowsAtOnce));
   for (std::size_t first = 0; first < call.rows; first += at_once) {
     std::vector<Averages> found(std::min(at_once, call.rows - first));
-    tbb::parallel_for(std::size_t{0}, found.size(), [&](std::size_t at) {
+    run_tasks(found.size(), [&](std::size_t at) {
       const std::vector<double> clamps = results.clamps_of(first + at);
       found[at] =
           Row(network_, clamps, {results.params_of(first + at), call.temperature, memory_, job}, layout_)

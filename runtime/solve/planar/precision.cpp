@@ -1,9 +1,7 @@
 #include "runtime/solve/planar/precision.hpp"
 
-#include <tbb/parallel_invoke.h>
-#include <tbb/task_arena.h>
-
 #include "runtime/graph/spanning_forest.hpp"
+#include "runtime/solve/planar/tasks.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
@@ -77,8 +75,7 @@ std::optional<Checked> attempt(const Walls& walls, const Calculation& calculatio
   };
   try {
     if (bytes > kBytesWorthThread && bytes < kShareForThread * walls.spins.memory) {
-      tbb::this_task_arena::isolate(
-          [&] { tbb::parallel_invoke([&] { run_with(true); }, [&] { run_with(false); }); });
+      run_tasks(2, [&](std::size_t task) { run_with(task == 0); });
     } else {
       for (const bool noise : {true, false}) run_with(noise);
     }
