@@ -2,6 +2,7 @@
 
 import warnings
 import zlib
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,16 +14,17 @@ from sklearn.utils.multiclass import check_classification_targets, type_of_targe
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from bmc._restricted import Restricted
-from bmc.errors import InputError, Note
+from bmc.errors import InputError, NoAnswer, Note
 from bmc.making import parse
 from bmc.model import Model
-from bmc.results import Array
+from bmc.results import Array, Inference
 
 __all__ = ["BoltzmannClassifier", "BoltzmannMachine"]
 
 _MOST_LABELS_IN_A_CLIQUE = 8
 _MOST_DRAWS = 16  # of binary rows from one row of probabilities
 _MOST_DRAWN_CELLS = 2**24
+_FEW_CHAINS = 1024
 _BATCH_SIZE = 100  # where epochs must be counted and the caller names none
 
 
@@ -167,6 +169,14 @@ def _binary_rows(X: Any, random: Any) -> Any:
     return on.transpose(2, 0, 1).reshape(-1, X.shape[1])
 
 
+def _inference(model: Model, seed: int) -> Inference:
+    """Few chains give log Z well enough for a likelihood. The default number is for when they disagree."""
+    if model.check().queries["engine"] == "gibbs":
+        with suppress(NoAnswer):
+            return model.infer(seed=seed, samples=_FEW_CHAINS)
+    return model.infer(seed=seed)
+
+
 class BoltzmannMachine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A restricted Boltzmann machine of 0/1 units, in place of `sklearn.neural_network.BernoulliRBM`.
 
@@ -278,7 +288,7 @@ class BoltzmannMachine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         """The logarithm of the partition sum and its standard error, which is 0 if it is exact."""
         check_is_fitted(self)
         if (key := zlib.crc32(self.model_.params.data)) not in self._log_z:
-            found = self.model_.infer(seed=self._seed)
+            found = _inference(self.model_, self._seed)
             self._log_z.clear()
             self._log_z[key] = found.log_z, found.stderr.log_z if found.stderr else 0.0
         return self._log_z[key]

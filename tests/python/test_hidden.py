@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 from scipy import sparse
-from scipy.special import expit, logsumexp
+from scipy.special import comb, expit, logsumexp
 from sklearn.exceptions import ConvergenceWarning
 
 import bmc
@@ -65,7 +65,7 @@ def test_hidden_probabilities_follow_frames_labels_and_many_states():
 
 
 def test_a_wide_machine_is_exact_where_it_can_be_and_says_where_it_is_sampled():
-    model, table = randomised("output v[200]; hidden h[100]; v -- h", 0.1), with_gaps(20, 200, [0, 3, 12, 12])
+    model, table = randomised("output v[200]; hidden h[100]; v -- h", 0.1), with_gaps(20, 200, [0, 3, 11, 11])
     exact = model.hidden_probabilities(table[:4], engine="exact")
     with pytest.warns(bmc.Note, match="were sampled"):
         found = model.hidden_probabilities(table, samples=512)
@@ -122,6 +122,18 @@ def test_the_machine_reads_fractions_as_independent_probabilities():
         assert machine.transform(states * 255) == approx(machine.transform(states))
     with pytest.raises(ValueError, match="n_components"):
         BoltzmannMachine(0).fit(states)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning", "ignore::bmc.Note")
+def test_a_wide_machine_samples_log_z_once(monkeypatch):
+    machine = BoltzmannMachine(45, n_iter=0, random_state=0).fit(np.eye(45))
+    machine.model_.params = np.r_[np.full(45 * 45, 0.02), np.full(90, -1.0)]
+    on = np.arange(46)  # equal weights leave a sum over the number of hidden units that are on
+    expected = logsumexp(np.log(comb(45, on)) - on + 45 * np.logaddexp(0, 0.02 * on - 1))
+    log_z, error = machine.log_z()
+    assert 0 < error < 0.05 and abs(log_z - expected) < 4 * error
+    monkeypatch.setattr(bmc.Model, "infer", None)
+    assert machine.score(np.zeros((1, 45))) == approx(45 * np.logaddexp(0, -1) - log_z)
 
 
 def test_the_estimators_warn_when_they_do_not_converge():

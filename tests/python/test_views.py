@@ -80,6 +80,20 @@ def test_the_frame_of_parameters_has_the_intervals_of_the_present_values():
     assert model.param_frame()["lower"].isna().all()
 
 
+def test_a_lasso_search_gives_bootstrap_intervals_and_its_warnings():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.random((300, 4)) < 0.4, columns=list("abcd"))
+    table["b"] = table.a != (random.random(300) < 0.1)
+    model = bmc.search(table, lasso=True, bootstrap=10)
+    edge = model.param_frame().loc["a--b"]
+    assert edge.lower == model.search.bootstrap["lower"]["a--b"] < edge.value < edge.upper
+    assert edge.kept == 1 and edge.standard_error > 0
+    assert "standard errors are too small" in model._repr_html_()
+    with pytest.warns(bmc.Note) as notes:
+        model = bmc.search(table.assign(c=table.c & ~table.d), lasso=True)
+    assert model.search.warnings and set(model.search.warnings) <= {str(note.message) for note in notes}
+
+
 def test_a_notebook_shows_a_bounded_and_escaped_model():
     model = bmc.from_weights([[0, 1], [1, 0]], names=["<script>", "a&b"])
     page = model._repr_html_()
