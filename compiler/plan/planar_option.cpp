@@ -70,8 +70,10 @@ std::string PlanarOption::find_layout(Phase& phase) const {
     const double bytes = planar_bytes(*layout, workload_);
     const double room = memory_for_workspaces(network_, budget_);
     if (bytes > room) {
-      return fmt::format("the planar engine needs {} for '{}', but the memory budget leaves {}; raise {}",
-                         shown_bytes(bytes), network_.name, shown_bytes(room), option("max_memory"));
+      // This is also why it is not exact, if tables fail too.
+      return phase.reason =
+                 fmt::format("the planar engine needs {} for '{}', but the memory budget leaves {}; raise {}",
+                             shown_bytes(bytes), network_.name, shown_bytes(room), option("max_memory"));
     }
     phase.planar = std::make_shared<const planar::Layout>(std::move(*layout));
     return "";

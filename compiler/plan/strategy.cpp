@@ -107,6 +107,9 @@ class Chooser {
     std::vector<Phase>& phases = strategy_.phases;
     for (std::size_t index = 0; index < phases.size(); ++index) {
       Phase& phase = phases[index];
+      if (phase.plan) phase.reason.clear();
+      if (phase.planar && !phase.plan && workload_.for_library)
+        phase.reason = "only the planar engine solves it";
       if (repeats_previous(phases, index)) {
         phase.planar = phases[index - 1].planar;
       } else if (phase.planar && phase.plan &&

@@ -7,6 +7,7 @@ namespace bmc {
 namespace {
 
 constexpr std::size_t kLongestFace = 12;
+constexpr std::size_t kMostNeighbours = 16;  // a hub, such as the bias, makes the search long and hopeless
 // Steps of the search. It may run ahead of the faces that it has laid by only so many.
 constexpr std::size_t kStepsInHand = 40'000;
 constexpr std::size_t kStepsForDart = 400;
@@ -102,6 +103,9 @@ class Tiling {
 
 std::optional<Embedding> embed_in_torus(const DartGraph& graph) {
   if (graph.edge_count() <= graph.size() || graph.edge_count() > 3 * graph.size()) return std::nullopt;
+  for (Vertex vertex = 0; vertex < graph.size(); ++vertex) {
+    if (graph[vertex].size() > kMostNeighbours) return std::nullopt;
+  }
   // Faces of one length come first, since a thin torus has cycles around it that are shorter than they.
   const std::size_t faces = graph.edge_count() - graph.size();
   if (const std::size_t length = graph.dart_count() / faces;

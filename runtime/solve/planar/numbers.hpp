@@ -2,7 +2,7 @@
 // `double` has here.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cmath>
 
 namespace bmc::planar {
@@ -131,11 +131,13 @@ Series<Real> logarithm(const Series<Real>& number) {
 // A product that cannot overflow.
 template <typename Real>
 struct Scaled {
+  static constexpr int kExponentOfZero = -(1 << 29);
+
   void operator*=(const Real& factor) {
     mantissa = mantissa * factor;
     const int shift = exponent_of(mantissa);
     mantissa = scaled(mantissa, -shift);
-    exponent += shift;
+    exponent = std::max(exponent + shift, kExponentOfZero);
   }
 
   Real mantissa{1.0};

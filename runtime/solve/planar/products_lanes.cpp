@@ -1,7 +1,7 @@
 // Highway compiles this file once for each instruction set.
 #include "runtime/solve/planar/products.hpp"
 
-#include <algorithm>
+#include <array>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/solve/planar/products_lanes.cpp"
