@@ -53,12 +53,12 @@ std::vector<double> Annealer::sweep(Words& words, double temperature, std::size_
 }
 
 Annealer::Ranking Annealer::anneal(Words& words, std::size_t sweeps, bool selects, Walker& walker) const {
-  // Later anneals vary the range, in case it was misjudged. Selection at high temperatures only costs
+  // Later anneals are longer, and do best up to twice as cold. Selection at high temperatures only costs
   // variety.
   const auto varied = [&](double temperature) {
-    return walker.work == 0 ? temperature : temperature * std::exp2(walker.random.uniform() - 0.7);
+    return walker.work == 0 ? temperature : temperature * std::exp2(walker.random.uniform() - 1);
   };
-  const double hot = varied(range_.hot) * (selects ? 1 : 1.5);
+  const double hot = varied(range_.hot) * (selects ? 1 : 2);
   const double cold = varied(range_.cold);
   for (std::size_t stage = 0; stage < kStages && !walker.runner.must_stop(); ++stage) {
     const double temperature = hot * std::pow(cold / hot, static_cast<double>(stage) / (kStages - 1));
