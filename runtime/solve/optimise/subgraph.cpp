@@ -118,7 +118,8 @@ class Subgraph {
   void remove(Spin spin, std::uint32_t step, std::span<const Spin> around) {
     step_of_[spin] = step;
     for (const Spin other : around) {
-      if (degrees_[other] > 0 && --degrees_[other] + 1 < queues_.size()) enqueue(other, degrees_[other]);
+      degrees_[other] -= degrees_[other] > 0 ? 1 : 0;
+      if (degrees_[other] <= kWidth) enqueue(other, degrees_[other]);
     }
   }
 

@@ -9,7 +9,7 @@ namespace bmc::optimise {
 
 class Tabu {
  public:
-  explicit Tabu(const Ising& ising);
+  explicit Tabu(const Ising& network);
 
   [[nodiscard]] double flip_work() const;
 
