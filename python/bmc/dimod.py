@@ -59,7 +59,8 @@ class GroundStateSolver(_Sampler):
         found = GroundState(bqm.offset, {}, True, 1, 0.0, "decimation", 0.0)
         if bqm.num_variables > 0:
             found = from_dimod(bqm).map(**self._options(options))
-        state, info = list(found.state.values()), {"exact": found.exact, "ground_states": found.ground_states}
+        state = list(found.state.values())
+        info: dict[str, Any] = {"exact": found.exact, "ground_states": found.ground_states}
         if found.seconds_to_best is not None:
             info["seconds_to_best"] = found.seconds_to_best
         return dimod.SampleSet.from_samples_bqm(
