@@ -57,8 +57,11 @@ def by_yardstick(scratch: Path, file: Path, cut: int, settings: tuple[int, float
     program = scratch / "anneal"
     if not program.exists():
         run(os.environ.get("CXX", "c++"), "-O3", "-march=native", f"{YARDSTICKS}/anneal.cpp", "-o", program)
-    seconds = float(re.findall(r"s/hit (\S+)", run(program, file, *settings[:3], cut, settings[3]))[0])
-    print(f"{file.stem}, anneal.cpp: {seconds} s for each hit")
+    hits, spent = re.findall(
+        r"hits (\d+)/\d+ cpu (\S+)", run(program, file, *settings[:3], cut, settings[3])
+    )[0]
+    seconds = float(spent) / max(int(hits), 1)
+    print(f"{file.stem}, anneal.cpp: {seconds:.4f} s for each hit")
     return seconds
 
 

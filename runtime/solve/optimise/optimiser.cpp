@@ -86,13 +86,13 @@ class Search {
     return static_cast<double>(a.record.repeats) * b.work > static_cast<double>(b.record.repeats) * a.work;
   }
 
-  // Each method gets a fixed part of the work of the one that ranks above it.
+  // Each method gets a fixed part of the work of the one that ranks above it, and is soon tried once.
   Method& next_method() {
     return *std::ranges::min_element(methods_, {}, [&](const Method& method) {
       const auto rank =
           std::ranges::count_if(methods_, [&](const Method& other) { return beats(other, method); });
       return (method.work + tools_.annealer.work_of(method.next_sweeps() + method.overhead)) /
-             std::pow(kLeadingShare, rank);
+             std::pow(kLeadingShare, method.starts == 0 && rank > 0 ? 1 : rank);
     });
   }
 
