@@ -38,10 +38,11 @@ Sharing choose_sharing(const Options& options, const Network& network) {
   if (options.sharing && !options.mpi) throw UsageError("--spread needs --mpi");
   if (options.sharing == Sharing::Rows && options.training.needs_all_rows())
     throw UsageError(
-        "--noise, --stop-annealing and --select cv need all rows on every rank; say --spread chunks");
+        "--noise, --stop-annealing, --bootstrap, --select cv and --method persistent need all rows on every "
+        "rank; say --spread chunks");
   const std::size_t ranks = options.engine.job.ranks->size();
   if (options.sharing || ranks == 1) return options.sharing.value_or(Sharing::Rows);
-  if (options.training.restarts >= ranks) return Sharing::Restarts;
+  if (std::max(options.training.restarts, options.training.bootstrap) >= ranks) return Sharing::Restarts;
   const bool sampled = !choose_strategy(network, {}, options.engine.budget()).exact();
   return sampled || options.training.needs_all_rows() ? Sharing::Chunks : Sharing::Rows;
 }

@@ -285,7 +285,7 @@ class CommandLine {
 
     app.option_defaults()->group("Sparse networks");
     add(app, "lasso", "Choose among all pairs of columns by a path of L1 penalties, with no hidden units");
-    add(app, "ebic_gamma", "How much --lasso shuns edges (default: 0.5)");
+    add(app, "ebic_gamma", "How much --lasso shuns edges (default: 0.75)");
     add(app, "bootstrap", "Repeat --lasso on this many resamples, for intervals and each edge's stability");
     add_file(app, "--table", options_.table, "Write the parameters of --lasso as CSV");
 

@@ -1,6 +1,7 @@
 #include "compiler/query/results.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "runtime/model/spelling.hpp"
 #include "runtime/support/compensated.hpp"
@@ -175,7 +176,8 @@ void write_inference(Fields& fields, const Network& network, const Inference& re
       const Spread spread = (*result.moments).*part.*member;
       fields.object(name, [&] {
         fields.number("mean", spread.mean);
-        fields.number("variance", spread.variance);
+        fields.number("variance",
+                      std::isnan(spread.variance) ? std::nullopt : std::optional(spread.variance));
       });
     }
   };

@@ -20,8 +20,7 @@ void check_options(const Request& request) {
                                  option("lasso"), option("max_hidden"), option("max_width"),
                                  option("decimatable")));
   }
-  if (!request.lasso &&
-      (request.training.bootstrap > 0 || request.training.ebic_gamma != learn::TrainOptions{}.ebic_gamma))
+  if (!request.lasso && (request.training.bootstrap > 0 || request.training.ebic_gamma))
     throw UsageError(
         fmt::format("{} and {} need {}", option("bootstrap"), option("ebic_gamma"), option("lasso")));
 }

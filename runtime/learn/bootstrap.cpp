@@ -73,7 +73,8 @@ std::optional<Bootstrap> bootstrap(const Task& task, const TrainOptions& given,
       if (own.method == Method::Pseudo)
         resample.task.exact_refit = nullptr;  // whose compiling would take most of the time
       Path path(resample.task, own);
-      const Training training = choose_fit(path, own);
+      Training training = choose_fit(path, own);
+      if (own.finds_edges) path.bound_runaway_weights(training.restarts[training.best]);
       if (!all_must_stop(task, own)) numbers = packed(training.fit().params);
     });
     if (given.on_resample) given.on_resample(done += given.restart_ranks->size());

@@ -97,7 +97,7 @@ struct TrainOptions {
   std::vector<double> l2{0};
   Selection selection = Selection::Default;
   std::size_t folds = 5;
-  double ebic_gamma = 0.5;
+  std::optional<double> ebic_gamma;
   bool refit = false;
   // For a search by pseudolikelihood: L1 standardises all units, and a refit drops what is not worth its
   // price.

@@ -78,7 +78,9 @@ Fits Path::fit(Penalty penalty) {
   checkpoint_merit_ = INFINITY;
   Fits fits = run_restarts(task_, options_, [&](std::size_t restart) {
     Run run = run_of(restart, validation);
-    if (is_pseudo() && options_.refit) run.options.flat_slope = negligible_slope(task_.judge.data());
+    // A refit needs only to know the edges, and one that prunes them only roughly.
+    if (is_pseudo() && options_.refit)
+      run.options.flat_slope = (options_.finds_edges ? 10 : 1) * negligible_slope(task_.judge.data());
     std::vector<double> start = restart == 0 && !warm_start_.empty() ? warm_start_ : run.start(penalty);
     return is_pseudo() && penalty.l1 > 0 ? fit_screened(run, penalty, std::move(start))
                                          : run.fit(penalty, {}, std::move(start));
@@ -126,16 +128,35 @@ Fit Path::refit(const Fit& sparse, std::size_t restart, const Loss* exact, Penal
   return fit;
 }
 
+Penalty Path::bound_runaway_weights(Fit& fit) const {
+  constexpr double kRunaway = 10;
+  bool any = false;
+  for (std::size_t index = 0; const std::uint32_t group : groups_.of_parameters())
+    any = (std::abs(fit.params[index++]) > kRunaway && group != kNone) || any;
+  if (!any) return {};
+  fit = refit(fit, 0, fit.is_unjudged ? nullptr : task_.exact_refit(task_.judge, fit.params).get(), prior());
+  return prior();
+}
+
+// A few iterations show most of the edges that are not worth their price.
 Fit Path::refit_roughly(const Fit& sparse, std::size_t restart) const {
-  Run run = run_of(restart, nullptr);
-  run.options.flat_slope = negligible_slope(task_.judge.data());
+  constexpr std::size_t kBeforePruning = 20;
+  Run whole = run_of(restart, nullptr);
+  whole.options.flat_slope = negligible_slope(task_.judge.data());
+  Run brief = whole;
+  brief.options.iterations = std::min(kBeforePruning, options_.iterations.value());
   Fit fit = sparse;
+  const auto go_on = [&](const Run& run, const std::vector<double>& params) {
+    fit =
+        continued(fit, run.fit(options_.finds_edges ? prior() : Penalty{}, groups_.dropped(params), params));
+  };
   is_cut_short(options_, [&] {
-    for (std::vector<double> params = sparse.params;;) {
-      fit = continued(fit, run.fit({}, groups_.dropped(params), params));
+    for (std::vector<double> params = sparse.params; options_.finds_edges;) {
+      go_on(brief, params);
       params = fit.params;
-      if (!options_.finds_edges || fit.stop_reason == StopReason::Interrupted || !prune(params)) break;
+      if (fit.stop_reason == StopReason::Interrupted || !prune(params)) break;
     }
+    go_on(whole, fit.params);
     validate(fit);
   });
   return fit;
@@ -146,11 +167,12 @@ Fit Path::refit_roughly(const Fit& sparse, std::size_t restart) const {
 double Path::price_of_choice(std::size_t edges) const {
   if (options_.selection != Selection::Ebic || edges == 0) return 0;
   const auto possible = static_cast<double>(groups_.size());
-  if (!options_.finds_edges) return 2 * options_.ebic_gamma * static_cast<double>(edges) * std::log(possible);
+  const double gamma = options_.ebic_gamma.value_or(options_.finds_edges ? 0.75 : 0.5);
+  if (!options_.finds_edges) return 2 * gamma * static_cast<double>(edges) * std::log(possible);
   double choices = 0;
   for (std::size_t chosen = 1; chosen <= std::min(edges, groups_.size() / 2); ++chosen)
     choices += std::log(((possible + 1) / static_cast<double>(chosen)) - 1);
-  return 2 * options_.ebic_gamma * choices;
+  return 2 * gamma * choices;
 }
 
 // For each group, and last for all other parameters.

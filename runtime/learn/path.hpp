@@ -36,11 +36,18 @@ class Path {
   [[nodiscard]] Fit refit(const Fit& sparse, std::size_t restart, const Loss* exact = nullptr,
                           Penalty penalty = {}) const;
 
+  // A weight that has run away would give a pattern that the table happens to lack no chance at all. Returns
+  // the penalty that it took to bound such weights of a refit.
+  Penalty bound_runaway_weights(Fit& fit) const;
+
   // What the selection's criterion adds for the parameters that are kept.
   [[nodiscard]] double price_of(std::span<const double> params, bool by_pseudolikelihood) const;
   [[nodiscard]] double observations() const { return observations_; }
 
  private:
+  [[nodiscard]] Penalty prior() const {
+    return {.l2 = 1 / (kPriorDeviation * kPriorDeviation * observations_)};
+  }
   [[nodiscard]] Run run_of(std::size_t restart, const Loss* validation) const;
   [[nodiscard]] Fit fit_screened(const Run& run, Penalty penalty, std::vector<double> start) const;
   [[nodiscard]] Fit refit_roughly(const Fit& sparse, std::size_t restart) const;

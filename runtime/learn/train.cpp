@@ -29,21 +29,6 @@ void complete_scores(const Likelihood& judge, Fit& fit) {
                 fit);
 }
 
-// A weight that has run away would give a pattern that the table happens to lack no chance at all. Returns
-// the penalty that it took to bound such weights.
-Penalty bound_runaway_weights(const Path& path, Fit& fit) {
-  constexpr double kRunaway = 10;
-  const std::span<const std::uint32_t> groups = path.groups().of_parameters();
-  bool any = false;
-  for (std::size_t index = 0; index < groups.size(); ++index)
-    any = any || (groups[index] != kNone && std::abs(fit.params[index]) > kRunaway);
-  if (!any) return {};
-  const Task& task = path.task();
-  const Penalty prior{.l2 = 1 / (kPriorDeviation * kPriorDeviation * path.observations())};
-  fit = path.refit(fit, 0, fit.is_unjudged ? nullptr : task.exact_refit(task.judge, fit.params).get(), prior);
-  return prior;
-}
-
 // Unasked, the curvature is found only where it costs no more than the training did, or next to nothing.
 bool information_is_cheap(const Task& task, const Fit& fit, std::size_t axes) {
   const Network& network = task.judge.network();
@@ -95,7 +80,7 @@ Training train(const Task& task, const TrainOptions& given) {
       if (task.likelihood() != nullptr) complete_scores(*task.likelihood(), each);
     }
     if (!penalty.any() && !all_must_stop(task, options)) add_information(task, options, path, result);
-    if (options.finds_edges) penalty = bound_runaway_weights(path, result.restarts[result.best]);
+    if (options.finds_edges) penalty = path.bound_runaway_weights(result.restarts[result.best]);
   });
   if (options.bootstrap > 0) result.bootstrap = bootstrap(task, given, fit.params);
   if (all_must_stop(task, options) || was_cut_short)

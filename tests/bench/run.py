@@ -17,6 +17,7 @@ from learning import learning
 from processes import compiling, ranks, rows, threads, training
 from run_bmc import BMC, markdown_table
 from sampling import sampling
+from scanning import scanning
 from searching import search
 from tables import tables
 
@@ -33,6 +34,7 @@ BENCHMARKS = {
         dense,
         layers,
         sampling,
+        scanning,
         training,
         learning,
         threads,
