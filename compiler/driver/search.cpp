@@ -13,7 +13,7 @@ namespace {
 std::string plot(const SearchResult& found, const Options& options) {
   const std::string title = fmt::format("The search for {}", found.network.name);
   if (found.all_pairs)
-    return plot::plot_svg(title, "L1 penalty", {panel_of_path(found.all_pairs->training, options)},
+    return plot::plot_svg(title, "", {panel_of_path(found.all_pairs->training, options)},
                           plot::draw_network(found.network));
   plot::Curve path{.marked = true};
   for (const search::Stage& stage : found.path) {

@@ -132,7 +132,7 @@ plot::Panel panel_of_path(const learn::Training& training, const Options& option
     if (training.candidates[0].criterion.error > 0) curve.errors.push_back(candidate.criterion.error);
   }
   curve.chosen_label = "chosen: " + counted(training.candidates[training.chosen].edges, "edge");
-  return {criterion_of(training, options), {curve}, false, true};
+  return {criterion_of(training, options), {curve}, false, true, "penalty"};
 }
 
 void print_training(std::ostream& out, const TrainedModel& model, const Options& options) {
@@ -230,15 +230,14 @@ std::string learning_curves(const TrainedModel& model, const Options& options) {
     }
     return drawn;
   };
-  plot::Drawing path;
-  (void)options;
+
   return plot::plot_svg(
       fmt::format("Training {} by {}", model.network.name, name_of(training.method)), "iteration",
-      {panel(training.method == learn::Method::Pseudo ? "pseudo loss" : "loss", &TracePoint::loss, false),
+      {training.candidates.size() > 1 ? panel_of_path(training, options) : plot::Panel{},
+       panel(training.method == learn::Method::Pseudo ? "pseudo loss" : "loss", &TracePoint::loss, false),
        panel("validation loss", &TracePoint::validation_loss, false),
        panel("information gain", &TracePoint::information_gain, true),
-       panel("divergence", &TracePoint::divergence, true)},
-      path);
+       panel("divergence", &TracePoint::divergence, true)});
 }
 
 }  // namespace bmc::driver

@@ -168,7 +168,8 @@ Drawing draw(const Panel& panel, const std::string& x_label) {
 
 std::string plot_svg(const std::string& title, const std::string& x_label, const std::vector<Panel>& panels,
                      Drawing drawing) {
-  for (const Panel& panel : panels) drawing.append(draw(panel, x_label));
+  for (const Panel& panel : panels)
+    drawing.append(draw(panel, panel.x_label.empty() ? x_label : panel.x_label));
   return picture(title, drawing);
 }
 

@@ -23,6 +23,7 @@ struct Panel {
   std::vector<Curve> curves;
   bool logarithmic = false;    // in y
   bool logarithmic_x = false;  // where x = 0 gets a tick of its own, left of the others
+  std::string x_label;         // if it is not the picture's
 };
 
 // The drawing and the panels, one below the other. Those with no point are left out.

@@ -181,8 +181,8 @@ class BoltzmannMachine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     """A restricted Boltzmann machine of 0/1 units, in place of `sklearn.neural_network.BernoulliRBM`.
 
     A value between 0 and 1 is the probability that its feature is on, and others are clipped with a warning.
-    `n_iter` counts epochs, `learning_rate` is the `step` of `Model.fit`, and None leaves a choice to bmc. The
-    trained `bmc.Model` is `model_`, with the arrays of units `h` and `v`.
+    `n_iter` counts epochs, a `learning_rate` of 0.1 gives bmc's usual step, and None leaves a choice to bmc.
+    The trained `bmc.Model` is `model_`, with the arrays of units `h` and `v`.
     """
 
     def __init__(
@@ -242,7 +242,7 @@ class BoltzmannMachine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
             method="persistent" if by_batches else None,
             batch_size=batch_size,
             iterations=self.n_iter and self.n_iter * -(-X.shape[0] // (batch_size or 1)),
-            step=self.learning_rate,
+            step=self.learning_rate and self.learning_rate * min(1, 80 / len(model.unit_names)),
             seed=self._seed,
             progress=bool(self.verbose),
         )
