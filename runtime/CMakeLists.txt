@@ -14,7 +14,7 @@ endif()
 bmc_always_optimise(graph/min_fill.cpp graph/frontier.cpp graph/rotations.cpp graph/separator.cpp graph/dissection.cpp
                     solve/sample/sweep.cpp solve/reference/lane_passes.cpp solve/reference/lane_engine.cpp)
 # At -O2, GCC neither vectorises nor unrolls their loops.
-set_source_files_properties(support/matrix.cpp solve/reference/lane_states.cpp PROPERTIES
+set_source_files_properties(support/matrix.cpp solve/reference/lane_states.cpp solve/planar/sums.cpp PROPERTIES
                             COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 file(GLOB_RECURSE vector_loops CONFIGURE_DEPENDS *_lanes.cpp)
 set_source_files_properties(${vector_loops} PROPERTIES COMPILE_OPTIONS "$<IF:$<CONFIG:Release>,-O3,-O2>;-fno-strict-aliasing"

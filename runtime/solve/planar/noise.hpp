@@ -25,7 +25,9 @@ class Noise {
       const std::size_t some = std::min(count, kRun);
       state_ = (state_ * 6364136223846793005U) + 1442695040888963407U;
       const double* amounts = table() + ((state_ >> 32U) % kStarts);
-      for (std::size_t at = 0; at < some; ++at) shake(numbers[at], amounts + at);
+      // Of a copy, which the numbers cannot overlap, so that the loop is vectorised.
+      const Noise own = *this;
+      for (std::size_t at = 0; at < some; ++at) own.shake(numbers[at], amounts + at);
       numbers += some;
       count -= some;
     }

@@ -24,12 +24,18 @@ Signs quick_reference(const Spins& spins) {
   const DartGraph& graph = spins.surface.graph;
   Signs bonds(spins.couplings.size(), 1);
   if (std::ranges::min(spins.couplings) >= 0) return bonds;
-  std::vector<std::pair<float, std::uint32_t>> by_strength;
-  for (std::uint32_t edge = 0; edge < graph.edge_count(); ++edge)
-    by_strength.emplace_back(-std::abs(spins.couplings[edge]), edge);
-  std::ranges::sort(by_strength);
-  std::vector<std::uint32_t> order(by_strength.size());
-  std::ranges::transform(by_strength, order.begin(), [](const auto& entry) { return entry.second; });
+  // A counting sort by the leading bits, which are enough here.
+  constexpr unsigned kLeadingBits = 13;
+  const auto weakness = [&](std::uint32_t edge) {
+    const auto strength =
+        static_cast<float>(std::min(std::abs(spins.couplings[edge]) / spins.temperature, 1e30));
+    return ~std::bit_cast<std::uint32_t>(strength) >> (32 - kLeadingBits);
+  };
+  std::vector<std::uint32_t> ends(1U << kLeadingBits);
+  std::vector<std::uint32_t> order(graph.edge_count());
+  for (std::uint32_t edge = 0; edge < order.size(); ++edge) ++ends[weakness(edge)];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  for (std::uint32_t edge = order.size(); edge-- > 0;) order[--ends[weakness(edge)]] = edge;
   const std::vector<bool> in_tree = spanning_forest(graph.size(), graph.tails(), order);
   std::vector<Vertex> tails;
   Signs wanted;
