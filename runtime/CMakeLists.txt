@@ -6,11 +6,6 @@ target_link_libraries(bmc_runtime PRIVATE bmc_grammar Boost::headers csv::csv TB
 target_include_directories(bmc_runtime SYSTEM PRIVATE ${Random123_INCLUDE_DIR} ${lemon_INCLUDE_DIR})
 # Philox stores pairs of words through a wider type.
 set_source_files_properties(solve/sample/sweep.cpp PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
-if(BMC_SANITIZE)
-  # These checks keep the sweep's vectors out of registers, and slow every sampled test tenfold.
-  set_property(SOURCE solve/sample/sweep.cpp APPEND PROPERTY COMPILE_OPTIONS
-               -fno-sanitize=alignment,null,pointer-overflow,object-size -fno-sanitize-address-use-after-scope)
-endif()
 bmc_always_optimise(graph/min_fill.cpp graph/frontier.cpp graph/rotations.cpp graph/separator.cpp graph/dissection.cpp
                     solve/sample/sweep.cpp solve/reference/lane_passes.cpp solve/reference/lane_engine.cpp)
 # At -O2, GCC neither vectorises nor unrolls their loops.
@@ -19,6 +14,12 @@ set_source_files_properties(support/matrix.cpp solve/reference/lane_states.cpp s
 file(GLOB_RECURSE vector_loops CONFIGURE_DEPENDS *_lanes.cpp)
 set_source_files_properties(${vector_loops} PROPERTIES COMPILE_OPTIONS "$<IF:$<CONFIG:Release>,-O3,-O2>;-fno-strict-aliasing"
                             SKIP_PRECOMPILE_HEADERS ON)
+if(BMC_SANITIZE)
+  # These checks keep the sweep's vectors out of registers, and slow every sampled test tenfold.
+  set_property(SOURCE solve/sample/sweep.cpp solve/sample/clusters_lanes.cpp solve/sample/forest_lanes.cpp
+               APPEND PROPERTY COMPILE_OPTIONS
+               -fno-sanitize=alignment,null,pointer-overflow,object-size -fno-sanitize-address-use-after-scope)
+endif()
 bmc_precompile_headers(bmc_runtime)
 
 # What the libraries that bmc compiles for sampled and planar networks link with. It exports one C function.

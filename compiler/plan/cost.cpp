@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "runtime/solve/planar/layout.hpp"
-#include "runtime/solve/sample/runs.hpp"
+#include "runtime/solve/sample/effort.hpp"
 
 namespace bmc::plan {
 namespace {
@@ -127,22 +127,36 @@ ContractionLimits limits_for_states(const Plan& plan, Workload::Asks asks, Contr
   return limits;
 }
 
-double sampled_seconds(const Phase& phase, double rows, const Workload& workload, const Budget& budget) {
+double sampled_seconds(const Phase& phase, double rows, const Workload& workload, const Budget& budget,
+                       bool mixes) {
+  constexpr double kSweepsOfDraw = 32 * 64;       // a word of chains, until they settle
   constexpr double kSweepsOfQuickStep = 4.0 / 3;  // since such a run also takes fewer steps
   const auto spins =
       static_cast<double>(budget.choice == EngineChoice::Gibbs ? phase.order.size() : phase.core.size());
   double links = 0;
   for (const auto& neighbours : phase.core_graph) links += static_cast<double>(neighbours.size());
+  const double sweep = (kForSpin * spins) + (kForLink * links);
+  if (mixes && workload.asks == Workload::Asks::States) return sweep * kSweepsOfDraw * rows;
   // The energy of a typical network spreads as the root of its size, and an anneal takes steps in proportion.
-  const double anneal = ((kForSpin * spins) + (kForLink * links)) * 2 * (2 + std::sqrt(spins));
+  const double anneal = sweep * 2 * (2 + std::sqrt(spins));
+  // A few states take as few chains as one of many rows.
+  const std::size_t among = workload.asks == Workload::Asks::States
+                                ? gibbs::kDefaultSamples
+                                : static_cast<std::size_t>(std::max(rows, 1.0));
   // Training spends the given samples on its quick passes.
   const std::size_t careful = budget.samples > 0 && workload.quick_passes == 0
                                   ? budget.samples
-                                  : gibbs::default_samples(static_cast<std::size_t>(std::max(rows, 1.0)));
+                                  : gibbs::default_samples(among, static_cast<std::size_t>(spins), mixes);
   const std::size_t quick = budget.samples > 0 ? budget.samples : gibbs::kLeastSamples;
-  const auto in_careful_step = static_cast<double>(careful * gibbs::sweeps_in_step(careful));
+  const auto in_careful_step = static_cast<double>(careful * gibbs::sweeps_in_step(careful, mixes));
   return anneal * ((workload.careful_passes * rows * in_careful_step) +
                    (workload.quick_passes * static_cast<double>(quick) * kSweepsOfQuickStep));
+}
+
+double optimised_seconds(const Network& network, const Budget& budget) {
+  const auto pass = static_cast<double>((2 * network.edges.size()) + (8 * network.unit_count()));
+  const double searches = budget.samples == 0 ? 4 : std::ceil(static_cast<double>(budget.samples) / 128);
+  return 0.2 * searches * std::max(1.0, std::sqrt(pass / 3e4));
 }
 
 double bytes_to_plan(const Network& network) {
@@ -152,6 +166,12 @@ double bytes_to_plan(const Network& network) {
 // A budget too small for bmc itself still bounds the workspace.
 double memory_for_workspaces(const Network& network, const Budget& budget) {
   return std::max(budget.memory / 4, budget.memory - kProcessBytes - (kBytesForTerm * terms_of(network)));
+}
+
+// A sampled phase has no step tables, and planning has given back most of what it took.
+double memory_for_chains(const Network& network, const Budget& budget) {
+  return std::max(
+      {kProcessBytes / 4, budget.memory / 4, budget.memory - kProcessBytes - (bytes_to_plan(network) / 2)});
 }
 
 double memory_for_tables(const Network& network, const Budget& budget) {

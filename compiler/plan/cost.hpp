@@ -19,13 +19,18 @@ bool is_worth_contracting(const Plan& plan, double rows);
 ContractionLimits limits_for_states(const Plan& plan, Workload::Asks asks, ContractionLimits limits);
 
 // Seconds for all the workload's passes over so many rows of a phase.
-double sampled_seconds(const Phase& phase, double rows, const Workload& workload, const Budget& budget);
+double sampled_seconds(const Phase& phase, double rows, const Workload& workload, const Budget& budget,
+                       bool mixes = false);
+
+// At most, for one row of the default search for low energy.
+double optimised_seconds(const Network& network, const Budget& budget);
 
 double bytes_to_plan(const Network& network);
 double planar_bytes(const planar::Layout& layout, const Workload& workload);  // while doubles will do
 
-// What a budget leaves for workspaces or chains, and of that for tables.
+// What a budget leaves for workspaces, for chains, and for the tables of a workspace.
 double memory_for_workspaces(const Network& network, const Budget& budget);
+double memory_for_chains(const Network& network, const Budget& budget);
 double memory_for_tables(const Network& network, const Budget& budget);
 
 // Without a tape, the interpreter can sum but not trace a state back.

@@ -6,7 +6,7 @@
 #include "compiler/plan/cost.hpp"
 #include "compiler/plan/planar_option.hpp"
 #include "runtime/graph/portfolio.hpp"
-#include "runtime/solve/sample/runs.hpp"
+#include "runtime/solve/sample/effort.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 #include "runtime/support/text.hpp"
@@ -22,7 +22,6 @@ constexpr double kMostWorkUnasked = 1e12;
 constexpr double kMostWorkAsked = 1e15;
 constexpr double kInterpreterSlowdown = 20;
 
-constexpr double kPatience = 300;       // seconds that an exact job may take where sampling is quicker
 constexpr double kNotWorthPruning = 1;  // seconds
 
 // Seconds: of whole tables, below which no sweep is tried; of any sweep; and of one that seems hopeless.
@@ -218,8 +217,12 @@ class Chooser {
   }
 
   [[nodiscard]] double sampled_cost(std::size_t index) const {
+    if (workload_.asks == Asks::GroundState && network_.is_ising())
+      return rows_of(index) * optimised_seconds(network_, budget_);
+    // Training changes the weights, which decide this.
+    if (!mixes_) mixes_ = workload_.quick_passes == 0 && gibbs::mixes(network_);
     return sampled_seconds(strategy_.phases[index], rows_of(index),
-                           is_summed_once(index) ? Workload{} : workload_, budget_);
+                           is_summed_once(index) ? Workload{} : workload_, budget_, *mixes_);
   }
 
   // Sampling one phase changes the method of training, and so the passes over the others too.
@@ -237,7 +240,7 @@ class Chooser {
       as_planned += exact_cost(index, passes);
       mixed += is_slow ? sampled_cost(index) : exact;
     }
-    if (as_planned <= std::max(kPatience, mixed)) return;
+    if (as_planned <= std::max(budget_.patience, mixed)) return;
     for (const std::size_t index : slow) {
       sample(index, fmt::format("'{}' has width {}, so this job could take {} exactly; {} asks for that",
                                 network_.name, phases[index].width, shown_time(as_planned),
@@ -250,6 +253,7 @@ class Chooser {
   const Budget& budget_;
   PlanarOption* planar_;  // null if that solver is not to be tried
   Strategy strategy_;
+  mutable std::optional<bool> mixes_;
 };
 
 // Each unit that is turned on to measure the edges left out takes one more pass.
@@ -343,19 +347,20 @@ std::optional<std::string> objection_to(const Network& network, const Strategy& 
       return "the tables for missing cells do not fit in memory; raise " + option("max_memory");
   }
   if (engine_of(strategy.phases) != EngineKind::Gibbs) return std::nullopt;
-  const std::size_t samples = budget.samples == 0 ? gibbs::kDefaultSamples : budget.samples;
-  const auto needed = [&](std::size_t chains) { return gibbs::memory_needed(network, chains); };
-  const double room = std::max(memory_for_workspaces(network, budget), kProcessBytes / 4);
-  if (needed(samples) <= room) return std::nullopt;
+  const auto needed = [&](std::size_t chains) {
+    return gibbs::memory_needed(network, chains, strategy.workload.asks == Asks::States);
+  };
+  const double room = memory_for_chains(network, budget);
+  if (needed(budget.samples) <= room) return std::nullopt;
   // More memory may also make it exact.
   const Phase& first = strategy.phases.front();
   const bool lacks_memory = !first.exact() && budget.choice != EngineChoice::Gibbs &&
                             first.work <= kMostWorkUnasked && first.width <= kWidestSearched;
-  return fmt::format(
-      "{}sampling '{}' with {} chains could need {}, but the memory budget leaves {}; {}raise {}",
-      lacks_memory ? first.reason + ". Instead, " : "", network.name, samples, shown_bytes(needed(samples)),
-      shown_bytes(room), needed(gibbs::kLeastSamples) <= room ? "lower " + option("samples") + " or " : "",
-      option("max_memory"));
+  return fmt::format("{}sampling '{}' could need {}, but the memory budget leaves {}; {}raise {}",
+                     lacks_memory ? first.reason + ". Instead, " : "", network.name,
+                     shown_bytes(needed(budget.samples)), shown_bytes(room),
+                     needed(gibbs::kLeastSamples) <= room ? "lower " + option("samples") + " or " : "",
+                     option("max_memory"));
 }
 
 }  // namespace bmc::plan

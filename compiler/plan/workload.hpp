@@ -51,6 +51,7 @@ struct Budget {
   double most_memory = 4e9;  // bytes that cannot be passed
   std::size_t samples = 0;   // 0 for the default
   std::size_t ranks = 1;
+  double patience = 300;  // seconds that an exact job may take where sampling is quicker
 
   [[nodiscard]] bool may_sample() const {
     return choice == EngineChoice::Auto || choice == EngineChoice::Gibbs;

@@ -93,9 +93,9 @@ void StateQueries::sample(std::span<const double> clamps, std::size_t count,
   require_range(clamps, network_.temperature);
   const double effective = solver_->draw(clamps, count, options_.effort(), consume);
   if (exact() || !options_.on_note) return;
-  options_.on_note(fmt::format(
-      "these states come from annealed populations; the effective sample size is about {:.0f} of {}",
-      effective, count));
+  options_.on_note(
+      fmt::format("these states come from Markov chains; the effective sample size is about {:.0f} of {}",
+                  effective, count));
 }
 
 void StateQueries::require_ranking(std::span<const double> clamps, std::size_t best) const {
@@ -144,7 +144,7 @@ LeastEnergy StateQueries::least_energy(std::span<const double> clamps, std::size
     least.why_not_counted = "a matching finds only one of them";
   } else if (!least.found.log_count) {
     least.why_not_counted = exact() ? "the weights share no grid, so rounding could make or break a tie"
-                                    : "annealing does not meet every state";
+                                    : "the search does not meet every state";
   }
   return least;
 }

@@ -60,7 +60,12 @@ std::shared_ptr<Engine> phased_engine(const Network& network, const plan::Strate
 
 plan::Budget EngineOptions::budget() const {
   const double most = max_memory ? *max_memory : allowed_memory();
-  return {choice, max_memory.value_or(most / 2), most, samples, job.ranks->size()};
+  return {choice,
+          max_memory.value_or(most / 2),
+          most,
+          samples,
+          job.ranks->size(),
+          std::min(plan::Budget{}.patience, goal.seconds.value_or(HUGE_VAL))};
 }
 
 plan::Workload workload_of(const Network& network, const Dataset& data) {

@@ -30,7 +30,7 @@ std::string key_of(const Network& network, const Workload& workload, const Engin
     add(weight.parameter, weight.coefficient, weight.value(network.values.data()) == 0);
   };
   add(options.choice, options.max_memory.value_or(0), options.samples, options.schedule,
-      options.job.ranks->size());
+      options.job.ranks->size(), options.goal.seconds.value_or(0));
   add(workload.asks, workload.missing_outputs, workload.means, workload.per_row_params, workload.single_row,
       workload.only_first_phase, workload.zero_edges, workload.pairs, workload.needs_exact);
   add(network.coding, network.objective, network.offset, network.values.size(), network.unit_count(),

@@ -168,7 +168,7 @@ class GroundState:
     cut: float
     """The value of the cut, if the model came from a max-cut file."""
     why_not_counted: str | None = None
-    seconds_to_best: float | None = None
+    seconds_to_best: float | None = field(default=None, compare=False)
     """How long an inexact search took to meet this energy."""
     states: list[dict[str, Any]] = field(default_factory=list, repr=False)
     """The `energy` and `state` of each of the `best` lowest states, in order."""

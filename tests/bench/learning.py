@@ -12,11 +12,10 @@ from scipy.special import expit, logsumexp
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import BernoulliRBM
 
+import bmc
 from harness import PUBLIC_DATA, Ratio, run
 from made_up import gibbs_sweeps, neurons, planted_network
 from run_bmc import BMC
-
-import bmc
 
 Rbm = tuple[np.ndarray, np.ndarray, np.ndarray]  # weights by visible unit, visible biases, hidden biases
 

@@ -14,6 +14,8 @@ from interop import interop
 from kernels import calls, dense, jax, scalar
 from layers import layers
 from learning import learning
+from optimising import optimising
+from planar import planar
 from processes import compiling, ranks, rows, threads, training
 from run_bmc import BMC, markdown_table
 from sampling import sampling
@@ -35,6 +37,8 @@ BENCHMARKS = {
         layers,
         sampling,
         scanning,
+        optimising,
+        planar,
         training,
         learning,
         threads,

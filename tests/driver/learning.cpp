@@ -162,7 +162,7 @@ TEST_CASE("under validation each penalty of a list gets its own fit") {
 
 TEST_CASE("with a sampled loss each penalty gets its own fit, and EBIC has its error", "[statistics]") {
   const Scratch scratch;
-  sample_from("output s[40]; for i in 1..40 { s[i - 1] -- s[i] = 0.3 }", 2000);
+  sample_from("output s[40]; for i in 1..40 { s[i - 1] -- s[i] = 0.3 }", 2000, 1);
   write_file("net.bm", "output s[40]; s -- s");
   const Arguments brief = kTrain + Arguments{"--iterations", "30", "--samples", "256"};
   const Document path = bmc_json(brief + Arguments{"--l1", "0.0501,0.05", "--select", "ebic"});

@@ -62,9 +62,10 @@ TEST_CASE("plans keep to the limits of Slurm and of ulimit") {
 TEST_CASE("sampling that cannot keep to the budget is refused, with the default samples too") {
   const Scratch scratch;
   write_file("net.bm", lattice(150, 150));
-  const Outcome chains = bmc({"sample", "net.bm", "-n", "1", "--max-memory", "200M"});
+  CHECK(bmc({"sample", "net.bm", "-n", "1", "--max-memory", "140M", "--threads", "2"}).status == 0);
+  const Outcome chains = bmc({"infer", "net.bm", "--max-memory", "140M"});
   CHECK(chains.status == 3);
-  CHECK_THAT(chains.err, contains("16384 chains could need") && contains("lower --samples"));
+  CHECK_THAT(chains.err, contains("could need") && contains("raise --max-memory"));
 
   write_file("net.bm", "output s[300000]");
   const Outcome network = bmc({"sample", "net.bm", "-n", "1", "--max-memory", "120M"});

@@ -75,6 +75,7 @@ def files(scratch):
         (2, "map wide.bm --engine gibbs", 0),
         (3, "map wide.bm", 0),
         (2, "infer wide.bm --moments", 1e-12),
+        (3, "scan wide.bm --temperatures 0.2:1:4 --engine gibbs --samples 1024", 0),
     ],
 )
 def test_ranks_give_what_one_process_gives(ranks, arguments, tolerance):
