@@ -30,10 +30,15 @@ class _Sampler(dimod.Sampler):
 
 
 class BoltzmannSampler(_Sampler):
+    """Draws exact samples or raises `bmc.NoAnswer`, unless `engine="auto"` allows Gibbs sampling."""
+
     _OWN_PARAMETERS = ("num_reads", "beta")
 
     def sample(self, bqm: Any, num_reads: int = 1, beta: float = 1.0, **options: Any) -> Any:
-        """States with chances in proportion to exp(-beta * energy). Without a `seed`, each call differs."""
+        """Draws states with probabilities in proportion to exp(-beta * energy).
+
+        Without a `seed`, each call gives other states.
+        """
         if not 0 < beta < np.inf:
             raise ValueError(f"beta must be a finite number above 0, not {beta}")
         if options.get("seed") is None:
@@ -47,6 +52,8 @@ class BoltzmannSampler(_Sampler):
 
 
 class GroundStateSolver(_Sampler):
+    """Finds a proved ground state or raises `bmc.NoAnswer`, unless it is allowed to search."""
+
     _OWN_PARAMETERS = ("time_limit", "target")
 
     def sample(self, bqm: Any, **options: Any) -> Any:

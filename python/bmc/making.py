@@ -53,7 +53,7 @@ def parse(
     format: str | None = None,
     units: Units | None = None,
 ) -> Model:
-    """As `load`, from the text itself."""
+    """Reads a model from the text itself, with the arguments of `load`."""
     if not isinstance(text, str):
         raise TypeError(f"parse takes text, not {type(text).__name__}; load reads a file")
     return _read(b"text", text, defines, temperature=temperature, format=format, units=units)
@@ -111,9 +111,10 @@ def from_weights(
     inputs: Iterable[str] = (),
     hidden: Iterable[str] = (),
 ) -> Model:
-    """From a dense or SciPy sparse matrix, symmetric or triangular, with w_ab at [a, b] and 0 for no edge.
+    """Makes a model from a symmetric or triangular matrix of weights, dense or SciPy sparse.
 
-    Units are named by `names`, a frame's columns, or x0, x1, ... Without `biases` there is no field.
+    An entry of 0 means no edge, and without `biases` there is no field. Units are named by `names`, by a
+    frame's columns, or else x0, x1 and so on.
     """
     if is_frame(weights):
         header = names_of(named_columns(weights)[0])
@@ -171,7 +172,7 @@ def from_networkx(
     inputs: Iterable[Any] = (),
     hidden: Iterable[Any] = (),
 ) -> Model:
-    """From an undirected graph's attributes. One that is missing counts as 0, and is left to training.
+    """Makes a model from an undirected graph. A missing attribute counts as 0, and is left to training.
 
     As in NetworkX, `weight=None` makes every weight 1. Units are bipolar unless `Model.to_networkx` made the
     graph, which then tells their coding and roles, the offset and the temperature.
@@ -203,7 +204,7 @@ def from_networkx(
 
 
 def from_dimod(bqm: Any) -> Model:
-    """From a BinaryQuadraticModel, with the same energies. Units are in the order of its variables."""
+    """Makes a model with the energies of a BinaryQuadraticModel, and its variables in the same order."""
     if not hasattr(bqm, "to_numpy_vectors"):
         raise TypeError(f"from_dimod takes a dimod.BinaryQuadraticModel, not {type(bqm).__name__}")
     linear, (heads, tails, quadratic), offset = bqm.to_numpy_vectors(list(bqm.variables))

@@ -56,7 +56,10 @@ _PLAIN = {np.ndarray, type(None), list, tuple}
 
 
 class Model:
-    """Make one with `bmc.load`, `bmc.parse`, `bmc.search` or a `bmc.from_...` function."""
+    """A network with its parameter values.
+
+    Make one with `bmc.load`, `bmc.parse`, `bmc.search` or a `bmc.from_...` function. Models can be pickled.
+    """
 
     training: Training | None = None
     """How the last `fit` went."""
@@ -99,11 +102,12 @@ class Model:
 
     @property
     def name(self) -> str:
+        """The network's name, which prefixes its compiled functions."""
         return self._network.name()
 
     @property
     def off_value(self) -> float:
-        """-1 or 0. On is 1."""
+        """The value of a unit that is off, which is -1 or 0. A unit that is on has the value 1."""
         return self._network.off_value()
 
     @property
@@ -113,11 +117,12 @@ class Model:
 
     @cached_property
     def unit_names(self) -> tuple[str, ...]:
+        """The names of all units, in the order of their declaration."""
         return tuple(self._network.unit_names())
 
     @cached_property
     def state_counts(self) -> tuple[int, ...]:
-        """For each of `unit_names`. A real input has 0."""
+        """The number of states of each of `unit_names`. A real input has 0."""
         return tuple(self._network.state_counts())
 
     @property
@@ -127,28 +132,33 @@ class Model:
 
     @cached_property
     def input_names(self) -> tuple[str, ...]:
+        """The names of the inputs, in the order of the columns of an `inputs` array."""
         return tuple(self._network.input_names())
 
     @cached_property
     def output_names(self) -> tuple[str, ...]:
+        """The names of the outputs, in the order of the columns of an `outputs` array."""
         return tuple(self._network.output_names())
 
     @cached_property
     def hidden_names(self) -> tuple[str, ...]:
+        """The names of the hidden units."""
         roles = zip(self.unit_names, self._network.roles(), strict=True)
         return tuple(name for name, role in roles if role == "hidden")
 
     @cached_property
     def edge_names(self) -> tuple[str, ...]:
+        """The names of the edges, such as `a--b`."""
         return tuple(self._network.edge_names())
 
     @cached_property
     def param_names(self) -> tuple[str, ...]:
+        """The names of the parameters, in the order of `params` and of gradients."""
         return tuple(self._network.param_names())
 
     @property
     def params(self) -> Array:
-        """Read-only; assign a whole array to change them."""
+        """The parameter values. The array is read-only, so assign a whole new one to change them."""
         return self._params
 
     @params.setter
@@ -165,6 +175,7 @@ class Model:
 
     @property
     def temperature(self) -> float:
+        """The temperature T, which can be assigned."""
         return self._temperature
 
     @temperature.setter
@@ -174,7 +185,7 @@ class Model:
         self._become(self._network.changed(None, float(value)))
 
     def copy(self) -> Self:
-        """A model whose values can change apart from this one's."""
+        """A model whose values can be changed without changing this one's."""
         return copy.copy(self)
 
     def source(self) -> str:
@@ -194,6 +205,7 @@ class Model:
     _repr_html_ = _notebook.html
 
     def check(self, **options: Unpack[CommonOptions]) -> Verdict:
+        """Returns a `Verdict` on the network's width and its engines, without solving it."""
         return Verdict(**_native.check(self._network, settings(options, CommonOptions)))
 
     def infer(
@@ -204,7 +216,11 @@ class Model:
         moments: bool = False,
         **options: Unpack[CommonOptions],
     ) -> Inference:
-        """log Z, its gradient, the means and marginals, and the correlations of edges, terms and `pairs`."""
+        """Returns an `Inference`, with log Z, its gradient, and the means, marginals and correlations.
+
+        `clamp` holds units at values. It is a dict by unit, or text as for `--clamp`. `pairs` asks for the
+        correlations of more pairs, and `moments` for the mean and variance of the energy and magnetization.
+        """
         texts = (
             [pairs] if isinstance(pairs, str) else [f"{self._units(a)}--{self._units(b)}" for a, b in pairs]
         )
@@ -235,7 +251,7 @@ class Model:
     def map(
         self, clamp: Clamp = None, *, best: int | None = None, **options: Unpack[MapOptions]
     ) -> GroundState:
-        """A state of least energy. With `best`, `states` lists that many of the lowest, in order.
+        """Returns a `GroundState`. With `best`, its `states` lists that many of the lowest states, in order.
 
         After Ctrl-C in an inexact search, the KeyboardInterrupt's `best` is the best so far.
         """
@@ -251,7 +267,10 @@ class Model:
     def scan(
         self, temperatures: ArrayLike | str, clamp: Clamp = None, **options: Unpack[EngineOptions]
     ) -> Scan:
-        """log Z and the moments of H and M at each temperature. Text such as "1.5:3.5:50" gives a range."""
+        """Returns a `Scan`, with log Z and the moments of the energy and magnetization at each temperature.
+
+        `temperatures` is a sequence, or text such as "1.5:3.5:50" for 50 evenly spaced ones.
+        """
         listed = temperatures if isinstance(temperatures, str) else spelled(np.ravel(temperatures))
         how = [("temperatures", listed), *self._clamps(clamp), *settings(options, EngineOptions)]
         return Scan(**_native.scan(self._network, self._kept, how))
@@ -265,7 +284,7 @@ class Model:
         per_row: bool = False,
         **options: Unpack[DataOptions],
     ) -> Score:
-        """How well the model fits. `weights` names a column of weights, or holds them."""
+        """Returns a `Score` of the fit to `data`. `weights` names a column of weights, or holds them."""
         how = settings(options, DataOptions) + column_settings(weights, ignore=ignore)
         table = self._source(data, "data", self._visible, weights, options)
         found, log_p = _native.score(self._network, self._kept, table, bool(per_row), how)
@@ -283,7 +302,10 @@ class Model:
         progress: OnProgress = False,
         **options: Unpack[TrainOptions],
     ) -> Self:
-        """Trains this model, and returns it. After Ctrl-C it holds the best values so far."""
+        """Trains this model and returns it, with a report in its `training`.
+
+        After Ctrl-C the model holds the best values so far.
+        """
         how = settings(options, TrainOptions) + column_settings(weights, ignore=ignore)
         table = self._source(data, "data", self._visible, weights, options)
         held_out = (
@@ -311,9 +333,10 @@ class Model:
     def predict(
         self, data: Data, *, impute: bool = False, map: bool = False, **options: Unpack[DataOptions]
     ) -> Any:
-        """The chances of `chance_names` given each row's inputs: a frame for a frame, and else an array.
+        """The probabilities of `chance_names` given each row's inputs, as a frame if `data` is one.
 
-        `impute` conditions on every known cell, and `map` gives the likeliest joint state instead.
+        `impute` conditions on every known cell. `map` gives the likeliest joint state instead, with a column
+        for each of `output_names`.
         """
         table = self._source(
             data, "data", self._visible if impute else self.input_names or self._visible, None, options
@@ -365,10 +388,10 @@ class Model:
         seed: int = 0,
         **options: Unpack[KernelOptions],
     ) -> Evaluation:
-        """The weighted sum over rows of log Z under each row's clamps, and its gradient.
+        """Returns an `Evaluation` of the weighted sum over rows of log Z under each row's clamps.
 
-        `params` has one row for all, or one for each. NaN leaves an output free. `mask` says which
-        outputs, or which units, each row has.
+        `params` is one vector for all rows, or a matrix with a vector for each. NaN leaves an output free.
+        `mask` says which outputs, or which units, each row has.
         """
         return self._batch.evaluate(
             False,
@@ -398,7 +421,7 @@ class Model:
         seed: int = 0,
         **options: Unpack[KernelOptions],
     ) -> Evaluation:
-        """The weighted mean over rows of -ln p, and its gradient. The arguments are those of `log_z`."""
+        """Returns an `Evaluation` of the weighted mean over rows of -ln p. See `log_z` for the arguments."""
         return self._batch.evaluate(
             True,
             self._without_labels(params, inputs, outputs, mask, weights),

@@ -13,6 +13,8 @@ Array = NDArray[np.float64]
 
 
 class Spread(NamedTuple):
+    """The mean and variance of the energy or of the magnetization."""
+
     mean: float
     variance: float | None
     """None where the engine cannot give it."""
@@ -20,6 +22,8 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdict:
+    """The result of `Model.check`, with the keys of `bmc check --json`."""
+
     decimatable: bool
     width: int
     engine: str
@@ -37,6 +41,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Inference:
+    """The result of `Model.infer`. Its dicts are keyed by the names of units, edges and parameters."""
+
     log_z: float
     means: dict[str, float] = field(repr=False)
     marginals: dict[str, list[float]] = field(repr=False)
@@ -53,6 +59,8 @@ class Inference:
 
 @dataclass(frozen=True)
 class Score:
+    """The result of `Model.score`. The loss is the weighted mean of -ln p over the rows, in nats."""
+
     loss: float
     information_gain: float | None
     divergence: float | None
@@ -62,12 +70,13 @@ class Score:
     engine: str
     exact: bool
     log_p: Array | None = field(repr=False)
-    """For each row, if `per_row` asked for it."""
+    """The log-probability of each row, if `per_row` asked for it."""
     stderr: Score | None = None
     """The standard error of each estimate, if they were sampled."""
 
     @property
     def loss_stderr(self) -> float:
+        """The standard error of the loss, which is 0 if the loss is exact."""
         return self.stderr.loss if self.stderr else 0.0
 
 
@@ -75,11 +84,11 @@ class Progress(NamedTuple):
     """How far `fit` or `search` has come. What does not apply is None."""
 
     iteration: int
-    """Of this restart, or the number of moves of a search."""
+    """The iteration within this restart, or the number of moves of a search."""
     loss: float | None
     validation_loss: float | None
     restart: int | None
-    """From 1."""
+    """The number of the restart, counted from 1."""
     edges: int | None
     hidden: int | None
 
@@ -95,6 +104,8 @@ class Bootstrap(TypedDict):
 
 @dataclass(frozen=True)
 class Training:
+    """The report of `Model.fit`, with the keys of `bmc train --json`."""
+
     loss: float | None
     information_gain: float | None
     validation_loss: float | None
@@ -119,13 +130,13 @@ class Training:
     post_selection: bool = False
     """Whether there are standard errors, and data chose the edges, which makes them too small."""
     chosen: int | None = field(default=None, repr=False)
-    """The place of this fit among the `candidates`."""
+    """The index of this fit in `candidates`."""
     pseudo_loss: float | None = field(default=None, repr=False)
     bootstrap: Bootstrap | None = field(default=None, repr=False)
 
     @property
     def converged(self) -> bool:
-        """Whether a rule for stopping was met, rather than the iterations or the progress running out."""
+        """False if the iterations ran out, or if the fit stalled or was interrupted."""
         return self.stop_reason not in ("iterations", "stalled", "interrupted")
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -134,6 +145,8 @@ class Training:
 
 @dataclass(frozen=True)
 class Search:
+    """The report of `bmc.search`, with the keys of `bmc search --json`."""
+
     width: int
     loss: float | None
     validation_loss: float | None
@@ -158,6 +171,8 @@ class Search:
 
 @dataclass(frozen=True)
 class GroundState:
+    """The result of `Model.map`. If `exact` is false, the state is only the lowest that a search found."""
+
     energy: float
     state: dict[str, Any] = field(repr=False)
     """Each unit's state, as `Model.sample` gives it."""
@@ -176,10 +191,12 @@ class GroundState:
 
 @dataclass(frozen=True)
 class Scan:
+    """The result of `Model.scan`."""
+
     engine: str
     exact: bool
     points: list[dict[str, Any]] = field(repr=False)
-    """For each temperature, with None for what the engine cannot give. A sampled point has `stderr`."""
+    """A dict for each temperature, with None for what the engine cannot give, and `stderr` if sampled."""
 
     def to_frame(self) -> Any:
         """A pandas frame with the columns of `bmc scan -o`."""
@@ -195,9 +212,10 @@ class Scan:
 
 
 class Evaluation(tuple[float, Array]):
-    """The pair (total, gradient), as `scipy.optimize.minimize(..., jac=True)` wants it, and more by name.
+    """The pair (total, gradient), in the form that `scipy.optimize.minimize(..., jac=True)` takes.
 
-    A gradient that was not asked for is empty, and the others are then None.
+    `values` has the result for each row. A gradient that was not asked for is empty, and any other result
+    that was not asked for is None.
     """
 
     values: Array
@@ -209,8 +227,10 @@ class Evaluation(tuple[float, Array]):
 
     @property
     def total(self) -> float:
+        """The weighted sum of log Z, or the weighted mean of the loss."""
         return self[0]
 
     @property
     def gradient(self) -> Array:
+        """The gradient of `total`, in the shape of `params`."""
         return self[1]

@@ -104,6 +104,7 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         return f"units binary; {units}\n{edges if self.edges is None else self.edges}"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> "BoltzmannClassifier":
+        """Trains on exact gradients. `y` is one label, or a matrix of several binary labels."""
         X, y = validate_data(self, X, y, multi_output=True, dtype=np.float64)
         y = y.toarray() if hasattr(y, "toarray") else y
         check_classification_targets(y)
@@ -142,13 +143,13 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         return validate_data(self, X, reset=False, dtype=np.float64)
 
     def predict_proba(self, X: Any) -> Any:
-        """The chance of each class, or with several labels of each label."""
+        """The probability of each class or, with several labels, that each label is on."""
         features = self._features(X)
         on = self.model_.predict(features)
         return on if self._multilabel or len(self._states) > 2 else np.hstack([1 - on, on])
 
     def predict(self, X: Any) -> Any:
-        """With several labels, their likeliest joint state."""
+        """The likeliest class or, with several labels, their likeliest joint state."""
         check_is_fitted(self)
         if not self._multilabel:
             return self._states[self.predict_proba(X).argmax(axis=1)]
@@ -222,6 +223,7 @@ class BoltzmannMachine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return X
 
     def fit(self, X: Any, y: Any = None) -> "BoltzmannMachine":
+        """Trains a new machine on the rows of `X`, and ignores `y`."""
         for name, least in ("n_components", 1), ("batch_size", 1), ("n_iter", 0):
             value = getattr(self, name)
             if value is not None or name == "n_components":
@@ -257,10 +259,12 @@ class BoltzmannMachine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     @property
     def intercept_hidden_(self) -> Array:
+        """The biases of the hidden units."""
         return self.model_.params[-sum(self._shape) : -self._shape[1]]
 
     @property
     def intercept_visible_(self) -> Array:
+        """The biases of the visible units."""
         return self.model_.params[-self._shape[1] :]
 
     @property

@@ -35,3 +35,8 @@ def test_a_page_does_what_it_shows(page, monkeypatch):
             printed = run("bash", "-euo", "pipefail", "-c", code)
     assert printed or script
     run(sys.executable, "-W", "error::UserWarning", "-c", script)
+
+
+def test_the_reference_follows_the_docstrings():
+    current = run(sys.executable, ROOT / "python/reference.py")
+    assert current == (ROOT / "docs/reference.md").read_text(), "run python/reference.py > docs/reference.md"
