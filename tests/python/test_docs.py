@@ -9,6 +9,16 @@ import pytest
 
 from conftest import BUILD, ROOT, run
 
+# How the warnings begin that a page tells its reader to expect. Any other is an error.
+ANNOUNCED = {
+    "docs/tutorial.md": [
+        "'text' is too wide",
+        "with nothing clamped, 'text' is too wide",
+        "these states come from",
+        "lbfgs did not converge in 2000 iterations",
+    ]
+}
+
 
 @pytest.mark.parametrize(
     "page",
@@ -34,7 +44,8 @@ def test_a_page_does_what_it_shows(page, monkeypatch):
         elif language == "sh" and not re.search(r"\./dev |pip install", code):
             printed = run("bash", "-euo", "pipefail", "-c", code)
     assert printed or script
-    run(sys.executable, "-W", "error::UserWarning", "-c", script)
+    announced = [f"-Wignore:{start}" for start in ANNOUNCED.get(page, [])]
+    run(sys.executable, "-W", "error::UserWarning", *announced, "-c", script)
 
 
 def test_the_reference_follows_the_docstrings():
