@@ -172,7 +172,7 @@ class CommandLine {
   }
 
   void add_threads_and_seed(CLI::App& app) const {
-    add(app, "threads", "How many threads to use; results do not depend on it");
+    add(app, "threads", "How many threads to use; only a time limit makes results depend on it");
     add(app, "seed", "The seed of all random choices (default: 0)");
   }
 
@@ -310,9 +310,10 @@ class CommandLine {
     add(app, "batch_size", "Rows for each persistent update");
     add(app, "iterations", "The most steps or line searches");
     add(app, "restarts", "Runs from different starts; the best is kept");
-    add(app, "init_scale", "The deviation of random starting values");
-    add(app, "step", "The step of gd, sign or adam");
-    add(app, "noise", "Flip clamped cells in each update: on to off with chance P, off to on with Q or P");
+    add(app, "init_scale", "The standard deviation of random starting values");
+    add(app, "step", "The step of gd, sign, adam or persistent");
+    add(app, "noise",
+        "Flip clamped cells in each update: on to off with probability P, off to on with Q or P");
 
     app.option_defaults()->group("Sparsity and errors");
     add(app, "l1", "L1 penalties on edges");

@@ -59,7 +59,7 @@ std::vector<std::string> row_of_loss(const TrainedModel& model) {
     return {"loss", shown(fit.best.loss, fit.best.loss_error) + (model.exact_loss ? "" : " (sampled)")};
   return {"loss",
           fmt::format("not known{}; `bmc score` gives it", fit.stop_reason == learn::StopReason::Interrupted
-                                                               ? ", since training was interrupted"
+                                                               ? ", since training was stopped early"
                                                                : "")};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/learn/features.hpp"
 #include "runtime/learn/persistent/dense_model.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
@@ -17,6 +18,7 @@ using learn::Method;
 // for hidden units are too many.
 constexpr double kWorthHeadStart = 2e-3;
 constexpr double kTooSlowForHidden = 25e-3;
+constexpr double kQuickToCheck = 0.5;
 
 constexpr std::size_t kMostUnitsWeighed = 20'000;  // larger networks take too long to plan twice
 constexpr double kPenaltiesInOwnPath = 15;
@@ -37,6 +39,13 @@ void require_persistent(const Network& network, const Dataset& data, const Engin
     throw NoAnswer(fmt::format("the chains would need {}; lower {} or {}", shown_bytes(bytes),
                                option("samples"), option("batch_size")));
   }
+}
+
+double exact_pass_seconds(const Network& network, const Dataset& data, const EngineOptions& options) {
+  const plan::Strategy strategy =
+      choose_strategy(network, workload_of(network, data),
+                      EngineOptions{.max_memory = options.max_memory, .job = options.job}.budget());
+  return strategy.exact() ? strategy.seconds : HUGE_VAL;
 }
 
 void choose_by_cost(const Network& network, const Dataset& data, const EngineOptions& options,
@@ -110,6 +119,11 @@ void choose_method(const Network& network, const Dataset& data, const EngineOpti
   if (training.method == Method::Persistent) {
     require_persistent(network, data, options, training);
     training.head_start = !has_hidden;
+    // Values from the file may be better than what follows them.
+    if (has_hidden && learn::has_given_values(network) && !training.check_every &&
+        exact_pass_seconds(network, data, options) < kQuickToCheck)
+      training.check_every = std::clamp<std::size_t>(
+          training.iterations.value_or(SIZE_MAX) / learn::kPersistentChecks, 100, 2000);
   }
   if (training.method == Method::Pseudo) {
     if (has_hidden)

@@ -94,6 +94,7 @@ std::vector<Column> describe_columns(const Loss& loss) {
     const Tally& tally = tallies[index];
     Column& column = columns[units[index]];
     column.unseen = tally.weight == 0;
+    if (loss.has_missing_cells()) column.known = std::min(1.0, tally.weight);
     column.constant = tally.least == tally.most;
     if (column.unseen) continue;
     column.mean = column.constant ? tally.least : tally.sum / tally.weight;

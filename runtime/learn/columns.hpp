@@ -13,6 +13,7 @@ struct Column {
   double deviation = 1;
   bool constant = false;  // one value in every row where it is known
   bool unseen = false;    // missing in every row
+  double known = 1;       // the share of the rows in which it is not missing
 
   // For a real input whose deviation is mostly due to a few far values: the centre and spread of the rest.
   struct Bulk {

@@ -190,12 +190,15 @@ std::vector<std::string> diagnose(const Loss& rows, const std::vector<Column>& c
         fmt::format("These are very large for their features; {} bounds edges.", option("l2")));
   }
   if (fit.mismatch && fit.stop_reason == StopReason::Iterations) {
-    warnings.push_back(
-        fmt::format("the model's moments do not yet match the data's: they are typically {:.1f} sampling "
-                    "errors apart, and "
-                    "{:.1f} for {}. Raise {}, or train the saved model again.",
-                    std::max(fit.mismatch->typical, fit.mismatch->overall), fit.mismatch->worst,
-                    network.parameter_name(fit.mismatch->worst_parameter), option("iterations")));
+    const auto [typical, overall, worst, parameter] = *fit.mismatch;
+    warnings.push_back(fmt::format(
+        "the model's moments do not yet match the data's: they are typically {:.1f} sampling errors apart, "
+        "and at "
+        "worst {:.1f}, for {}.{} Raise {}, or train the saved model again.",
+        typical, worst, network.parameter_name(parameter),
+        overall > typical ? fmt::format(" Their sum over all edges may be {:.1f} errors apart.", overall)
+                          : "",
+        option("iterations")));
   }
   return warnings;
 }

@@ -52,6 +52,10 @@ void for_biases(const Network& network, const auto& visit) {
     visit(Feature{term.weight, term.literals});
 }
 
+inline bool has_given_values(const Network& network) {
+  return std::ranges::any_of(network.parameters, &Parameter::given);
+}
+
 // The terms that differ only in the state of one unit, and have parameters of their own.
 struct Family {
   UnitId unit = 0;

@@ -1,6 +1,7 @@
 #include "runtime/learn/monitor.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -92,13 +93,19 @@ bool Monitor::advance(std::span<const double> point, std::optional<double> loss,
   point_.assign(point.begin(), point.end());
   loss_ = loss;
   checked_ = false;
+  // A sampled loss can take longer than all the updates of persistent chains.
+  const bool starts_unchecked = options.method == Method::Persistent && !task.judge.is_exact();
   if (options.check_every == 0) {
     keep_unjudged();
-  } else if (fit_.iterations % options.check_every.value() == 0) {
+  } else if (fit_.iterations % options.check_every.value() == 0 &&
+             (fit_.iterations > 0 || !starts_unchecked)) {
     check();
   }
   if (options.checkpoint_every > 0 && fit_.iterations > 0 && fit_.iterations % options.checkpoint_every == 0)
-    options.on_checkpoint(fit_);
+    options.on_checkpoint(
+        fit_.params.empty()
+            ? Fit{.params = coordinates.params_at(point_), .merit = DBL_MAX, .is_unjudged = true}
+            : fit_);
   if (!stop_ && sum_over(task.judge.ranks(), options.is_interrupted() ? 1 : 0) > 0)
     stop_ = StopReason::Interrupted;
   if (!stop_ && fit_.iterations >= options.iterations.value()) stop_ = StopReason::Iterations;
@@ -177,14 +184,15 @@ bool Monitor::passes_annealing(const std::vector<double>& params) const {
 }
 
 Fit Monitor::abandon() {
-  fit_.is_blank = fit_.params.empty();
   // A sampled loss is seldom checked, and the steps since then should not be lost.
-  if (!task.judge.is_exact() && task.validation == nullptr && !options.stop_gain &&
-      fit_.best.iteration < fit_.iterations) {
+  if (!task.judge.is_exact() && fit_.best.iteration < fit_.iterations &&
+      (fit_.params.empty() || (task.validation == nullptr && !options.stop_gain))) {
+    if (fit_.params.empty()) fit_.merit = DBL_MAX;
     fit_.params = coordinates.params_at(point_);
     fit_.is_unjudged = true;
     fit_.best.information_gain = fit_.best.divergence = std::nullopt;
   }
+  fit_.is_blank = fit_.params.empty();
   fit_.stop_reason = StopReason::Interrupted;
   return std::move(fit_);
 }

@@ -108,7 +108,10 @@ void settle_persistent(TrainOptions& options, const Task& task) {
   if (options.batch_size == 0) options.batch_size = has_hidden ? kDefaultBatchSize : gibbs::kLeastSamples;
   if (options.samples == 0) options.samples = has_hidden ? options.batch_size : gibbs::kLeastSamples;
   const auto units = static_cast<double>(network.unit_count());
-  if (!options.step) options.step = has_hidden ? std::min(0.1, 8 / units) : 0.06 / std::sqrt(units);
+  // A full step would shake a trained machine out of what it has learnt.
+  const bool goes_on = !options.start.empty() || (options.restarts == 1 && has_given_values(network));
+  if (!options.step)
+    options.step = has_hidden ? std::min(0.1, 8 / units) / (goes_on ? 4 : 1) : 0.06 / std::sqrt(units);
   if (!options.iterations)
     options.iterations =
         has_hidden ? updates_for_hidden(task.judge, options.batch_size) : kMostUpdatesToMatch;

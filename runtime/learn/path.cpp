@@ -26,7 +26,7 @@ Path::Path(const Task& task, const TrainOptions& given)
       observations_(Observations(task.judge.data()).effective_count()),
       columns_(describe_columns(task.judge)),
       groups_(network_, columns_, given.finds_edges) {
-  if (is_pseudo()) multiplicities_ = pseudo_->multiplicities();
+  if (is_pseudo()) multiplicities_ = pseudo_->multiplicities(columns_);
   options_.on_checkpoint = [this, tell = given.on_checkpoint](const Fit& fit) {
     const std::scoped_lock lock(checkpoint_mutex_);
     if (fit.merit >= checkpoint_merit_) return;
@@ -128,14 +128,20 @@ Fit Path::refit(const Fit& sparse, std::size_t restart, const Loss* exact, Penal
   return fit;
 }
 
+// The pseudolikelihood counts an edge at both its ends.
+Penalty Path::prior(bool for_pseudolikelihood) const {
+  return {.l2 = (for_pseudolikelihood ? 2 : 1) / (kPriorDeviation * kPriorDeviation * observations_)};
+}
+
 Penalty Path::bound_runaway_weights(Fit& fit) const {
   constexpr double kRunaway = 10;
   bool any = false;
   for (std::size_t index = 0; const std::uint32_t group : groups_.of_parameters())
     any = (std::abs(fit.params[index++]) > kRunaway && group != kNone) || any;
   if (!any) return {};
-  fit = refit(fit, 0, fit.is_unjudged ? nullptr : task_.exact_refit(task_.judge, fit.params).get(), prior());
-  return prior();
+  fit = refit(fit, 0, fit.is_unjudged ? nullptr : task_.exact_refit(task_.judge, fit.params).get(),
+              prior(fit.is_unjudged));
+  return prior(false);
 }
 
 // A few iterations show most of the edges that are not worth their price.
@@ -147,8 +153,8 @@ Fit Path::refit_roughly(const Fit& sparse, std::size_t restart) const {
   brief.options.iterations = std::min(kBeforePruning, options_.iterations.value());
   Fit fit = sparse;
   const auto go_on = [&](const Run& run, const std::vector<double>& params) {
-    fit =
-        continued(fit, run.fit(options_.finds_edges ? prior() : Penalty{}, groups_.dropped(params), params));
+    fit = continued(fit,
+                    run.fit(options_.finds_edges ? prior(true) : Penalty{}, groups_.dropped(params), params));
   };
   is_cut_short(options_, [&] {
     for (std::vector<double> params = sparse.params; options_.finds_edges;) {

@@ -45,9 +45,7 @@ class Path {
   [[nodiscard]] double observations() const { return observations_; }
 
  private:
-  [[nodiscard]] Penalty prior() const {
-    return {.l2 = 1 / (kPriorDeviation * kPriorDeviation * observations_)};
-  }
+  [[nodiscard]] Penalty prior(bool for_pseudolikelihood) const;
   [[nodiscard]] Run run_of(std::size_t restart, const Loss* validation) const;
   [[nodiscard]] Fit fit_screened(const Run& run, Penalty penalty, std::vector<double> start) const;
   [[nodiscard]] Fit refit_roughly(const Fit& sparse, std::size_t restart) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/learn/features.hpp"
 #include "runtime/learn/monitor.hpp"
 #include "runtime/learn/pseudo/rough_fit.hpp"
 
@@ -89,8 +90,7 @@ std::vector<double> Run::start(Penalty penalty) const {
   const Network& network = rows.network();
   std::vector<double> values = starting_values(network, columns, restart > 0, options.init_scale.value(),
                                                derive_seed(options.seed, ~restart));
-  if (options.iterations == 0 || (restart == 0 && std::ranges::any_of(network.parameters, &Parameter::given)))
-    return values;
+  if (options.iterations == 0 || (restart == 0 && has_given_values(network))) return values;
   const bool has_hidden = std::ranges::count(network.roles, Role::Hidden) > 0;
   if (has_hidden && (options.head_start || options.method == Method::Persistent))
     match_means(network, columns, values);

@@ -78,6 +78,39 @@ TEST_CASE("persistent chains train hidden units about as well as exact gradients
   CHECK(found < train({"--iterations", "100"}, "out.bm").number("/loss") + 0.02);
 }
 
+TEST_CASE(
+    "persistent chains fit bursts, where the pseudolikelihood's model has all its weight in the wrong mode") {
+  const Scratch scratch;
+  std::string table;
+  Random random(0);
+  for (int row = 0; row < 3000; ++row) {
+    const double rate = random.chance(0.1) ? 0.45 : 0.02;
+    for (int cell = 0; cell < 16; ++cell)
+      table += fmt::format("{:d}{}", random.chance(rate), cell < 15 ? ',' : '\n');
+  }
+  write_file("data.csv", table);
+  write_file("net.bm", "units binary; output s[16]; s -- s");
+  const Document found = train({"--method", "persistent"});
+  CHECK(found.text("/stop_reason") == "matched");
+  CHECK(found.number("/loss") == Approx(train({}).number("/loss")).margin(2e-3));
+}
+
+TEST_CASE("more training by persistent chains does not spoil a machine") {
+  const Scratch scratch;
+  write_ring(2000);
+  write_file("net.bm", "output s[8]; hidden h[3]; s -- h");
+  const double before = train({"--iterations", "200"}).number("/loss");
+  CHECK(train({"--batch-size", "5", "--iterations", "100", "--step", "1"}, "out.bm").number("/loss") <=
+        before + 1e-12);
+}
+
+TEST_CASE("cells that are drawn for missing ones are no evidence for edges") {
+  const Scratch scratch;
+  write_ring(4000, 0.4);
+  bmc_json({"search", "data.csv", "--lasso", "-o", "out.bm"});
+  CHECK(parse(read_file("out.bm")).edge_names() == parse(read_file("truth.bm")).edge_names());
+}
+
 TEST_CASE("a sampled fit that ends far from the data says so") {
   const Scratch scratch;
   write_ring(2000);

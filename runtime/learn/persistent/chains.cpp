@@ -159,9 +159,9 @@ void DataRows::visit(const Descent& descent, std::span<const std::uint32_t> rows
   }
 }
 
-void DataRows::subtract_batch(const Descent& descent, DenseNumbers& moments) {
+void DataRows::subtract_batch(const Descent& descent, float share, DenseNumbers& moments) {
   visit(descent, next_rows(batch_.size()));
-  batch_.add_moments(-1 / static_cast<float>(batch_.size()), moments);
+  batch_.add_moments(-share / static_cast<float>(batch_.size()), moments);
 }
 
 void DataRows::subtract_all(const Descent& descent, DenseNumbers& moments) {

@@ -52,10 +52,12 @@ class DataRows {
   // Whether the moments are the same under all weights.
   [[nodiscard]] bool are_fixed() const { return !is_sampled_ && model_.size(kHidden) == 0; }
 
+  [[nodiscard]] bool are_sampled() const { return is_sampled_; }
+
   void start(Chains& free);
 
   // The moments of the next minibatch, or of all rows.
-  void subtract_batch(const Descent& descent, DenseNumbers& moments);
+  void subtract_batch(const Descent& descent, float share, DenseNumbers& moments);
   void subtract_all(const Descent& descent, DenseNumbers& moments);
 
   // The share of the rows with each number of active units.

@@ -127,22 +127,27 @@ void Descent::add_to_all(double to_weights, double to_biases) {
   }
 }
 
-void Descent::add_to_average() {
+void Descent::add_to_average(std::size_t most) {
   if (penalty_.l1 > 0) latents_.units = weights_.units;
   const DenseNumbers& now = penalty_.l1 > 0 ? latents_ : weights_;
-  if (averaged_++ == 0) average_ = now;
+  if (averaged_ == 0) average_ = now;
+  averaged_ = std::min(averaged_ + 1, most);
   average_.blend_in(now, 1 / static_cast<float>(averaged_));
 }
 
-void Descent::move_to_average() {
-  if (std::exchange(averaged_, 0) == 0) return;
-  weights_ = average_;
-  if (penalty_.l1 > 0) {
-    latents_ = average_;
-    for (Grid& grid : weights_.pairs) {
-      for (float& weight : grid.cells()) weight -= std::clamp(weight, -kDeadZone, kDeadZone);
-    }
+DenseNumbers Descent::average() const {
+  if (averaged_ == 0) return weights_;
+  DenseNumbers weights = average_;
+  for (Grid& grid : weights.pairs) {
+    for (float& weight : grid.cells())
+      weight -= penalty_.l1 > 0 ? std::clamp(weight, -kDeadZone, kDeadZone) : 0;
   }
+  return weights;
+}
+
+void Descent::move_to_average() {
+  weights_ = average();
+  if (std::exchange(averaged_, 0) > 0 && penalty_.l1 > 0) latents_ = average_;
   update_transposed();
 }
 

@@ -41,7 +41,9 @@ class Descent {
   // For all pairs of visible units, with no L1 penalty.
   void add_to_all(double to_weights, double to_biases);
 
-  void add_to_average();
+  // Single steps are noisy, so the result is a running average of at most so many weights.
+  void add_to_average(std::size_t most);
+  [[nodiscard]] DenseNumbers average() const;
   void move_to_average();
 
  private:

@@ -8,9 +8,11 @@ namespace bmc::learn {
 namespace {
 
 constexpr std::size_t kHeldAtEachLevel = 2;
-constexpr int kStepsToReachLevels = 100;
+constexpr int kStepsToSettle = 200;
 constexpr double kMemory = 0.8;  // of the activity, from one step to the next
 constexpr double kFollowed = 0.3;
+// In any unit's log odds. A ratio of chances that is far from 1 is too rough to be followed all the way.
+constexpr double kMostFollowed = 0.1;
 
 }  // namespace
 
@@ -34,10 +36,13 @@ FreePhase::FreePhase(const DenseModel& model, Descent& descent, DataRows& rows, 
   windows.assign(chains, seen);
   for (std::uint32_t count = 0; count < model.size(kVisible); ++count)
     windows.insert(windows.end(), kHeldAtEachLevel, {count, count + 1});
-  for (int step = 0; step < kStepsToReachLevels; ++step)
-    chains_.advance(descent_, derive_seed(seed_, steps_++));
+
   recent_.emplace(model.size(kVisible), data_.mean);
   weights_.resize(chains_.size());
+  for (int step = 0; step < kStepsToSettle; ++step) {
+    advance();
+    follow_tilt();
+  }
 }
 
 // An L2 penalty lowers the sum of the pairs' moments at the optimum.
@@ -69,19 +74,29 @@ void FreePhase::weigh_by_activity() {
   for (float& weight : weights_) weight = sum > 0 ? static_cast<float>(weight / sum) : 0;
 }
 
-void FreePhase::add_moments(float share, DenseNumbers& moments) {
+void FreePhase::advance() {
   chains_.advance(descent_, derive_seed(seed_, steps_++));
   if (recent_) weigh_by_activity();
+}
+
+void FreePhase::add_moments(float share, DenseNumbers& moments) {
+  advance();
   chains_.add_moments(recent_ ? share : share / static_cast<float>(chains_.size()), moments, weights_);
 }
 
-void FreePhase::apply(Tilt tilt) {
+Tilt FreePhase::apply(Tilt tilt, double share) {
+  const auto units = static_cast<double>(descent_.weights(kVisible, kVisible).rows());
+  const double largest =
+      std::abs(tilt.field) + (std::abs(tilt.coupling) * std::max(data_.mean, units - data_.mean));
+  if (share * largest > kMostFollowed) share = kMostFollowed / largest;
+  tilt = {share * tilt.field, share * tilt.coupling};
   descent_.add_to_all(tilt.coupling, tilt.field + (tilt.coupling * (0.5 - data_.mean)));
   recent_->apply(tilt);
+  return tilt;
 }
 
 void FreePhase::follow_tilt() {
-  if (recent_) apply({kFollowed * tilt_.field, kFollowed * tilt_.coupling});
+  if (recent_) apply(tilt_, kFollowed);
 }
 
 void FreePhase::start_segment() {
@@ -103,8 +118,8 @@ std::optional<double> FreePhase::finish_measurement() {
     squares += std::pow((rest.mean_square(tilt) - wanted) / 2, 2) * (count - 1) / count;
   }
   segments_.clear();
-  apply(tilt);
-  return std::sqrt(squares);
+  const Tilt applied = apply(tilt, 1);
+  return std::hypot(std::sqrt(squares), (all.mean_square(applied) - wanted) / 2);
 }
 
 }  // namespace bmc::learn

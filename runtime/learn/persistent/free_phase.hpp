@@ -20,14 +20,15 @@ class FreePhase {
   // Between steps of training: gives the weights some of the tilt that the last moments assumed.
   void follow_tilt();
 
-  // A measurement at fixed weights comes in segments. At its end the weights get the whole tilt, and the
-  // result is the standard error that is left in the sum of all pairs' centred products.
+  // A measurement at fixed weights comes in segments. At its end the weights get the tilt, and the
+  // result is the error that is left in the sum of all pairs' centred products.
   void start_segment();
   std::optional<double> finish_measurement();
 
  private:
+  void advance();
   void weigh_by_activity();
-  void apply(Tilt tilt);
+  Tilt apply(Tilt tilt, double share);
   [[nodiscard]] double wanted_mean_square() const;
 
   Descent& descent_;

@@ -56,7 +56,7 @@ class Trainer {
       Fit fit = monitor_.finish(StopReason::Matched);
       if (fit.stop_reason == StopReason::Iterations && distance <= kMatch)
         fit.stop_reason = StopReason::Matched;
-      fit.mismatch = mismatch;
+      if (fit.best.iteration == fit.iterations) fit.mismatch = mismatch;  // or earlier weights were better
       return fit;
     }
   }
@@ -73,7 +73,7 @@ class Trainer {
   }
 
   bool report(std::size_t updates) {
-    return monitor_.advance(monitor_.coordinates.point_of(model_.params_of(descent_.weights())), std::nullopt,
+    return monitor_.advance(monitor_.coordinates.point_of(model_.params_of(descent_.average())), std::nullopt,
                             updates);
   }
 
@@ -88,16 +88,19 @@ class Trainer {
         slopes_ = minus_data_;
       } else {
         slopes_.fill(0);
-        rows_.subtract_batch(descent_, slopes_);
+        rows_.subtract_batch(descent_, 1, slopes_);
         descent_.recentre(slopes_);
       }
       free_.add_moments(1, slopes_);
       free_.follow_tilt();
 
       const double left = 1 - (static_cast<double>(done - 1) / static_cast<double>(updates));
-      descent_.step(slopes_, static_cast<float>(step * left * left));
+      // The first steps are short, while the chains and the scales of the slopes settle.
+      descent_.step(slopes_,
+                    static_cast<float>(step * left * left * std::min(1.0, static_cast<double>(done) / 50)));
 
-      if (left < kAveraged && (updates - done) % kAverageEvery == 0) descent_.add_to_average();
+      if ((updates - done) % kAverageEvery == 0)
+        descent_.add_to_average(left < kAveraged ? SIZE_MAX : 1 + std::min<std::size_t>(updates / 100, 100));
       const bool is_due =
           unreported == report_every || done + 1 == updates || monitor_.wants_report(unreported);
       if (done < updates && is_due && !report(std::exchange(unreported, 0))) return false;
@@ -138,17 +141,21 @@ class Trainer {
 
   Mismatch measure(std::size_t steps) {
     steps = (steps / kSegments) + 1;
-    if (!rows_.are_fixed()) {
+    const float share = 1 / static_cast<float>(steps);
+    if (!rows_.are_fixed() && !rows_.are_sampled()) {
       minus_data_.fill(0);
       rows_.subtract_all(descent_, minus_data_);
     }
     DenseNumbers slopes = model_.filled_with(0);
     std::array<double, kSegments> pair_sums{};
     for (std::size_t segment = 0; segment < kSegments; ++segment) {
+      if (rows_.are_sampled()) {
+        minus_data_.fill(0);
+        for (std::size_t step = 0; step < steps; ++step) rows_.subtract_batch(descent_, share, minus_data_);
+      }
       slopes_ = minus_data_;
       free_.start_segment();
-      for (std::size_t step = 0; step < steps; ++step)
-        free_.add_moments(1 / static_cast<float>(steps), slopes_);
+      for (std::size_t step = 0; step < steps; ++step) free_.add_moments(share, slopes_);
       slopes.blend_in(slopes_, 1 / static_cast<float>(segment + 1));
       if (model_.size(kHidden) > 0) continue;
       for (const Edge& edge : network_.edges)

@@ -7,21 +7,23 @@
 #include <numeric>
 
 #include "runtime/learn/features.hpp"
+#include "runtime/learn/pseudo/rough_fit.hpp"
 #include "runtime/learn/pseudo/row_blocks.hpp"
 
 namespace bmc::learn {
 
 Pseudolikelihood::Pseudolikelihood(const Network& network, const Dataset& data,
-                                   std::span<const double> weights, const Job& job, std::vector<double> guide,
-                                   std::uint64_t seed)
+                                   std::span<const double> weights, const Job& job,
+                                   const std::vector<double>& guide, std::uint64_t seed)
     : Loss(network, data, weights, job),
-      guide_(std::move(guide)),
+
       seed_(seed),
       conditionals_(conditionals_of(network)),
-      blocks_(std::make_shared<const RowBlocks>(row_blocks(*this, conditionals_, guide_.data(), seed))) {}
+      blocks_(std::make_shared<const RowBlocks>(row_blocks(*this, conditionals_, guide.data(), seed))) {}
 
 std::shared_ptr<const Loss> Pseudolikelihood::reweighted(std::span<const double> weights) const {
-  return std::make_shared<const Pseudolikelihood>(network(), data(), weights, job(), guide_, seed_);
+  const UnknownLoss rows(network(), data(), weights, job());
+  return std::make_shared<const Pseudolikelihood>(pseudolikelihood_of(rows, {.seed = seed_}));
 }
 
 Pseudolikelihood Pseudolikelihood::without(const std::vector<bool>& dropped) const {
@@ -81,14 +83,18 @@ Sum Pseudolikelihood::loss(const double* params, bool with_gradient) const {
   return sum;
 }
 
-std::vector<double> Pseudolikelihood::multiplicities() const {
+std::vector<double> Pseudolikelihood::multiplicities(const std::vector<Column>& columns) const {
   std::vector<double> counts(network().values.size(), 1);
   const auto is_site = [&](Literal literal) {
     return network().objective == Objective::Joint || !is_input(network().roles[literal.unit]);
   };
   for_joint_features(network(), [&](const Feature& feature) {
-    if (!feature.weight.fixed())
-      counts[feature.weight.parameter] = std::ranges::count_if(feature.literals, is_site);
+    if (feature.weight.fixed()) return;
+    double known = 1;
+    for (const Literal literal : feature.literals) known *= std::max(0.01, columns[literal.unit].known);
+    // The variance of an estimate from the known cells, and that of the draws.
+    counts[feature.weight.parameter] =
+        static_cast<double>(std::ranges::count_if(feature.literals, is_site)) * ((1 / known) + 1 - known);
   });
   return counts;
 }
