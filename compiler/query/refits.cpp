@@ -9,7 +9,7 @@ namespace bmc {
 namespace {
 
 constexpr std::size_t kMostKept = 16;     // since each holds a copy of the network
-constexpr double kPassesOfRefits = 150;   // standard errors take two more for each parameter
+constexpr double kPassesOfRefit = 50;     // standard errors take two more for each parameter
 constexpr double kMostInterpreted = 2e7;  // joint states, which take as long as compiling
 
 std::vector<bool> zeros_of(const Network& network, const std::vector<double>& params) {
@@ -26,39 +26,41 @@ Network without_zeros(const Network& network, const std::vector<double>& params)
   return Pruning(network, zeros_of(network, params), false, false).network;
 }
 
-BuiltEngine Refits::build(const Network& sparse) const {
+BuiltEngine Refits::build(const Network& sparse, bool is_chosen) const {
   plan::Workload workload = one_fit_;
   if (limits_.seconds) {
     workload.needs_exact = true;
     workload.likely_exact_passes =
-        kPassesOfRefits +
+        (3 * kPassesOfRefit) +
         (2 * static_cast<double>(sparse.unit_count() + sparse.edges.size() + sparse.terms.size()));
   }
   const plan::Strategy strategy = choose_strategy(sparse, workload, options_.budget());
   if (!strategy.exact() || strategy.seconds > limits_.seconds.value_or(HUGE_VAL)) return {};
   const plan::Phase& free = strategy.phases.front();
-  if (!limits_.may_interpret ||
-      workload.likely_exact_passes * workload.patterns * free.work > kMostInterpreted)
+  const double passes = is_chosen ? workload.likely_exact_passes : kPassesOfRefit;
+  if (!limits_.may_interpret || passes * workload.patterns * free.work > kMostInterpreted)
     return build_engine(sparse, strategy, options_);
   BuiltEngine built{std::make_shared<LaneEngine>(sparse, free.order), strategy.engine()};
   built.engine->job = options_.job;
   return built;
 }
 
-std::shared_ptr<const Refits::Sparse> Refits::sparse_for(const std::vector<double>& params) {
+std::shared_ptr<const Refits::Sparse> Refits::sparse_for(const std::vector<double>& params, bool is_chosen) {
   std::vector<bool> zeros = zeros_of(network_, params);
+  zeros.push_back(is_chosen && limits_.may_interpret);
   std::unique_lock lock(mutex_);
   if (const auto found = kept_.find(zeros); found != kept_.end()) return found->second;
   lock.unlock();  // so that restarts compile side by side
   const auto sparse = std::make_shared<Sparse>(Sparse{without_zeros(network_, params)});
-  sparse->built = build(sparse->network);
+  sparse->built = build(sparse->network, is_chosen);
   lock.lock();
   if (kept_.size() >= kMostKept) kept_.clear();
   return kept_.try_emplace(std::move(zeros), sparse).first->second;
 }
 
-std::shared_ptr<const Likelihood> Refits::likelihood(const Loss& rows, const std::vector<double>& params) {
-  const std::shared_ptr<const Sparse> sparse = sparse_for(params);
+std::shared_ptr<const Likelihood> Refits::likelihood(const Loss& rows, const std::vector<double>& params,
+                                                     bool is_chosen) {
+  const std::shared_ptr<const Sparse> sparse = sparse_for(params, is_chosen);
   if (!sparse->built.engine) return nullptr;
   const BuiltEngine built{{sparse, sparse->built.engine.get()}, sparse->built.kind};
   const auto made = std::make_shared<const EngineLikelihood>(built, network_, rows.data(), rows.row_weights(),

@@ -21,9 +21,10 @@ class Refits {
       : network_(network), one_fit_(one_fit), options_(options), limits_(limits) {}
 
   // Null if the edges that are not 0 are too wide.
-  std::shared_ptr<const Likelihood> likelihood(const Loss& rows, const std::vector<double>& params);
+  std::shared_ptr<const Likelihood> likelihood(const Loss& rows, const std::vector<double>& params,
+                                               bool is_chosen);
   [[nodiscard]] EngineKind engine(const std::vector<double>& params) {
-    return sparse_for(params)->built.kind;
+    return sparse_for(params, true)->built.kind;
   }
 
  private:
@@ -32,8 +33,8 @@ class Refits {
     BuiltEngine built;
   };
 
-  std::shared_ptr<const Sparse> sparse_for(const std::vector<double>& params);
-  [[nodiscard]] BuiltEngine build(const Network& sparse) const;
+  std::shared_ptr<const Sparse> sparse_for(const std::vector<double>& params, bool is_chosen);
+  [[nodiscard]] BuiltEngine build(const Network& sparse, bool is_chosen) const;
 
   const Network& network_;
   plan::Workload one_fit_;

@@ -153,7 +153,9 @@ struct Task {
   const Loss* validation = nullptr;
 
   // Where the teacher is no exact likelihood: one of the same rows without the edges that are 0, or null.
-  std::function<std::shared_ptr<const Likelihood>(const Loss&, const std::vector<double>& params)>
+  // That of the chosen fit is evaluated many more times, for its curvature.
+  std::function<std::shared_ptr<const Likelihood>(const Loss&, const std::vector<double>& params,
+                                                  bool is_chosen)>
       exact_refit;
 
   // The judge, unless that is another kind of loss.

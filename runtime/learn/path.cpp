@@ -99,7 +99,7 @@ Fits Path::fit(Penalty penalty) {
     if (is_pseudo()) return refit_roughly(fits[restart], restart);
     std::shared_ptr<const Loss> exact;
     is_cut_short(options_, [&] {
-      exact = task_.exact_refit ? task_.exact_refit(task_.judge, fits[restart].params) : nullptr;
+      exact = task_.exact_refit ? task_.exact_refit(task_.judge, fits[restart].params, false) : nullptr;
     });
     return refit(fits[restart], restart, exact.get());
   });
@@ -139,17 +139,18 @@ Penalty Path::bound_runaway_weights(Fit& fit) const {
   for (std::size_t index = 0; const std::uint32_t group : groups_.of_parameters())
     any = (std::abs(fit.params[index++]) > kRunaway && group != kNone) || any;
   if (!any) return {};
-  fit = refit(fit, 0, fit.is_unjudged ? nullptr : task_.exact_refit(task_.judge, fit.params).get(),
+  fit = refit(fit, 0, fit.is_unjudged ? nullptr : task_.exact_refit(task_.judge, fit.params, true).get(),
               prior(fit.is_unjudged));
   return prior(false);
 }
 
 // A few iterations show most of the edges that are not worth their price.
 Fit Path::refit_roughly(const Fit& sparse, std::size_t restart) const {
-  constexpr std::size_t kBeforePruning = 20;
+  constexpr std::size_t kBeforePruning = 10;
   Run whole = run_of(restart, nullptr);
   whole.options.flat_slope = negligible_slope(task_.judge.data());
   Run brief = whole;
+  brief.options.flat_slope *= 5;
   brief.options.iterations = std::min(kBeforePruning, options_.iterations.value());
   Fit fit = sparse;
   const auto go_on = [&](const Run& run, const std::vector<double>& params) {
@@ -221,7 +222,7 @@ bool Path::prune(std::vector<double>& params) const {
   }
   if (weak.empty()) return false;
   std::ranges::sort(weak);
-  const double bar = std::max(0.5, weak[(weak.size() - 1) / 2].first);
+  const double bar = std::max(0.7, weak[(weak.size() - 1) / 2].first);
   for (const auto& [ratio, index] : weak) params[index] = ratio <= bar ? 0 : params[index];
   return true;
 }

@@ -109,7 +109,7 @@ void choose_exactly(const Path& path, const std::vector<Fits>& fits, Training& r
     const std::vector<bool> dropped = path.groups().dropped(rough.params);
     if (std::ranges::find(tried, dropped) != tried.end()) continue;
     tried.push_back(dropped);
-    const std::shared_ptr<const Loss> exact = task.exact_refit(task.judge, rough.params);
+    const std::shared_ptr<const Loss> exact = task.exact_refit(task.judge, rough.params, false);
     if (!exact && index == order[0]) return;
     if (!exact) continue;
     Fit fit = path.refit(rough, 0, exact.get());

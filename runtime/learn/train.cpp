@@ -44,7 +44,7 @@ void add_information(const Task& task, const TrainOptions& options, const Path& 
   if (!options.standard_errors &&
       (options.method == Method::Persistent || !information_is_cheap(task, fit, free)))
     return;
-  const auto exact = task.exact_refit ? task.exact_refit(task.judge, fit.params) : nullptr;
+  const auto exact = task.exact_refit ? task.exact_refit(task.judge, fit.params, true) : nullptr;
   if (task.exact_refit && !exact && options.standard_errors)
     result.warnings.push_back(fmt::format(
         "the edges that are kept are too wide for standard errors; {} gives intervals, or raise {}",

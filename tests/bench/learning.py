@@ -14,7 +14,7 @@ from sklearn.neural_network import BernoulliRBM
 
 import bmc
 from harness import PUBLIC_DATA, Ratio, run
-from made_up import gibbs_sweeps, neurons, planted_network
+from made_up import gibbs_sweeps, neurons, planted_network, variance_of_sum
 from run_bmc import BMC
 
 Rbm = tuple[np.ndarray, np.ndarray, np.ndarray]  # weights by visible unit, visible biases, hidden biases
@@ -83,12 +83,13 @@ def maximum_entropy(scratch: Path) -> None:
         rows = neurons(columns, 50_000, 1)
         start = network(scratch, f"output s[{columns}]; s -- s")
         report, model, seconds = command(scratch, "train", start, saved(scratch, rows))
-        start_states = np.zeros((4000, columns))
-        sweeps = gibbs_sweeps(model.weight_matrix(), model.params[-columns:], start_states, random)
-        sums = np.array([next(sweeps).sum(axis=1) for _ in range(550)][50:])
+        terms = model.weight_matrix(), model.biases()
+        sweeps = gibbs_sweeps(*terms, np.zeros((4000, columns)), random)
+        plain = np.var([next(sweeps).sum(axis=1) for _ in range(550)][50:])
+        flattened, wanted = variance_of_sum(*terms), rows.sum(axis=1).var()
         print(
             f"{columns} neurons: {report['stop_reason']} in {seconds:.1f} s; the variance of their sum is "
-            f"{sums.var() / rows.sum(axis=1).var():.3f} of the data's",
+            f"{flattened / wanted:.3f} of the data's, and {plain / wanted:.3f} in 2 million plain sweeps",
             flush=True,
         )
 

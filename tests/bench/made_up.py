@@ -18,6 +18,26 @@ def gibbs_sweeps(
         yield states.T
 
 
+def variance_of_sum(weights: np.ndarray, biases: np.ndarray, seed: int = 0, chains: int = 3000) -> float:
+    """By Gibbs sampling under weights that flatten the sum's histogram, so that chains visit every mode."""
+    random, size = np.random.default_rng(seed), len(biases)
+    states = (random.random((size, chains)) < np.linspace(0, 1, chains)).astype(np.float32)
+    weights, sums, lift = weights.astype(np.float32), states.sum(axis=0).astype(int), np.zeros(size + 1)
+    for sweeps in [1] * 200 + [20] * 10 + [1000]:
+        counts, rises = np.zeros(size + 1), (np.diff(lift)).astype(np.float32)
+        for _ in range(sweeps):
+            for unit, uniform in enumerate(random.random(states.shape, np.float32)):
+                sums -= states[unit].astype(int)
+                states[unit] = uniform < expit(
+                    weights[unit] @ states + np.float32(biases[unit]) + rises[sums]
+                )
+                sums += states[unit].astype(int)
+            counts += np.bincount(sums, minlength=size + 1)
+        chances = counts * np.exp(lift.min() - lift)
+        lift -= np.log(counts + sweeps) / 2
+    return float(np.cov(np.arange(size + 1), aweights=chances, ddof=0))
+
+
 def planted_network(
     columns: int, rows: int, seed: int, degree: float = 3, sizes: tuple[float, float] = (0.6, 1.6)
 ) -> tuple[np.ndarray, np.ndarray]:

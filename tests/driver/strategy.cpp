@@ -245,7 +245,7 @@ TEST_CASE("a refit is asked for once if its curvature is not wanted") {
   const RowEvaluator evaluator(*built.engine, network);
   const Likelihood likelihood(evaluator, data);
   int refits = 0;
-  const auto refit = [&](const Loss& /*wide*/, const std::vector<double>& /*params*/) {
+  const auto refit = [&](const Loss& /*wide*/, const std::vector<double>& /*params*/, bool /*is_chosen*/) {
     ++refits;
     return nullptr;
   };

@@ -27,20 +27,30 @@ HWY_INLINE Vector falling_exp(Vector x) {
   return hn::Exp(kTag, hn::Max(x, all(-200)));
 }
 
+HWY_INLINE Vector states_at(const std::uint8_t* states, std::size_t part) {
+  const auto bytes = hn::LoadU(hn::Rebind<std::uint8_t, decltype(kTag)>(), states + (part * kLanes));
+  return hn::PromoteTo(kTag, hn::PromoteTo(hn::Rebind<std::int32_t, decltype(kTag)>(), bytes));
+}
+
 HWY_INLINE void find_source(const Product& product, const learn::RowBlocks& blocks, std::size_t block,
-                            double* HWY_RESTRICT cells) {
-  for (std::size_t row = 0; row < kRowsInBlock; ++row) cells[row] = 1;
+                            double* cells) {
+  std::array<Vector, kVectors> values;
+  for (Vector& value : values) value = all(1);
   for (const Literal literal : product) {
     if (const std::uint32_t index = blocks.real_index[literal.unit]; index != kNone) {
       const double* reals = &blocks.reals[((block * blocks.real_inputs) + index) * kRowsInBlock];
-      for (std::size_t row = 0; row < kRowsInBlock; ++row) cells[row] *= reals[row];
+      for (std::size_t part = 0; part < kVectors; ++part)
+        values[part] = hn::Mul(values[part], hn::LoadU(kTag, reals + (part * kLanes)));
       continue;
     }
     const std::uint8_t* states = &blocks.states[((block * blocks.units) + literal.unit) * kRowsInBlock];
-    const std::uint8_t wanted = literal.bare() ? 1 : literal.state;
-    const int otherwise = literal.bare() ? static_cast<int>(blocks.off) : 0;
-    for (std::size_t row = 0; row < kRowsInBlock; ++row) cells[row] *= states[row] == wanted ? 1 : otherwise;
+    const Vector wanted = all(literal.bare() ? 1 : literal.state);
+    const Vector otherwise = all(literal.bare() ? blocks.off : 0);
+    for (std::size_t part = 0; part < kVectors; ++part)
+      values[part] =
+          hn::Mul(values[part], hn::IfThenElse(hn::Eq(states_at(states, part), wanted), all(1), otherwise));
   }
+  for (std::size_t part = 0; part < kVectors; ++part) put(cells, part, values[part]);
 }
 
 HWY_INLINE void find_field(const std::vector<Conditionals::Link>& links, const double* weights,
@@ -102,13 +112,11 @@ HWY_INLINE Vector weigh_states(std::span<Cells> fields, std::size_t part, Vector
 
 HWY_INLINE double weigh(std::span<Cells> fields, const std::uint8_t* states, const Cells& shares,
                         bool are_equal) {
-  Cells seen;
-  for (std::size_t row = 0; row < kRowsInBlock; ++row) seen[row] = states[row];
   Vector loss = all(0);
   Vector product = all(1);  // rows of equal weight share one logarithm
   for (std::size_t part = 0; part < kVectors; ++part) {
     const Vector share = get(shares.data(), part);
-    const Vector state = get(seen.data(), part);
+    const Vector state = states_at(states, part);
     Vector total;
     Vector own = fields.size() == 1 ? weigh_two_states(fields[0].data(), part, state, share, total)
                                     : weigh_states(fields, part, state, share, total);

@@ -4,12 +4,12 @@
 #include <cmath>
 #include <numeric>
 
+#include "runtime/learn/folds.hpp"
 #include "runtime/support/random.hpp"
 
 namespace bmc::learn {
 namespace {
 
-constexpr double kCopiesOfAllRows = 4000;  // so that the draws add little noise to a small table
 constexpr int kSweepsForCopy = 3;
 
 double drawn_value(const Network& network, const Conditionals& conditionals, const Conditionals::Site& site,
@@ -56,6 +56,9 @@ RowBlocks row_blocks(const Loss& rows, const Conditionals& conditionals, const d
     return std::pair(set.rows[index] >= rows.data().complete_rows, set.weights[index]);
   });
 
+  // At least one draw for each observation, and more in a small table, so that they add little noise.
+  const double draws =
+      rows.has_missing_cells() ? std::clamp(Observations(rows.data()).effective_count(), 4000.0, 1e6) : 0;
   RandomStream random(seed);
   std::vector<double> state;
   for (const std::uint32_t index : order) {
@@ -66,7 +69,7 @@ RowBlocks row_blocks(const Loss& rows, const Conditionals& conditionals, const d
       missing.push_back(site);
       state[site.unit] = network.value_of(site.unit, 0);
     }
-    const double copies = missing.empty() ? 1 : std::ceil(set.weights[index] * kCopiesOfAllRows);
+    const double copies = missing.empty() ? 1 : std::ceil(set.weights[index] * draws);
     for (int sweep = -kSweepsForCopy; sweep < kSweepsForCopy * copies; ++sweep) {
       for (const Conditionals::Site& site : missing)
         state[site.unit] = drawn_value(network, conditionals, site, guide, state, random);
