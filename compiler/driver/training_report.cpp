@@ -103,7 +103,7 @@ void print_parameters(std::ostream& out, const TrainedModel& model, const Option
   for (const std::size_t index : listed_parameters(model, options)) {
     // Of the edges that were dropped, those that resamples often keep are worth a look.
     constexpr double kOften = 0.5;
-    if (is_sparse && network.values[index] == 0 && !(bootstrap && bootstrap->kept[index] >= kOften)) continue;
+    if (is_sparse && network.values[index] == 0 && (!bootstrap || bootstrap->kept[index] < kOften)) continue;
     auto& row = table.emplace_back(
         std::vector{network.parameter_name(index), fmt::format("{: .6g}", network.values[index])});
     if (information != nullptr) {

@@ -126,8 +126,8 @@ std::vector<std::uint32_t> DataRows::next_rows(std::size_t count) {
     const std::size_t left = epoch_.size();
     double due = random_.uniform();
     for (std::uint32_t row = 0; row < shares_.size(); ++row) {
-      for (due += shares_[row] * static_cast<double>(shares_.size() + count); due >= 1; due -= 1)
-        epoch_.push_back(row);
+      due += shares_[row] * static_cast<double>(shares_.size() + count);
+      for (auto times = static_cast<std::size_t>(due); times > 0; --times, --due) epoch_.push_back(row);
     }
     for (std::size_t end = epoch_.size(); end > left; --end)
       std::swap(epoch_[end - 1], epoch_[left + random_.below(end - left)]);
