@@ -28,6 +28,8 @@ void require_persistent(const Network& network, const Dataset& data, const Engin
   const std::string flag = option("method", "persistent");
   if (const std::optional<std::string> obstacle = learn::obstacle_to_dense_form(network))
     throw UsageError(fmt::format("'{}' {}, so {} cannot train it; use adam", network.name, *obstacle, flag));
+  if (!options.budget().may_sample())
+    throw UsageError(fmt::format("{} samples, which this {} does not allow", flag, option("engine")));
   if (data.holders->size() > 1)
     throw UsageError(
         fmt::format("{} needs all rows on every rank; say {}", flag, option("spread", "chunks")));

@@ -23,7 +23,9 @@ std::vector<bool> zeros_of(const Network& network, const std::vector<double>& pa
 }  // namespace
 
 Network without_zeros(const Network& network, const std::vector<double>& params) {
-  return Pruning(network, zeros_of(network, params), false, false).network;
+  Network sparse = Pruning(network, zeros_of(network, params), false, false).network;
+  sparse.set_values(params);
+  return sparse;
 }
 
 BuiltEngine Refits::build(const Network& sparse, bool is_chosen) const {

@@ -188,7 +188,8 @@ TEST_CASE("a weight that overflows only in states that a clamp rules out changes
 TEST_CASE("a torus at the critical temperature agrees with Kaufman's closed form, on any number of threads") {
   const double coupling = std::log(1 + std::numbers::sqrt2) / 2;
   std::vector<std::string> command{
-      "infer", source_path("examples/torus.bm"), "-D", "L=8", "--engine", "table", "--json", "--threads", "1"};
+      "infer", source_path("examples/torus.bm"), "-D", "L=8", "--engine", "table", "--json", "--threads",
+      "1"};
   const std::string alone = bmc(command).out;
   command.back() = "3";
   CHECK(bmc(command).out == alone);

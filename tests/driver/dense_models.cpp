@@ -225,6 +225,7 @@ TEST_CASE("methods say what they cannot train") {
       {"output a, b; hidden h; {a, b} -- h", {"--method", "pseudo"}, "cannot train hidden units"},
       {"output a, b; a -- b", {"--method", "pseudo", "--standard-errors"}, "--bootstrap gives intervals"},
       {"param J; output a, b; a -- b = J", {"--method", "persistent"}, "has tied parameters"},
+      {"output a, b; a -- b", {"--method", "persistent", "--engine", "exact"}, "does not allow"},
       {"input a; output b; a -- b", {"--batch-size", "5"}, "is conditional on inputs"},
       {"output a, b; a -- b", {"--method", "adam", "--batch-size", "5"}, "needs --method persistent"},
   }));

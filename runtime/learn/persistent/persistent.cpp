@@ -1,6 +1,5 @@
 // Stochastic maximum likelihood for dense networks. Each round of updates ends at the average of its last
 // weights, whose moments are then measured afresh and compared with the data's.
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -77,6 +76,11 @@ class Trainer {
                             updates);
   }
 
+  void add_free_moments(float share) {
+    monitor_.task.teacher.job().throw_if_cancelled();
+    free_.add_moments(share, slopes_);
+  }
+
   // Leaves its last update unreported. Returns whether it got that far.
   bool run_round(std::size_t updates, double step) {
     constexpr double kAveraged = 0.15;  // of the round
@@ -91,7 +95,7 @@ class Trainer {
         rows_.subtract_batch(descent_, 1, slopes_);
         descent_.recentre(slopes_);
       }
-      free_.add_moments(1, slopes_);
+      add_free_moments(1);
       free_.follow_tilt();
 
       const double left = 1 - (static_cast<double>(done - 1) / static_cast<double>(updates));
@@ -155,7 +159,7 @@ class Trainer {
       }
       slopes_ = minus_data_;
       free_.start_segment();
-      for (std::size_t step = 0; step < steps; ++step) free_.add_moments(share, slopes_);
+      for (std::size_t step = 0; step < steps; ++step) add_free_moments(share);
       slopes.blend_in(slopes_, 1 / static_cast<float>(segment + 1));
       if (model_.size(kHidden) > 0) continue;
       for (const Edge& edge : network_.edges)
