@@ -3,6 +3,7 @@
 #include <tbb/blocked_range.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_reduce.h>
+#include <utility>
 
 #include <algorithm>
 #include <cmath>
@@ -95,7 +96,7 @@ std::size_t RowEvaluator::chunk_rows(bool exact) const {
 RowEvaluator::RowEvaluator(const Engine& engine, const Network& network, Effort effort)
     : engine_(engine),
       network_(network),
-      effort_(effort),
+      effort_(std::move(effort)),
       scratch_(engine.most_workspaces, [&engine] { return Scratch{Workspace(engine)}; }) {}
 
 void RowEvaluator::run_chunk(const Dataset& data, const RowSet& set, std::size_t first, const Effort& effort,
