@@ -14,8 +14,9 @@ namespace {
 
 // A path of bmc's own ends once so many weaker penalties have added edges to no avail.
 constexpr double kPathRatio = 0.8;
+constexpr double kFinestRatio = 0.99;
 constexpr std::size_t kPathPatience = 3;
-constexpr std::size_t kLongestPath = 40;
+constexpr std::size_t kLongestPath = 60;
 
 // The fits by pseudolikelihood that the exact likelihood may still prefer.
 constexpr double kContendersMargin = 20;
@@ -38,24 +39,46 @@ Candidate describe(const Path& path, Penalty penalty, const Fit& fit, bool by_ps
   return candidate;
 }
 
+// Whether a step has passed over models that deserve a look. A search that prunes reaches those anyway.
+bool is_leap(const Path& path, std::size_t edges_before) {
+  const std::size_t usual = std::max(edges_before / 2, 2 + (path.task().judge.network().unit_count() / 4));
+  return !path.options().finds_edges && path.edges_before_refit() > edges_before + usual;
+}
+
 std::vector<Fits> walk(Path& path, std::vector<Candidate>& candidates) {
   const TrainOptions& options = path.options();
-  std::vector<Penalty> penalties = options.penalties();
-  const double strongest = options.makes_own_path() ? path.strongest_l1() : 0;
   std::vector<Fits> fits;
+  const auto add = [&](Penalty penalty) {
+    if (!fits.empty() && all_must_stop(path.task(), options)) return false;
+    if (is_cut_short(options, [&] { fits.push_back(path.fit(penalty)); })) return false;
+    candidates.push_back(describe(path, penalty, fits.back()[best_of(fits.back())], path.is_pseudo()));
+    return true;
+  };
+  if (!options.makes_own_path()) {
+    for (const Penalty penalty : options.penalties()) {
+      if (!add(penalty)) break;
+    }
+    return fits;
+  }
+  Penalty penalty = options.penalties()[0];
+  penalty.l1 = path.strongest_l1();
   double best = INFINITY;
-  for (std::size_t step = 0, idle = 0, edges = 0; step < kLongestPath && idle < kPathPatience; ++step) {
-    const double before = best;
-    for (Penalty penalty : penalties) {
-      if (options.makes_own_path()) penalty.l1 = strongest * std::pow(kPathRatio, step);
-      if (!fits.empty() && all_must_stop(path.task(), options)) return fits;
-      if (is_cut_short(options, [&] { fits.push_back(path.fit(penalty)); })) return fits;
-      candidates.push_back(describe(path, penalty, fits.back()[best_of(fits.back())], path.is_pseudo()));
-      best = std::min(best, criterion_of(candidates.back()));
+  double ratio = kPathRatio;
+  for (std::size_t idle = 0, edges = 0; fits.size() < kLongestPath && idle < kPathPatience && add(penalty);) {
+    if (fits.size() > 1 && ratio < kFinestRatio && is_leap(path, edges)) {
+      fits.pop_back();
+      candidates.pop_back();
+      ratio = std::sqrt(ratio);
+      penalty.l1 /= ratio;
+      continue;
     }
     const bool grew = path.edges_before_refit() > std::exchange(edges, path.edges_before_refit());
-    if (!options.makes_own_path() || (options.refit && edges == path.groups().size())) break;
-    idle = best < before - 1 ? 0 : idle + (grew || edges == path.groups().size() ? 1 : 0);
+    if (options.refit && edges == path.groups().size()) break;
+    const double criterion = criterion_of(candidates.back());
+    idle = criterion < best - 1 ? 0 : idle + (grew || edges == path.groups().size() ? 1 : 0);
+    best = std::min(best, criterion);
+    ratio = std::max(kPathRatio, ratio * ratio);
+    penalty.l1 *= ratio;
   }
   return fits;
 }

@@ -168,6 +168,16 @@ TEST_CASE("a path of bmc's own starts with no edge and finds the ring") {
   CHECK(report.number("/edges") <= (selection == "cv" ? 14 : 8));
 }
 
+TEST_CASE("a path of bmc's own takes short steps where all pairs are about as correlated") {
+  const Scratch scratch;
+  write_file("truth.bm", "output s[9]; for i in 0..9 { s[i] -- s[(i + 1) % 9] = 1.3 }");
+  REQUIRE(bmc({"sample", "truth.bm", "-n", "1000", "-o", "data.csv"}).status == 0);
+  write_file("net.bm", "output s[9]; s -- s");
+  const Document report = train({"--select", "ebic", "--refit"});
+  CHECK(report.number("/candidates/1/edges") <= 4);
+  CHECK(report.number("/edges") == Approx(9).margin(3));
+}
+
 TEST_CASE("a search by the lasso saves the exact fit of the true edges, with their errors") {
   const Scratch scratch;
   write_ring(3000, GENERATE(0.0, 0.1));
