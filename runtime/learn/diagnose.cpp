@@ -15,10 +15,6 @@ namespace {
 // One standard deviation of a feature then changes the odds by a factor of more than 400.
 constexpr double kHugeStandardWeight = 3;
 
-bool is_given(const Network& network, UnitId unit) {
-  return network.objective == Objective::Conditional && is_input(network.roles[unit]);
-}
-
 // Parameters that touch no unit the loss is about, or only one that the data never show apart from a
 // constant.
 std::vector<bool> idle_parameters(const Network& network, const std::vector<Column>& columns) {

@@ -52,6 +52,15 @@ void for_biases(const Network& network, const auto& visit) {
     visit(Feature{term.weight, term.literals});
 }
 
+inline bool has_hidden_units(const Network& network) {
+  return std::ranges::count(network.roles, Role::Hidden) > 0;
+}
+
+// Whether the loss is conditional on the unit, rather than about it.
+inline bool is_given(const Network& network, UnitId unit) {
+  return network.objective == Objective::Conditional && is_input(network.roles[unit]);
+}
+
 inline bool has_given_values(const Network& network) {
   return std::ranges::any_of(network.parameters, &Parameter::given);
 }
