@@ -28,10 +28,7 @@ std::vector<InputLayer> find_input_layers(const Network& network) {
   for (const UnitId input : network.inputs()) {
     InputLayer own{.first_column = column++, .inputs = 1};
     for (const Adjacency::Link& link : adjacency[input]) {
-      const Weight& weight = network.edges[link.edge].weight;
-      if (is_input(network.roles[link.unit]) || weight.fixed() ||
-          weight.parameter < network.tied_names.size())
-        continue;
+      if (is_input(network.roles[link.unit]) || !network.is_own(network.edges[link.edge].weight)) continue;
       own.units.push_back(link.unit);
       own.edges.push_back(link.edge);
     }

@@ -51,8 +51,7 @@ bool PotentialLowering::may_share(const Potential& potential) const {
   };
   return potential.units.size() > 1 && std::ranges::all_of(potential.terms, [&](std::uint32_t index) {
            const auto& [literals, weight] = network_.terms[index];
-           return (weight.fixed() || weight.parameter < network_.tied_names.size()) &&
-                  std::ranges::none_of(literals, is_bare_input);
+           return !network_.is_own(weight) && std::ranges::none_of(literals, is_bare_input);
          });
 }
 
@@ -170,11 +169,10 @@ bool PotentialLowering::try_lookup(std::span<const std::uint32_t> terms, ListBui
 void PotentialLowering::lower_constant(ListBuilder& operations) {
   for (const Potential& constant : plan_.potentials_at(kNone)) {
     for (std::span left(constant.terms); !left.empty();) {
-      const auto has_same_units = [&](std::uint32_t term) {
-        return std::ranges::equal(network_.terms[term].literals, network_.terms[left[0]].literals, {},
-                                  &Literal::unit, &Literal::unit);
+      const auto is_like_first = [&](std::uint32_t term) {
+        return has_same_units(network_.terms[term].literals, network_.terms[left[0]].literals);
       };
-      const std::span same(left.begin(), std::ranges::find_if_not(left, has_same_units));
+      const std::span same(left.begin(), std::ranges::find_if_not(left, is_like_first));
       if (!try_lookup(same, operations)) multiplied_.insert(multiplied_.end(), same.begin(), same.end());
       left = left.subspan(same.size());
     }

@@ -52,11 +52,8 @@ Terms::Terms(const Network& network)
   std::uint32_t run = 0;
   std::uint32_t next_parameter = 0;  // a pruned network skips some
   std::vector<std::vector<std::pair<std::uint32_t, double>>> uses(network.tied_names.size());
-  const auto is_own = [&](const Weight& weight) {
-    return !weight.fixed() && weight.parameter >= network.tied_names.size();
-  };
   const auto add = [&](const Weight& weight) {
-    const bool own = is_own(weight);
+    const bool own = network.is_own(weight);
     if (own) {
       own_singles.insert(own_singles.end(), {count, weight.parameter});
     } else if (weight.fixed()) {
@@ -81,7 +78,7 @@ Terms::Terms(const Network& network)
   std::map<std::pair<std::uint32_t, double>, std::pair<std::uint32_t, std::size_t>>
       shared;  // with their uses
   for (const auto& [literals, weight] : network.terms) {
-    if (is_own(weight)) {
+    if (network.is_own(weight)) {
       weight_of.push_back(add(weight));
       continue;
     }

@@ -293,9 +293,8 @@ Strategy plan_exactly(const Network& network, const Workload& workload, PlanOpti
   const auto lacks_means = [&](const Phase& phase) {
     return phase.plan && !phase.plan->gives_all_means(network.coding);
   };
-  strategy.needs_any_clamps =
-      (workload.missing_outputs && std::ranges::count(network.roles, Role::Output) > 0) ||
-      (workload.means && std::ranges::any_of(strategy.phases, lacks_means));
+  strategy.needs_any_clamps = (workload.missing_outputs && network.has(Role::Output)) ||
+                              (workload.means && std::ranges::any_of(strategy.phases, lacks_means));
   if (strategy.needs_any_clamps)
     strategy.any_clamps = plan_for_any_clamps(network, strategy.phases.front(), planning);
   return strategy;

@@ -64,9 +64,8 @@ std::unique_ptr<Solver> build_solver(const Network& planned, const Prepared& pre
 }  // namespace
 
 Network conditioned_on(const Network& network, std::span<const double> clamps) {
-  std::vector<bool> clamped(clamps.size());
-  std::transform(clamps.begin(), clamps.end(), clamped.begin(),
-                 [](double value) { return !std::isnan(value); });
+  std::vector<bool> clamped = free_units(clamps);
+  clamped.flip();
   return with_inputs(network, clamped);
 }
 

@@ -1,7 +1,6 @@
 #include "compiler/query/infer.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "compiler/query/conditioned.hpp"
@@ -21,7 +20,7 @@ std::vector<std::uint32_t> measure_terms(Network& network) {
   std::vector<Term> terms;
   for (Term& term : network.terms) {
     if (term.literals.size() > 1) {
-      if (term.weight.fixed() || term.weight.parameter < network.tied_names.size()) {
+      if (!network.is_own(term.weight)) {
         const auto index = static_cast<std::uint32_t>(terms.size());
         terms.push_back({term.literals, network.add_parameter({Parameter::Kind::Term, true, index}, 0)});
         parameters.push_back(terms.back().weight.parameter);
@@ -49,8 +48,7 @@ Inference derivatives(Network network, std::span<const double> clamps, std::vect
                                  .pairs = pairs.size()},
                                 options);
   const BuiltEngine& built = prepared->built;
-  std::vector<double> inputs;
-  std::ranges::copy_if(clamps, std::back_inserter(inputs), [](double value) { return !std::isnan(value); });
+  const std::vector<double> inputs = clamped_values(clamps);
   const Workspace workspace(*built.engine);
   Inference result{room_for(network), built.kind, std::move(pairs)};
   bmc_call call = default_call(network, workspace);

@@ -1,6 +1,5 @@
 #include "compiler/query/likeliest.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -43,9 +42,7 @@ void LikeliestOutputs::complete(std::span<double> state) {
   // A row with nothing left to search could still be one that no state allows.
   if (!network_.forbidden.empty()) static_cast<void>(by_outputs({}, state, 1));
   // Searching independent parts together would multiply their work.
-  std::vector<bool> free(state.size());
-  std::transform(state.begin(), state.end(), free.begin(), [](double value) { return std::isnan(value); });
-  for (const learn::Part& part : learn::connected_parts(network_, adjacency_, std::move(free))) {
+  for (const learn::Part& part : learn::connected_parts(network_, adjacency_, free_units(state))) {
     if (!part.outputs.empty()) complete(part, state);
   }
 }

@@ -111,7 +111,7 @@ plan::Workload workload_of_training(const Network& network, const Dataset& data,
 
 void choose_method(const Network& network, const Dataset& data, const EngineOptions& options,
                    learn::TrainOptions& training) {
-  const bool has_hidden = learn::has_hidden_units(network);
+  const bool has_hidden = network.has(Role::Hidden);
   if (training.method == Method::Default && training.batch_size > 0) training.method = Method::Persistent;
   const bool is_plain = !training.noisy() && !training.stop_frozen && training.stop_annealing == 0 &&
                         options.schedule == gibbs::Schedule::Adaptive;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 #include "compiler/query/conditioned.hpp"
@@ -46,11 +45,8 @@ auto naming_row(const Network& network, const Dataset& data, std::size_t row, co
 learn::Prediction by_ground_states(const Network& network, const Dataset& data, EngineOptions options,
                                    RowClock& clock) {
   std::map<std::vector<bool>, std::vector<std::size_t>> rows_by_free_units;
-  for (std::size_t row = 0; row < data.size(); ++row) {
-    std::vector<bool> free;
-    for (const double value : clamps_of_row(network, data, row, true)) free.push_back(std::isnan(value));
-    rows_by_free_units[free].push_back(row);
-  }
+  for (std::size_t row = 0; row < data.size(); ++row)
+    rows_by_free_units[free_units(clamps_of_row(network, data, row, true))].push_back(row);
   const std::vector<UnitId> outputs = network.outputs();
   learn::Prediction prediction{std::vector<double>(data.size() * outputs.size())};
   for (const auto& group : rows_by_free_units) {
@@ -82,8 +78,7 @@ learn::Prediction predict(const Network& network, const Dataset& data, bool like
                           const EngineOptions& options) {
   EngineOptions settled = after_conditioning(network, options);
   RowClock clock(settled, data.size());
-  if (likeliest && std::ranges::count(network.roles, Role::Hidden) == 0)
-    return by_ground_states(network, data, settled, clock);
+  if (likeliest && !network.has(Role::Hidden)) return by_ground_states(network, data, settled, clock);
   const std::optional<Network> copy = conditional_copy(network);
   const Network& conditional = copy ? *copy : network;
   const auto prepared =

@@ -37,10 +37,8 @@ Levels list_levels(const Network& network, std::span<const double> clamps) {
   };
   Levels levels;
   do {
-    double sum = 0;
-    for (UnitId unit = 0; unit < state.size(); ++unit)
-      sum += network.state_counts[unit] == 2 ? state[unit] : 0;
-    if (network.violated(state.data()) == nullptr) ++levels[{network.energy(state.data()), sum}];
+    if (network.violated(state.data()) == nullptr)
+      ++levels[{network.energy(state.data()), network.magnetization(state.data())}];
   } while (std::ranges::find_if_not(free, carries) != free.end());
   return levels;
 }
@@ -73,8 +71,7 @@ EngineKind add_log_z(const Network& network, std::span<const double> clamps, std
       conditioned,
       {.single_row = true, .only_first_phase = true, .zero_edges = plan::Workload::ZeroEdges::Ignored},
       exactly);
-  std::vector<double> inputs;
-  std::ranges::copy_if(clamps, std::back_inserter(inputs), [](double value) { return !std::isnan(value); });
+  const std::vector<double> inputs = clamped_values(clamps);
   const Workspace workspace(*prepared->built.engine);
   bmc_call call = default_call(conditioned, workspace);
   call.inputs = inputs.data();

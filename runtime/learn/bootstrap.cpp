@@ -4,7 +4,6 @@
 #include <atomic>
 #include <cmath>
 
-#include "runtime/learn/features.hpp"
 #include "runtime/learn/folds.hpp"
 #include "runtime/learn/selection.hpp"
 #include "runtime/support/random.hpp"
@@ -59,7 +58,7 @@ std::optional<Bootstrap> bootstrap(const Task& task, const TrainOptions& given,
   options.checkpoint_every = 0;
   options.on_progress = nullptr;
   // Hidden units must go on meaning what they do in the fit.
-  if (has_hidden_units(task.judge.network()) || !options.is_sparse()) options.start = fitted;
+  if (task.judge.network().has(Role::Hidden) || !options.is_sparse()) options.start = fitted;
 
   const Observations all(task.judge.data());
   std::atomic<std::size_t> done = 0;

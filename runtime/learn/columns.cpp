@@ -68,7 +68,7 @@ std::vector<Column> describe_columns(const Loss& loss) {
       gathered(*data.holders, std::exchange(tallies, std::vector<Tally>(units.size())));
   for (std::size_t index = 0; index < parts.size(); ++index) tallies[index % units.size()].add(parts[index]);
   std::vector<double> squares(units.size());
-  if (std::ranges::count(network.roles, Role::RealInput) > 0) {
+  if (network.has(Role::RealInput)) {
     for_cells([&](std::size_t column, double value, double weight) {
       const Tally& tally = tallies[column];
       squares[column] +=

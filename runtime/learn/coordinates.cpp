@@ -112,9 +112,7 @@ std::vector<Usage> usages_of(const Network& network, const Literals& literals,
 // biases times their factors add up to the literal, but for a constant. They can take up the other literals'
 // means.
 void for_centring_biases(const Network& network, const auto& visit) {
-  const auto own = [&](const Weight& bias) {
-    return bias.parameter >= network.tied_names.size() ? bias.parameter : kNone;
-  };
+  const auto own = [&](const Weight& bias) { return network.is_own(bias) ? bias.parameter : kNone; };
   const std::vector<std::size_t> starts = network.state_starts();
   std::vector<std::uint32_t> of_state(network.terms.empty() ? 0 : starts.back(), kNone);
   for (const auto& [literals, weight] : std::span(network.terms).subspan(network.joint_term_count()))
@@ -297,7 +295,7 @@ std::vector<double> starting_values(const Network& network, const std::vector<Co
       values[index] = random.normal() * scale * network.temperature /
                       (usages[index].largest > 0 ? usages[index].largest : 1);
   }
-  if (std::ranges::count(network.roles, Role::RealInput) == 0) return values;
+  if (!network.has(Role::RealInput)) return values;
   // An input far from 0 would otherwise start its neighbours saturated.
   for_centring_biases(network, [&](const Feature& feature, Literal literal, std::uint32_t bias,
                                    double factor) {

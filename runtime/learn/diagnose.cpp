@@ -19,7 +19,7 @@ constexpr double kHugeStandardWeight = 3;
 // constant.
 std::vector<bool> idle_parameters(const Network& network, const std::vector<Column>& columns) {
   std::vector<bool> idle(network.values.size(), true);
-  const auto given = [&](UnitId unit) { return is_given(network, unit); };
+  const auto given = [&](UnitId unit) { return network.is_given(unit); };
   std::vector<bool> has_bias(network.unit_count());
   const auto use = [&](const Weight& weight) {
     if (!weight.fixed() && weight.coefficient != 0) idle[weight.parameter] = false;
@@ -50,7 +50,7 @@ void mark_redundant_states(const Network& network, bool biases_only, std::vector
   if (network.terms.empty()) return;
   std::map<Product, std::uint32_t> own;
   const auto add = [&](const Feature& feature) {
-    if (!feature.weight.fixed() && feature.weight.parameter >= network.tied_names.size())
+    if (network.is_own(feature.weight))
       own.emplace(Product(feature.literals.begin(), feature.literals.end()), feature.weight.parameter);
   };
   for_biases(network, add);
@@ -59,7 +59,7 @@ void mark_redundant_states(const Network& network, bool biases_only, std::vector
     if (std::ranges::count(parameters, kNone) > 0 || (biases_only && !rest.empty())) continue;
     if (own.contains(rest)) {
       parameters.push_back(own.at(rest));
-    } else if (!std::ranges::all_of(rest, [&](Literal one) { return is_given(network, one.unit); })) {
+    } else if (!std::ranges::all_of(rest, [&](Literal one) { return network.is_given(one.unit); })) {
       continue;
     }
     for (const std::uint32_t parameter : parameters) marks[parameter] = true;
@@ -91,8 +91,7 @@ std::vector<bool> never_on_together(const Loss& rows, const std::vector<Column>&
   std::vector<std::uint32_t> unmet;
   for (std::uint32_t index = 0; index < network.edges.size(); ++index) {
     const auto& [a, b, weight] = network.edges[index];
-    if (!weight.fixed() && weight.parameter >= network.tied_names.size() && params[weight.parameter] != 0 &&
-        varies(a) && varies(b))
+    if (network.is_own(weight) && params[weight.parameter] != 0 && varies(a) && varies(b))
       unmet.push_back(index);
   }
   // 64 rows at a time. Most pairs are soon seen together.

@@ -9,10 +9,9 @@ std::vector<Family> families_of(const Network& network) {
   std::vector<Family> families;
   std::map<std::pair<UnitId, Product>, std::size_t> places;  // of the families in one set of units
   for (const Product* last = nullptr; const auto& [literals, weight] : network.terms) {
-    if (last != nullptr && !std::ranges::equal(*last, literals, {}, &Literal::unit, &Literal::unit))
-      places.clear();
+    if (last != nullptr && !has_same_units(*last, literals)) places.clear();
     last = &literals;
-    if (weight.fixed() || weight.parameter < network.tied_names.size()) continue;
+    if (!network.is_own(weight)) continue;
     for (const Literal literal : literals) {
       if (literal.bare()) continue;
       Product rest = literals;

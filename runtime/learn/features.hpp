@@ -25,13 +25,9 @@ void for_joined_sets(const Network& network, const auto& visit) {
   for (; edge != network.edges.end() || term != last; set.clear()) {
     if (edge != network.edges.end()) {
       ends = {Literal{edge->a}, Literal{edge->b}};
-      if (term == last ||
-          !std::ranges::lexicographical_compare(term->literals, ends, {}, &Literal::unit, &Literal::unit))
-        set.push_back({edge++->weight, ends});
+      if (term == last || !has_earlier_units(term->literals, ends)) set.push_back({edge++->weight, ends});
     }
-    for (; term != last && (set.empty() || std::ranges::equal(term->literals, set[0].literals, {},
-                                                              &Literal::unit, &Literal::unit));
-         ++term)
+    for (; term != last && (set.empty() || has_same_units(term->literals, set[0].literals)); ++term)
       set.push_back({term->weight, term->literals});
     visit(std::span<const Feature>(set));
   }
@@ -50,15 +46,6 @@ void for_biases(const Network& network, const auto& visit) {
   }
   for (const Term& term : std::span(network.terms).subspan(network.joint_term_count()))
     visit(Feature{term.weight, term.literals});
-}
-
-inline bool has_hidden_units(const Network& network) {
-  return std::ranges::count(network.roles, Role::Hidden) > 0;
-}
-
-// Whether the loss is conditional on the unit, rather than about it.
-inline bool is_given(const Network& network, UnitId unit) {
-  return network.objective == Objective::Conditional && is_input(network.roles[unit]);
 }
 
 inline bool has_given_values(const Network& network) {

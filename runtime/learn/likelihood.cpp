@@ -4,7 +4,6 @@
 #include <cmath>
 #include <map>
 
-#include "runtime/learn/features.hpp"
 #include "runtime/support/compensated.hpp"
 
 namespace bmc {
@@ -76,7 +75,7 @@ Likelihood::Likelihood(const RowEvaluator& evaluator, const Dataset& data, std::
   if (!has_missing_cells()) row_entropy_ = sum_over(*data.holders, entropy(rows().weights));
 
   const auto complete = std::ranges::lower_bound(rows().rows, data.complete_rows) - rows().rows.begin();
-  const auto linear = learn::has_hidden_units(network) ? 0 : complete;
+  const auto linear = network.has(Role::Hidden) ? 0 : complete;
   const std::vector<double> zeros(network.values.size());
   linear_ = evaluator.sum(data, part_of(rows(), 0, linear), zeros.data(), true);
   nonlinear_ = part_of(rows(), linear, std::ssize(rows().rows));

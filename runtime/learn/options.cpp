@@ -81,7 +81,7 @@ void check_standard_errors(const TrainOptions& options, const Task& task) {
 // Hidden units that start alike tend to stay alike, so they start as far apart as they can without
 // saturating.
 double default_init_scale(const Network& network) {
-  if (!has_hidden_units(network)) return 0.1;
+  if (!network.has(Role::Hidden)) return 0.1;
   std::vector<std::size_t> degrees(network.unit_count());
   for_joined_sets(network, [&](std::span<const Feature> set) {
     for (const Literal literal : set[0].literals) ++degrees[literal.unit];
@@ -104,7 +104,7 @@ std::size_t updates_for_hidden(const Loss& rows, std::size_t batch_size) {
 
 void settle_persistent(TrainOptions& options, const Task& task) {
   const Network& network = task.judge.network();
-  const bool has_hidden = has_hidden_units(network);
+  const bool has_hidden = network.has(Role::Hidden);
   if (options.batch_size == 0) options.batch_size = has_hidden ? kDefaultBatchSize : gibbs::kLeastSamples;
   if (options.samples == 0) options.samples = has_hidden ? options.batch_size : gibbs::kLeastSamples;
   const auto units = static_cast<double>(network.unit_count());

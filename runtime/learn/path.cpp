@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "runtime/learn/features.hpp"
 #include "runtime/learn/folds.hpp"
 #include "runtime/learn/pseudo/rough_fit.hpp"
 #include "runtime/learn/restarts.hpp"
@@ -42,7 +41,7 @@ Run Path::run_of(std::size_t restart, const Loss* validation) const {
 
 // With hidden units the slopes at 0 vanish, so there it is the largest covariance that two units can have.
 double Path::strongest_l1() {
-  if (has_hidden_units(network_) || !task_.teacher.is_exact() || !options_.searches())
+  if (network_.has(Role::Hidden) || !task_.teacher.is_exact() || !options_.searches())
     return std::pow(1 - network_.off_value(), 2) / 4 / network_.temperature;
   const std::vector<double> zeros(network_.values.size());
   Fit fit = run_of(0, nullptr).fit({}, groups_.dropped(zeros), zeros);
@@ -91,7 +90,7 @@ Fits Path::fit(Penalty penalty) {
   edges_before_refit_ = groups_.kept(best);
   // A hidden unit that a stronger penalty has cut off would never come back, and validation could keep the
   // last penalty's weights as this one's. Sampled steps would gain no time by it.
-  if (!has_hidden_units(network_) && validation == nullptr && !options_.stop_gain &&
+  if (!network_.has(Role::Hidden) && validation == nullptr && !options_.stop_gain &&
       task_.teacher.is_exact() && !options_.noisy() && options_.method != Method::Persistent)
     warm_start_ = best;
   if (!options_.refit || all_must_stop(task_, options_)) return fits;

@@ -91,7 +91,7 @@ std::vector<double> Run::start(Penalty penalty) const {
   std::vector<double> values = starting_values(network, columns, restart > 0, options.init_scale.value(),
                                                derive_seed(options.seed, ~restart));
   if (options.iterations == 0 || (restart == 0 && has_given_values(network))) return values;
-  const bool has_hidden = has_hidden_units(network);
+  const bool has_hidden = network.has(Role::Hidden);
   if (has_hidden && (options.head_start || options.method == Method::Persistent))
     match_means(network, columns, values);
   if (!options.head_start) return values;

@@ -14,8 +14,7 @@ bool comes_before(const Term& first, const Term& second) {
   const Product& a = first.literals;
   const Product& b = second.literals;
   if ((a.size() > 1) != (b.size() > 1)) return a.size() > 1;
-  if (std::ranges::equal(a, b, {}, &Literal::unit, &Literal::unit)) return a < b;
-  return std::ranges::lexicographical_compare(a, b, {}, &Literal::unit, &Literal::unit);
+  return has_same_units(a, b) ? a < b : has_earlier_units(a, b);
 }
 
 }  // namespace
@@ -23,8 +22,7 @@ bool comes_before(const Term& first, const Term& second) {
 NetworkBuilder::NetworkBuilder(Network units, std::size_t expected_edges) : network_(std::move(units)) {
   network_.edges.reserve(expected_edges);
   for (UnitId unit = 0; unit < network_.unit_count(); ++unit)
-    set_bias(unit,
-             network_.has_default_bias(unit) && !network_.is_categorical(unit) ? trainable() : Weight{});
+    set_bias(unit, !network_.is_given(unit) && !network_.is_categorical(unit) ? trainable() : Weight{});
 }
 
 Weight NetworkBuilder::trainable(std::optional<double> value) {
@@ -58,7 +56,7 @@ void NetworkBuilder::add_default_state_biases() {
   }
   std::ranges::sort(mentioned);
   for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
-    if (!network_.is_categorical(unit) || !network_.has_default_bias(unit)) continue;
+    if (!network_.is_categorical(unit) || network_.is_given(unit)) continue;
     for (Literal literal{unit, 1}; literal.state < network_.state_counts[unit]; ++literal.state) {
       if (!std::ranges::binary_search(mentioned, literal)) network_.terms.push_back({{literal}, trainable()});
     }

@@ -66,8 +66,8 @@ std::vector<UnitId> Network::visible_units() const {
   return units;
 }
 
-bool Network::has_default_bias(UnitId unit) const {
-  return !is_input(roles[unit]) || objective == Objective::Joint;
+bool Network::has(Role role) const {
+  return std::ranges::find(roles, role) != roles.end();
 }
 
 double Network::energy(const double* state) const {
@@ -77,6 +77,12 @@ double Network::energy(const double* state) const {
   for (const Term& term : terms)
     sum += -term.weight.value(values.data()) * bmc::value_of(term.literals, state);
   return sum.value();
+}
+
+double Network::magnetization(const double* state) const {
+  double sum = 0;
+  for (UnitId unit = 0; unit < unit_count(); ++unit) sum += state_counts[unit] == 2 ? state[unit] : 0;
+  return sum;
 }
 
 const Product* Network::violated(const double* state) const {
@@ -170,6 +176,26 @@ double value_of(const Product& product, const double* state) {
   double value = 1;
   for (const Literal literal : product) value *= value_of(literal, state[literal.unit]);
   return value;
+}
+
+bool has_same_units(std::span<const Literal> a, std::span<const Literal> b) {
+  return std::ranges::equal(a, b, {}, &Literal::unit, &Literal::unit);
+}
+
+bool has_earlier_units(std::span<const Literal> a, std::span<const Literal> b) {
+  return std::ranges::lexicographical_compare(a, b, {}, &Literal::unit, &Literal::unit);
+}
+
+std::vector<bool> free_units(std::span<const double> clamps) {
+  std::vector<bool> free(clamps.size());
+  std::transform(clamps.begin(), clamps.end(), free.begin(), [](double value) { return std::isnan(value); });
+  return free;
+}
+
+std::vector<double> clamped_values(std::span<const double> clamps) {
+  std::vector<double> values(clamps.begin(), clamps.end());
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  return values;
 }
 
 Network with_inputs(Network network, const std::vector<bool>& clamped) {

@@ -5,6 +5,7 @@
 #include <compare>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -155,11 +156,20 @@ struct Network {
   [[nodiscard]] std::vector<UnitId> outputs() const;
   [[nodiscard]] std::vector<UnitId> visible_units() const;  // the inputs and then the outputs
 
-  // Whether the unit has a trainable bias when no statement mentions it.
-  [[nodiscard]] bool has_default_bias(UnitId unit) const;
+  [[nodiscard]] bool has(Role role) const;
+  // Whether the loss is conditional on the unit, rather than about it. Such a unit has no bias by default.
+  [[nodiscard]] bool is_given(UnitId unit) const {
+    return objective == Objective::Conditional && is_input(roles[unit]);
+  }
+  // Whether the weight has a parameter to itself, and so is neither fixed nor tied.
+  [[nodiscard]] bool is_own(const Weight& weight) const {
+    return !weight.fixed() && weight.parameter >= tied_names.size();
+  }
 
-  // For a value of every unit: H, and the first forbidden product that holds, or null.
+  // For a value of every unit: H, the sum of the two-state units, and the first forbidden product that holds,
+  // or null.
   [[nodiscard]] double energy(const double* state) const;
+  [[nodiscard]] double magnetization(const double* state) const;
   [[nodiscard]] const Product* violated(const double* state) const;
 
   [[nodiscard]] std::string unit_name(UnitId unit) const;
@@ -187,6 +197,14 @@ inline double value_of(Literal literal, double unit_value) {
   return literal.bare() ? unit_value : (Network::state_of(unit_value) == literal.state ? 1 : 0);
 }
 double value_of(const Product& product, const double* state);
+
+// These compare products by their units alone.
+bool has_same_units(std::span<const Literal> a, std::span<const Literal> b);
+bool has_earlier_units(std::span<const Literal> a, std::span<const Literal> b);
+
+// `clamps` has a value for each unit, NaN where it is free.
+std::vector<bool> free_units(std::span<const double> clamps);
+std::vector<double> clamped_values(std::span<const double> clamps);
 
 // The same machine as a conditional one whose inputs are the clamped units; all others are hidden.
 Network with_inputs(Network network, const std::vector<bool>& clamped);

@@ -76,7 +76,7 @@ std::string parameter_value(const Network& network, std::size_t parameter) {
 
 std::string value_source(const Network& network, const Weight& weight) {
   if (weight.fixed()) return fmt::format(" = {} fixed", weight.coefficient);
-  if (weight.parameter >= network.tied_names.size()) return parameter_value(network, weight.parameter);
+  if (network.is_own(weight)) return parameter_value(network, weight.parameter);
   const std::string name = spell(network.tied_names[weight.parameter]);
   return weight.coefficient == 1 ? " = " + name : fmt::format(" = {} * {}", weight.coefficient, name);
 }
@@ -97,13 +97,13 @@ std::string biases_source(const Network& network, UnitId unit, std::span<const T
     text += fmt::format("bias {}{}\n", product_source(network, {literal}), value_source(network, weight));
   };
   const bool by_state = network.is_categorical(unit) && !terms.empty();
-  if (!by_state && (!network.biases[unit].absent() || network.has_default_bias(unit)))
+  if (!by_state && (!network.biases[unit].absent() || !network.is_given(unit)))
     write({unit}, network.biases[unit]);
   for (std::uint32_t state = 0; state < network.state_counts[unit]; ++state) {
     if (!terms.empty() && terms[0].literals[0].state == state) {
       write({unit, state}, terms[0].weight);
       terms = terms.subspan(1);
-    } else if (by_state && state > 0 && network.has_default_bias(unit)) {
+    } else if (by_state && state > 0 && !network.is_given(unit)) {
       write({unit, state}, {});
     }
   }

@@ -172,18 +172,13 @@ class WholeEngine final : public Engine {
 Pruning::Pruning(const Network& whole, const std::vector<bool>& unwanted, bool measured,
                  bool may_make_outputs)
     : network(whole) {
-  const auto is_clamped = [&](UnitId unit) {
-    return is_input(whole.roles[unit]) && whole.objective == Objective::Conditional;
-  };
   // Each set of units whose terms are all unwanted, as a range of them.
   std::vector<std::pair<std::uint32_t, std::uint32_t>> sets;
   const auto unwanted_terms = unwanted.begin() + std::ssize(whole.edges);
   const std::size_t joint = unwanted.size() > whole.edges.size() ? whole.joint_term_count() : 0;
   for (std::uint32_t first = 0, end = 0; first < joint; first = end) {
     const Product& literals = whole.terms[first].literals;
-    while (end < joint &&
-           std::ranges::equal(whole.terms[end].literals, literals, {}, &Literal::unit, &Literal::unit))
-      ++end;
+    while (end < joint && has_same_units(whole.terms[end].literals, literals)) ++end;
     if ((!measured || literals.size() == 2) &&
         std::all_of(unwanted_terms + first, unwanted_terms + end, std::identity{}))
       sets.emplace_back(first, end);
@@ -203,7 +198,7 @@ Pruning::Pruning(const Network& whole, const std::vector<bool>& unwanted, bool m
     std::ranges::for_each(whole.terms[first].literals, credit, &Literal::unit);
   const auto hub_of = [&](UnitId a, UnitId b) {
     const UnitId best = merit[b] > merit[a] ? b : a;
-    return is_clamped(a) || is_clamped(b) ? kNone : best;
+    return whole.is_given(a) || whole.is_given(b) ? kNone : best;
   };
   const auto must_stay = [&](UnitId hub) { return measured && hub != kNone && merit[hub] == 0; };
 

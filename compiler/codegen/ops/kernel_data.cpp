@@ -17,9 +17,7 @@ KernelData::KernelData(ir::Builder& builder, const Kernel& kernel)
   for (const UnitId unit : network.is_ising() ? kernel.inputs : network.visible_units())
     entries.push_back(network.state_counts[unit]);
   state_counts = builder.data("state_counts", entries);
-  if (kernel.terms.inputs_only_drive || !network.terms.empty() ||
-      std::ranges::count(network.roles, Role::RealInput) == 0)
-    return;
+  if (kernel.terms.inputs_only_drive || !network.terms.empty() || !network.has(Role::RealInput)) return;
 
   const auto factor = [&](UnitId unit) {
     return network.roles[unit] == Role::RealInput ? kernel.terms.visible_slot[unit] : kOneSlot;

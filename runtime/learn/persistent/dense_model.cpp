@@ -18,7 +18,7 @@ void DenseNumbers::blend_in(const DenseNumbers& other, float share) {
 
 std::optional<std::string> obstacle_to_dense_form(const Network& network) {
   if (!network.is_ising()) return "has more than two-state units, edges and biases";
-  if (std::ranges::count(network.roles, Role::RealInput) > 0) return "has real inputs";
+  if (network.has(Role::RealInput)) return "has real inputs";
   if (network.objective == Objective::Conditional && !network.inputs().empty())
     return "is conditional on inputs";
   if (!network.tied_names.empty()) return "has tied parameters";

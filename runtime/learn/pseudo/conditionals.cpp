@@ -18,7 +18,7 @@ class Builder {
         source_of_literal_(starts_.back() + network.unit_count()) {
     built_.sources.emplace_back();
     for (UnitId unit = 0; unit < network.unit_count(); ++unit) {
-      if (network.state_counts[unit] < 2 || is_given(network, unit)) continue;
+      if (network.state_counts[unit] < 2 || network.is_given(unit)) continue;
       const std::uint32_t slots = network.is_categorical(unit) ? network.state_counts[unit] : 1;
       site_of_[unit] = built_.sites.size();
       built_.sites.push_back({unit, static_cast<std::uint32_t>(built_.links.size()), slots});

@@ -85,7 +85,7 @@ Sum Pseudolikelihood::loss(const double* params, bool with_gradient) const {
 
 std::vector<double> Pseudolikelihood::multiplicities(const std::vector<Column>& columns) const {
   std::vector<double> counts(network().values.size(), 1);
-  const auto is_site = [&](Literal literal) { return !is_given(network(), literal.unit); };
+  const auto is_site = [&](Literal literal) { return !network().is_given(literal.unit); };
   for_joint_features(network(), [&](const Feature& feature) {
     if (feature.weight.fixed()) return;
     double known = 1;

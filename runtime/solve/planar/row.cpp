@@ -48,9 +48,7 @@ bool Row::suits(const Demands& demands) const {
 }
 
 void Row::prepare(const std::vector<bool>& measured, Surfaces surfaces) {
-  Demands demands{std::vector<bool>(clamps_.size()), form_.nonzero(), measured, surfaces};
-  std::transform(clamps_.begin(), clamps_.end(), demands.free.begin(),
-                 [](double clamp) { return std::isnan(clamp); });
+  const Demands demands{free_units(clamps_), form_.nonzero(), measured, surfaces};
   if (!suits(demands)) {
     std::optional<Layout> own = lay_out(network_, demands);
     if (!own) {

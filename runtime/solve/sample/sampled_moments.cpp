@@ -47,11 +47,8 @@ std::vector<double> observe(const Network& network, const Reduction& reduction,
   for (std::size_t chain = 0; chain < population.chains(); ++chain) {
     const std::vector<double> state =
         reduction.complete([&](std::size_t spin) { return population.is_on(chain, spin); }, random);
-    double sum = 0;
-    for (UnitId unit = 0; unit < state.size(); ++unit)
-      sum += network.state_counts[unit] == 2 ? state[unit] : 0;
     energy.add_state(network.energy(state.data()));
-    magnetization.add_state(sum);
+    magnetization.add_state(network.magnetization(state.data()));
     // When cold, all of the variance can lie in flips that no chain makes.
     changes.clear();
     reduction.list_changes(state, changes);
