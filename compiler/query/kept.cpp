@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "runtime/model/structure.hpp"
 #include "runtime/solve/planar/spin_form.hpp"
 
 namespace bmc {
@@ -33,26 +34,8 @@ std::string key_of(const Network& network, const Workload& workload, const Engin
       options.job.ranks->size(), options.goal.seconds.value_or(0));
   add(workload.asks, workload.missing_outputs, workload.means, workload.per_row_params, workload.single_row,
       workload.only_first_phase, workload.zero_edges, workload.pairs, workload.needs_exact);
-  add(network.coding, network.objective, network.offset, network.values.size(), network.unit_count(),
-      network.edges.size());
-  for (const Role role : network.roles) add(role);
-  for (const std::uint8_t count : network.state_counts) add(count);
-  const auto add_product = [&](const Product& product) {
-    add(product.size());
-    for (const Literal literal : product) add(literal.unit, literal.state);
-  };
-  add(network.terms.size(), network.forbidden.size());
-  for (const Term& term : network.terms) {
-    add_product(term.literals);
-    add_weight(term.weight);
-  }
-  std::ranges::for_each(network.forbidden, add_product);
+  visit_structure(network, add, [&](const auto& array) { add(array.size()); }, add_weight);
   for (const Parameter& parameter : network.parameters) add(parameter.given);
-  std::ranges::for_each(network.biases, add_weight);
-  for (const Edge& edge : network.edges) {
-    add(edge.a, edge.b);
-    add_weight(edge.weight);
-  }
   // The planar solver also counts on the fields that cancel when 0/1 units become spins.
   if (network.coding == Coding::Binary && network.is_ising() &&
       workload.zero_edges != Workload::ZeroEdges::MayChange) {

@@ -2,36 +2,19 @@
 
 #include <cstring>
 
+#include "runtime/model/structure.hpp"
+
 namespace bmc {
 namespace {
 
-constexpr std::uint64_t kVersion = 3;
+constexpr std::uint64_t kVersion = 4;
 
-// Field by field, so that no padding makes two compilations differ.
 void transfer(auto& description, const auto& copy, const auto& copy_size) {
   auto& network = description.network;
-  copy(network.coding, network.objective, network.temperature, network.offset, description.method.decimate,
-       description.method.schedule, description.exact, description.planar, description.samples);
-  copy_size(network.roles);
-  copy_size(network.biases);
-  copy_size(network.edges);
-  copy_size(network.values);
-  copy_size(network.state_counts);
-  copy_size(network.terms);
-  copy_size(network.forbidden);
-  const auto copy_product = [&](auto& product) {
-    copy_size(product);
-    for (auto& literal : product) copy(literal.unit, literal.state);
-  };
-  for (auto& role : network.roles) copy(role);
-  for (auto& count : network.state_counts) copy(count);
-  for (auto& term : network.terms) {
-    copy_product(term.literals);
-    copy(term.weight.parameter, term.weight.coefficient);
-  }
-  for (auto& product : network.forbidden) copy_product(product);
-  for (auto& bias : network.biases) copy(bias.parameter, bias.coefficient);
-  for (auto& edge : network.edges) copy(edge.a, edge.b, edge.weight.parameter, edge.weight.coefficient);
+  copy(network.temperature, description.method.decimate, description.method.schedule, description.exact,
+       description.planar, description.samples);
+  visit_structure(network, copy, copy_size,
+                  [&](auto& weight) { copy(weight.parameter, weight.coefficient); });
   for (auto& value : network.values) copy(value);
 }
 
