@@ -1,8 +1,5 @@
 #include "compiler/query/long_job.hpp"
 
-#include <tbb/global_control.h>
-#include <tbb/task_arena.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -12,10 +9,7 @@ namespace bmc {
 
 double busy_cores(const Job& job) {
   constexpr std::size_t kMostBusyThreads = 4;  // few jobs keep more of them busy
-  const std::size_t threads =
-      std::min({kMostBusyThreads, static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()),
-                tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)});
-  return static_cast<double>(threads * job.ranks->size());
+  return static_cast<double>(std::min(kMostBusyThreads, usable_threads()) * job.ranks->size());
 }
 
 std::optional<LongJob> as_long_job(double core_seconds, const Job& job) {

@@ -1,12 +1,21 @@
 #include "runtime/parallel/ranks.hpp"
 
+#include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
 
 namespace bmc {
 
 const Ranks& one_process() {
   static const Ranks alone;
   return alone;
+}
+
+std::size_t usable_threads() {
+  return std::min(static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()),
+                  tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
 }
 
 double sum_over(const Ranks& ranks, double own) {

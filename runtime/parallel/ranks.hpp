@@ -37,6 +37,9 @@ class Ranks {
 
 const Ranks& one_process();
 
+// How many threads of this process may work at once.
+std::size_t usable_threads();
+
 template <typename Plain>
 std::string bytes_of(const std::vector<Plain>& values) {
   static_assert(std::is_trivially_copyable_v<Plain>);

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "runtime/solve/optimise/blocks.hpp"
-#include "runtime/solve/optimise/quick_random.hpp"
+#include "runtime/support/quick_random.hpp"
 
 namespace bmc::optimise {
 namespace {

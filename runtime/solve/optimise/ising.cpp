@@ -16,6 +16,22 @@ void put_state(Words& words, std::size_t lane, const Spins& state) {
     words[spin] = (words[spin] & ~lane_bit(lane)) | (state[spin] > 0 ? lane_bit(lane) : 0);
 }
 
+Ising::Ising(std::vector<double> fields, const std::vector<Bond>& bonds)
+    : fields_(std::move(fields)), starts_(fields_.size() + 1) {
+  for (const Bond& bond : bonds) {
+    if (bond.weight == 0) continue;
+    ++starts_[bond.a];
+    ++starts_[bond.b];
+  }
+  for (std::size_t spin = 0; spin < size(); ++spin) starts_[spin + 1] += starts_[spin];
+  links_.resize(starts_.back());
+  for (const Bond& bond : bonds) {
+    if (bond.weight == 0) continue;
+    links_[--starts_[bond.a]] = {bond.b, bond.weight};
+    links_[--starts_[bond.b]] = {bond.a, bond.weight};
+  }
+}
+
 double Ising::local_field(const Spins& state, std::size_t spin) const {
   double sum = fields_[spin];
   for (const Link& link : (*this)[spin]) sum += link.weight * state[link.spin];

@@ -34,22 +34,8 @@ class Ising {
 
   Ising() = default;
 
-  // Each bond has the members of a `Bond`, and no two join the same spins.
-  Ising(std::vector<double> fields, const auto& bonds)
-      : fields_(std::move(fields)), starts_(fields_.size() + 1) {
-    for (const auto& bond : bonds) {
-      if (bond.weight == 0) continue;
-      ++starts_[bond.a];
-      ++starts_[bond.b];
-    }
-    for (std::size_t spin = 0; spin < size(); ++spin) starts_[spin + 1] += starts_[spin];
-    links_.resize(starts_.back());
-    for (const auto& bond : bonds) {
-      if (bond.weight == 0) continue;
-      links_[--starts_[bond.a]] = {bond.b, bond.weight};
-      links_[--starts_[bond.b]] = {bond.a, bond.weight};
-    }
-  }
+  // No two bonds join the same spins.
+  Ising(std::vector<double> fields, const std::vector<Bond>& bonds);
 
   [[nodiscard]] std::size_t size() const { return fields_.size(); }
   [[nodiscard]] double field(std::size_t spin) const { return fields_[spin]; }

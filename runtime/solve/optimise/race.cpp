@@ -1,8 +1,6 @@
 #include "runtime/solve/optimise/race.hpp"
 
-#include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
-#include <tbb/task_arena.h>
 
 #include <algorithm>
 #include <array>
@@ -75,11 +73,8 @@ bool Runner::goes_on(double spent, std::size_t repeats) const {
 
 std::size_t Race::searches() const {
   if (is_counted()) return std::min(wanted_searches(effort_), kMostSearches);
-  const std::size_t threads =
-      std::min(static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()),
-               tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism));
   const Ranks& ranks = *effort_.job.ranks;
-  return ranks.size() * std::ranges::min(gathered(ranks, std::vector{threads}));
+  return ranks.size() * std::ranges::min(gathered(ranks, std::vector{usable_threads()}));
 }
 
 void Race::confer(bool is_busy) {

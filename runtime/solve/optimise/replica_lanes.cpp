@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
-#include "runtime/solve/optimise/quick_random.hpp"
 #include "runtime/solve/optimise/replicas.hpp"
+#include "runtime/support/quick_random.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/solve/optimise/replica_lanes.cpp"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/solve/optimise/quick_random.hpp"
 #include "runtime/solve/optimise/tabu.hpp"
+#include "runtime/support/quick_random.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "runtime/solve/optimise/tabu_lanes.cpp"

@@ -5,11 +5,11 @@
 // amount, far more than rounding could. What the result can bear of that, it can bear of rounding.
 #pragma once
 
-#include <span>
+#include <array>
 
 #include "runtime/solve/planar/big_float.hpp"
 #include "runtime/solve/planar/numbers.hpp"
-#include "runtime/support/random.hpp"
+#include "runtime/support/quick_random.hpp"
 
 namespace bmc::planar {
 
@@ -23,7 +23,7 @@ class Noise {
   void shake(Real* numbers, std::size_t count) {
     while (is_on_ && count > 0) {
       const std::size_t some = std::min(count, kRun);
-      state_ = (state_ * 6364136223846793005U) + 1442695040888963407U;
+      state_ = next_bits(state_);
       const double* amounts = table() + ((state_ >> 32U) % kStarts);
       // Of a copy, which the numbers cannot overlap, so that the loop is vectorised.
       const Noise own = *this;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "runtime/model/recoding.hpp"
 #include "runtime/support/compensated.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/random.hpp"

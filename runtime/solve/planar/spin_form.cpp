@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/model/recoding.hpp"
 #include "runtime/support/compensated.hpp"
 #include "runtime/support/random.hpp"
 
@@ -13,10 +14,6 @@ namespace {
 constexpr double kCancelled = 5e-16;
 
 }  // namespace
-
-Recoding::Recoding(const Network& network, double clamp)
-    : middle(std::isnan(clamp) ? (1 + network.off_value()) / 2 : clamp),
-      half(std::isnan(clamp) ? 1 - middle : 0) {}
 
 SpinForm::SpinForm(const Network& network, std::span<const double> clamps, const double* params) {
   Compensated fixed{-network.offset};

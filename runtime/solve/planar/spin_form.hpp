@@ -8,14 +8,6 @@
 
 namespace bmc::planar {
 
-// A unit's value is middle + half times its spin. A clamped unit has no half.
-struct Recoding {
-  Recoding(const Network& network, double clamp);
-
-  double middle;
-  double half;
-};
-
 // -H = constant + the sum of J s s' over the *links*: the network's edges, and then each unit's to the bias.
 struct SpinForm {
   // `clamps` is NaN where a unit is free.

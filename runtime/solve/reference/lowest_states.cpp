@@ -10,12 +10,7 @@ namespace bmc {
 namespace {
 
 // The largest exponent. The choice is by how much on leads off.
-struct Leads {
-  using Entry = Compensated;
-  using Choice = double;
-
-  static Entry term(Compensated exponent, double /*sum_of_units*/) { return exponent; }
-  static void multiply(Entry& product, const Entry& factor) { product += factor; }
+struct Leads : LogSums {
   static Entry add(const Entry& off, const Entry& on, Choice& lead) {
     lead = on.minus(off);
     return lead > 0 ? on : off;

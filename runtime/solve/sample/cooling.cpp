@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "runtime/model/recoding.hpp"
 #include "runtime/solve/sample/anneal.hpp"
 #include "runtime/solve/sample/route.hpp"
 
@@ -22,9 +23,9 @@ class Magnetization {
       if (network.state_counts[unit] != 2) continue;
       all_on[unit] = 1;
       is_defined = true;
-      const double known = reduction.known()[unit];
-      middle += std::isnan(known) ? (1 + network.off_value()) / 2 : known;
-      range += std::isnan(known) ? 1 - network.off_value() : 0;
+      const Recoding own(network, reduction.known()[unit]);
+      middle += own.middle;
+      range += 2 * own.half;
     }
     signs_ = reduction.spins_of(all_on);
     std::ranges::replace_if(signs_, [](float sign) { return std::isnan(sign); }, 0);

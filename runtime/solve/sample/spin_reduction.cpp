@@ -1,22 +1,12 @@
 #include <cmath>
 
+#include "runtime/model/recoding.hpp"
 #include "runtime/rules/evaluate.hpp"
 #include "runtime/solve/sample/fringe.hpp"
 #include "runtime/support/compensated.hpp"
 
 namespace bmc::gibbs {
 namespace {
-
-// A unit's value as `constant + slope * spin`. A clamped unit has no slope.
-struct Affine {
-  double constant;
-  double slope;
-};
-
-Affine value_of(const Network& network, double clamp) {
-  if (!std::isnan(clamp)) return {clamp, 0};
-  return network.coding == Coding::Bipolar ? Affine{0, 1} : Affine{0.5, 0.5};
-}
 
 // Calls `use` with a step's width as a constant, which picks the rule.
 void with_width(const Fringe::Step& step, const auto& use) {
@@ -41,20 +31,20 @@ SpinSystem SpinReduction::decimate(const double* params, double temperature) {
   Compensated constant{-network_.offset / temperature};
   for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
     const double bias = network_.biases[unit].value(params) / temperature;
-    const Affine value = value_of(network_, clamps_[unit]);
-    constant += bias * value.constant;
-    couplings[unit] += bias * value.slope;
+    const Recoding value(network_, clamps_[unit]);
+    constant += bias * value.middle;
+    couplings[unit] += bias * value.half;
   }
   for (std::size_t index = 0; index < network_.edges.size(); ++index) {
     const Edge& edge = network_.edges[index];
     const double weight = edge.weight.value(params) / temperature;
-    const Affine a = value_of(network_, clamps_[edge.a]);
-    const Affine b = value_of(network_, clamps_[edge.b]);
-    constant += weight * a.constant * b.constant;
-    couplings[edge.a] += weight * a.slope * b.constant;
-    couplings[edge.b] += weight * a.constant * b.slope;
+    const Recoding a(network_, clamps_[edge.a]);
+    const Recoding b(network_, clamps_[edge.b]);
+    constant += weight * a.middle * b.middle;
+    couplings[edge.a] += weight * a.half * b.middle;
+    couplings[edge.b] += weight * a.middle * b.half;
     if (const std::uint32_t bond = fringe_.coupling_of_edge[index]; bond != kNone)
-      couplings[bond] += weight * a.slope * b.slope;
+      couplings[bond] += weight * a.half * b.half;
   }
 
   tape_.reserve(fringe_.steps.size());
@@ -102,8 +92,8 @@ std::vector<double> SpinReduction::recover(std::span<const double> core_moments)
 
   std::vector<double> result(network_.unit_count() + network_.edges.size());
   for (UnitId unit = 0; unit < network_.unit_count(); ++unit) {
-    const Affine value = value_of(network_, clamps_[unit]);
-    result[unit] = value.constant + (value.slope * moments[unit]);
+    const Recoding value(network_, clamps_[unit]);
+    result[unit] = value.middle + (value.half * moments[unit]);
   }
   const std::span correlations = std::span(result).subspan(network_.unit_count());
   for (std::size_t index = 0; index < correlations.size(); ++index) {

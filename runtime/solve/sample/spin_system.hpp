@@ -1,15 +1,12 @@
 // Two-state units with pairwise terms: one +-1 spin for each, and the exponent sum h s + sum w s s.
 #pragma once
 
+#include "runtime/solve/optimise/ising.hpp"
 #include "runtime/solve/sample/system.hpp"
 
 namespace bmc::gibbs {
 
-struct Bond {
-  std::uint32_t a;
-  std::uint32_t b;
-  double weight;
-};
+using optimise::Bond;
 
 class SpinSystem final : public System {
  public:

@@ -3,7 +3,7 @@
 
 #include "runtime/support/random.hpp"
 
-namespace bmc::optimise {
+namespace bmc {
 
 inline std::uint64_t first_bits(RandomStream& random) {
   return static_cast<std::uint64_t>(random.uniform() * 0x1p53);
@@ -14,4 +14,4 @@ inline std::uint64_t next_bits(std::uint64_t bits) {
   return (bits * 6364136223846793005U) + 1442695040888963407U;
 }
 
-}  // namespace bmc::optimise
+}  // namespace bmc
