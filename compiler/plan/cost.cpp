@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/solve/optimise/optimiser.hpp"
 #include "runtime/solve/planar/layout.hpp"
 #include "runtime/solve/sample/effort.hpp"
 
@@ -154,9 +155,10 @@ double sampled_seconds(const Phase& phase, double rows, const Workload& workload
 }
 
 double optimised_seconds(const Network& network, const Budget& budget) {
-  const auto pass = static_cast<double>((2 * network.edges.size()) + (8 * network.unit_count()));
-  const double searches = budget.samples == 0 ? 4 : std::ceil(static_cast<double>(budget.samples) / 128);
-  return 0.2 * searches * std::max(1.0, std::sqrt(pass / 3e4));
+  constexpr double kWorkInSecond = 7.5e8;
+  const double pass = optimise::work_of_pass(network.unit_count(), 2 * network.edges.size());
+  return static_cast<double>(optimise::wanted_searches(budget.samples)) * optimise::default_work(pass) /
+         kWorkInSecond;
 }
 
 double bytes_to_plan(const Network& network) {

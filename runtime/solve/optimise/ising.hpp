@@ -25,6 +25,11 @@ struct Bond {
   double weight;
 };
 
+// Work is counted in visits to a link, which take about a nanosecond. This is one pass over all of them.
+inline double work_of_pass(std::size_t spins, std::size_t links) {
+  return static_cast<double>(links + (8 * spins));
+}
+
 class Ising {
  public:
   struct Link {
@@ -44,8 +49,7 @@ class Ising {
     return {links_.data() + starts_[spin], links_.data() + starts_[spin + 1]};
   }
 
-  // Work is counted in visits to a link, which take about a nanosecond. This is one pass over all of them.
-  [[nodiscard]] double pass_work() const { return static_cast<double>(links_.size() + (8 * size())); }
+  [[nodiscard]] double pass_work() const { return work_of_pass(size(), links_.size()); }
 
   [[nodiscard]] double local_field(const Spins& state, std::size_t spin) const;
   [[nodiscard]] double energy(const Spins& state) const;

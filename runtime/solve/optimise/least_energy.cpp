@@ -32,7 +32,8 @@ GroundState least_energy(const Network& network, std::span<const double> clamps,
   }
   const Ising ising(std::move(fields), std::exchange(bonds, {}));
 
-  const Found best = minimise(ising, network.energy(state.data()), default_work(ising), race).front();
+  const Found best =
+      minimise(ising, network.energy(state.data()), default_work(ising.pass_work()), race).front();
   for (UnitId unit = 0; unit < state.size(); ++unit) {
     if (spin_of[unit] != kNone) state[unit] += slope * best.state[spin_of[unit]];
   }

@@ -200,8 +200,8 @@ class Search {
 
 }  // namespace
 
-double default_work(const Ising& ising) {
-  return 1.5e8 * std::max(1.0, std::sqrt(ising.pass_work() / 3e4));
+double default_work(double pass_work) {
+  return 1.5e8 * std::max(1.0, std::sqrt(pass_work / 3e4));
 }
 
 std::vector<Found> minimise(const Ising& ising, double offset, double work, Race& race) {

@@ -5,8 +5,8 @@
 
 namespace bmc::optimise {
 
-// The work of one search by default, in the units of `Ising::pass_work`.
-double default_work(const Ising& ising);
+// The work of one search by default, given that of one pass.
+double default_work(double pass_work);
 
 // The best of each search, lowest first, of which there is always one. The race's target is for the energy
 // plus `offset`.

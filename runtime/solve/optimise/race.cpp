@@ -21,10 +21,6 @@ constexpr double kRepeatsForTarget = 40;
 
 constexpr double kSecondsBetweenConferences = 0.05;
 
-std::size_t wanted_searches(const Effort& effort) {
-  return (((effort.samples == 0 ? kDefaultSamples : effort.samples) - 1) / kSamplesInSearch) + 1;
-}
-
 // Gives every rank what the others found.
 void share(const Ranks& ranks, std::vector<Found>& found) {
   const auto all = spread(ranks, found.size(), [&](std::size_t index) {
@@ -38,6 +34,10 @@ void share(const Ranks& ranks, std::vector<Found>& found) {
 }
 
 }  // namespace
+
+std::size_t wanted_searches(std::size_t samples) {
+  return (((samples == 0 ? kDefaultSamples : samples) - 1) / kSamplesInSearch) + 1;
+}
 
 bool Runner::is_on_target(double energy) const {
   return energy <= race_.target_;
@@ -66,13 +66,13 @@ bool Runner::goes_on(double spent, std::size_t repeats) const {
   if (must_stop()) return false;
   const Effort& effort = race_.effort_;
   if (effort.goal.seconds) return true;
-  const double length = std::max(1.0, static_cast<double>(wanted_searches(effort)) / kMostSearches);
+  const double length = std::max(1.0, static_cast<double>(wanted_searches(effort.samples)) / kMostSearches);
   return spent < length * (effort.goal.energy ? kWorkForTarget : 1) &&
          static_cast<double>(repeats) < length * kRepeats * (effort.goal.energy ? kRepeatsForTarget : 1);
 }
 
 std::size_t Race::searches() const {
-  if (is_counted()) return std::min(wanted_searches(effort_), kMostSearches);
+  if (is_counted()) return std::min(wanted_searches(effort_.samples), kMostSearches);
   const Ranks& ranks = *effort_.job.ranks;
   return ranks.size() * std::ranges::min(gathered(ranks, std::vector{usable_threads()}));
 }

@@ -21,6 +21,9 @@ struct Found {
 inline constexpr std::size_t kSamplesInSearch = 128;  // of `Effort::samples`, for each counted search
 inline constexpr double kWorkBetweenPolls = 1e7;
 
+// With 0 samples, by default.
+std::size_t wanted_searches(std::size_t samples);
+
 class Race;
 
 // One search's best state, and its view of the race.

@@ -29,7 +29,7 @@ std::vector<optimise::Found> low_states(const SpinSystem& system, std::size_t st
   const Effort effort{.seed = seed, .samples = searches * optimise::kSamplesInSearch};
   optimise::Race race(effort);
   const double work =
-      std::min(300 * std::pow(searches, 3) * ising.pass_work(), optimise::default_work(ising));
+      std::min(300 * std::pow(searches, 3) * ising.pass_work(), optimise::default_work(ising.pass_work()));
   return optimise::minimise(ising, 0, work, race);
 }
 
