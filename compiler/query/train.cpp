@@ -1,6 +1,5 @@
 #include "compiler/query/train.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "compiler/plan/cost.hpp"

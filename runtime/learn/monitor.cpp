@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/solve/sample/sampler.hpp"
+#include "runtime/support/random.hpp"
 
 namespace bmc::learn {
 namespace {
@@ -103,18 +104,20 @@ bool Monitor::advance(std::span<const double> point, std::optional<double> loss,
   }
   if (options.checkpoint_every > 0 && fit_.iterations > 0 && fit_.iterations % options.checkpoint_every == 0)
     options.on_checkpoint(
-        fit_.params.empty()
-            ? Fit{.params = coordinates.params_at(point_), .merit = DBL_MAX, .is_unjudged = true}
-            : fit_);
+        fit_.params.empty() ? Fit{.params = present_params(), .merit = DBL_MAX, .is_unjudged = true} : fit_);
   if (!stop_ && sum_over(task.judge.ranks(), options.is_interrupted() ? 1 : 0) > 0)
     stop_ = StopReason::Interrupted;
   if (!stop_ && fit_.iterations >= options.iterations.value()) stop_ = StopReason::Iterations;
   return !stop_;
 }
 
+std::vector<double> Monitor::present_params() const {
+  return fit_.iterations == 0 && !start_.empty() ? start_ : coordinates.params_at(point_);
+}
+
 void Monitor::keep_unjudged() {
   checked_ = fit_.is_unjudged = true;
-  fit_.params = fit_.iterations == 0 && !start_.empty() ? start_ : coordinates.params_at(point_);
+  fit_.params = present_params();
   fit_.best.iteration = fit_.iterations;
   fit_.merit = -static_cast<double>(fit_.iterations);
   if (options.on_progress) options.on_progress(restart_, {fit_.iterations, NAN, NAN});
@@ -122,8 +125,7 @@ void Monitor::keep_unjudged() {
 
 void Monitor::check() {
   checked_ = true;
-  std::vector<double> params =
-      fit_.iterations == 0 && !start_.empty() ? start_ : coordinates.params_at(point_);
+  std::vector<double> params = present_params();
   const Sum loss = loss_ ? Sum{*loss_} : task.judge.loss(params.data(), false);
   TracePoint now{fit_.iterations, loss.total,
                  loss.total + coordinates.lasso().value(point_) + coordinates.l2_penalty(point_)};
@@ -188,7 +190,7 @@ Fit Monitor::abandon() {
   if (!task.judge.is_exact() && fit_.best.iteration < fit_.iterations &&
       (fit_.params.empty() || (task.validation == nullptr && !options.stop_gain))) {
     if (fit_.params.empty()) fit_.merit = DBL_MAX;
-    fit_.params = coordinates.params_at(point_);
+    fit_.params = present_params();
     fit_.is_unjudged = true;
     fit_.best.information_gain = fit_.best.divergence = std::nullopt;
   }

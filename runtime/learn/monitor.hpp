@@ -42,6 +42,7 @@ class Monitor {
   Fit abandon();
 
  private:
+  [[nodiscard]] std::vector<double> present_params() const;
   void check();
   void keep_unjudged();
   [[nodiscard]] bool is_as_good_as_any(Estimate merit);

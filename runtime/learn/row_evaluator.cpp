@@ -11,6 +11,7 @@
 
 #include "runtime/model/spelling.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/random.hpp"
 #include "runtime/support/text.hpp"
 
 namespace bmc {

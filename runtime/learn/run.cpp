@@ -6,6 +6,7 @@
 #include "runtime/learn/features.hpp"
 #include "runtime/learn/monitor.hpp"
 #include "runtime/learn/pseudo/rough_fit.hpp"
+#include "runtime/support/random.hpp"
 
 namespace bmc::learn {
 namespace {

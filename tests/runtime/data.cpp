@@ -1,4 +1,3 @@
-#include <cmath>
 
 #include "runtime/data/csv.hpp"
 #include "runtime/data/reader.hpp"

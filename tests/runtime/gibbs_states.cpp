@@ -1,6 +1,5 @@
 // The sampler on units with many states, long terms and forbidden states.
 #include <cmath>
-#include <numeric>
 
 #include "runtime/model/builder.hpp"
 #include "runtime/solve/phased_engine.hpp"

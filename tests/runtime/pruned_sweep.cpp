@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "compiler/query/conditioned.hpp"
 #include "runtime/solve/reference/interpreter.hpp"

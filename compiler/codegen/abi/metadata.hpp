@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "compiler/codegen/ir/ir.hpp"
 #include "runtime/model/network.hpp"
 

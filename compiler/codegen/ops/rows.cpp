@@ -1,7 +1,5 @@
 #include "compiler/codegen/ops/rows.hpp"
 
-#include <algorithm>
-
 namespace bmc::codegen {
 
 Value Rows::is_real_row() const {

@@ -5,6 +5,7 @@
 
 #include "runtime/learn/folds.hpp"
 #include "runtime/learn/run.hpp"
+#include "runtime/support/random.hpp"
 
 namespace bmc::learn {
 namespace {

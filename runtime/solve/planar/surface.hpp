@@ -6,8 +6,6 @@
 // a face, where x is the weight of a wall on the edge.
 #pragma once
 
-#include <array>
-
 #include "runtime/graph/embedding.hpp"
 
 namespace bmc::planar {

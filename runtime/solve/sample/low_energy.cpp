@@ -3,8 +3,8 @@
 
 #include "runtime/solve/optimise/least_energy.hpp"
 #include "runtime/solve/optimise/race.hpp"
-#include "runtime/solve/sample/reduction.hpp"
 #include "runtime/solve/sample/sampler.hpp"
+#include "runtime/solve/sample/state_reduction.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 
@@ -12,8 +12,12 @@ namespace bmc::gibbs {
 namespace {
 
 // The betas between which a system goes from nearly free to frozen, judged by its terms.
-std::pair<double, double> freezing_range(const System& system) {
-  std::vector<double> sizes = system.term_sizes();
+std::pair<double, double> freezing_range(const StateSystem& system) {
+  // Halved, as a +-1 spin's terms are half of what its flip changes.
+  std::vector<double> sizes;
+  for (const float field : system.relative_fields) sizes.push_back(-field * system.scale / 2);
+  for (const Polynomial::Monomial& monomial : system.terms.monomials)
+    sizes.push_back(std::abs(monomial.weight) / (monomial.plain == monomial.size ? 2 : 1));
   std::erase(sizes, 0.0);
   if (sizes.empty()) return {1, 1};
   std::ranges::sort(sizes);
@@ -25,7 +29,7 @@ std::pair<double, double> freezing_range(const System& system) {
 // Anneals units with many states, long terms and forbidden states, which the optimiser's lanes cannot hold.
 class StateSearch {
  public:
-  StateSearch(const Network& network, const Reduction& reduction, bool is_counted)
+  StateSearch(const Network& network, const StateReduction& reduction, bool is_counted)
       : network_(network),
         reduction_(reduction),
         core_(reduction.core()),
@@ -88,8 +92,8 @@ class StateSearch {
   }
 
   const Network& network_;
-  const Reduction& reduction_;
-  const System& core_;
+  const StateReduction& reduction_;
+  const StateSystem& core_;
   std::pair<double, double> range_;
   std::size_t usual_steps_;
   std::size_t first_steps_;
@@ -100,11 +104,10 @@ class StateSearch {
 GroundState Sampler::least_energy(Clamps clamps, const Effort& effort) const {
   if (network_.is_ising()) return optimise::least_energy(network_, clamps, effort);
   optimise::Race race(effort);
-  Reducer reducer(network_, false);
-  const auto reduction = reducer.reduce(clamps, network_.values.data(), 1);
-  const StateSearch search(network_, *reduction, race.is_counted());
+  const StateReduction reduction(network_, clamps, network_.values.data(), 1);
+  const StateSearch search(network_, reduction, race.is_counted());
   const std::vector<optimise::Found> found =
-      race.run(0, reduction->core().magnitude + std::abs(reduction->log_factor()), search);
+      race.run(0, reduction.core().magnitude + std::abs(reduction.log_factor()), search);
   if (found.empty() && race.has_ended() && !effort.goal.seconds)
     throw NoAnswer("the search was interrupted before it met an allowed state");
   if (found.empty()) {

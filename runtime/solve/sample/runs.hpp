@@ -1,14 +1,12 @@
 // Independent runs of population annealing, and what they say together.
 #pragma once
 
-#include <algorithm>
 #include <functional>
 #include <optional>
 
 #include "runtime/solve/sample/consensus.hpp"
 #include "runtime/solve/sample/effort.hpp"
 #include "runtime/solve/solver.hpp"
-#include "runtime/support/random.hpp"
 
 namespace bmc::gibbs {
 

@@ -80,13 +80,6 @@ std::vector<Part> SpinSystem::independent_parts() const {
   return parts;
 }
 
-std::vector<double> SpinSystem::term_sizes() const {
-  std::vector<double> sizes;
-  for (const double field : fields) sizes.push_back(std::abs(field));
-  for (const Bond& bond : bonds) sizes.push_back(std::abs(bond.weight));
-  return sizes;
-}
-
 bool SpinSystem::is_symmetric() const {
   return std::ranges::all_of(fields,
                              [&](double field) { return std::abs(field) <= 1e-15 * largest_at_spin; });

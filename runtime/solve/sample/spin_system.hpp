@@ -29,7 +29,6 @@ class SpinSystem final : public System {
   void compute_exponents(const Word* states, double* exponents) const override;
   void count_moments(const Word* states, Word live, std::uint32_t* counts) const override;  // aligned bonds
   [[nodiscard]] std::vector<Part> independent_parts() const override;
-  [[nodiscard]] std::vector<double> term_sizes() const override;
   [[nodiscard]] bool is_symmetric() const override;
 
   [[nodiscard]] Independent independent(const Means& means, double draws) const override;

@@ -11,7 +11,7 @@ class StateReduction final : public Reduction {
   StateReduction(const Network& network, std::span<const double> clamps, const double* params,
                  double temperature);
 
-  [[nodiscard]] const System& core() const override { return core_; }
+  [[nodiscard]] const StateSystem& core() const override { return core_; }
   [[nodiscard]] std::span<const double> known() const override { return known_; }
   [[nodiscard]] std::vector<double> recover(std::span<const double> core_moments) const override;
   [[nodiscard]] std::vector<double> complete(const IsOn& is_on, RandomStream& random) const override;

@@ -206,13 +206,4 @@ std::vector<Part> StateSystem::independent_parts() const {
   return parts;
 }
 
-// Halved, as a +-1 spin's terms are half of what its flip changes.
-std::vector<double> StateSystem::term_sizes() const {
-  std::vector<double> sizes;
-  for (const float field : relative_fields) sizes.push_back(-field * scale / 2);
-  for (const Polynomial::Monomial& monomial : terms.monomials)
-    sizes.push_back(std::abs(monomial.weight) / (monomial.plain == monomial.size ? 2 : 1));
-  return sizes;
-}
-
 }  // namespace bmc::gibbs

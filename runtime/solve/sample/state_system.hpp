@@ -85,7 +85,6 @@ class StateSystem final : public System {
   [[nodiscard]] double barrier(double beta, double progress) const override;
   void count_violations(const Word* states, double* counts) const override;
   [[nodiscard]] std::vector<Part> independent_parts() const override;
-  [[nodiscard]] std::vector<double> term_sizes() const override;
 
   [[nodiscard]] Independent independent(const Means& means, double draws) const override;
   float mean_field_sweep(double beta, float* means) const override;

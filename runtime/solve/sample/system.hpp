@@ -84,8 +84,6 @@ class System {
 
   // Parts that no term joins. Annealed apart, their modes add up in number rather than multiply.
   [[nodiscard]] virtual std::vector<Part> independent_parts() const = 0;
-
-  [[nodiscard]] virtual std::vector<double> term_sizes() const = 0;
   // Whether a state is as likely as its mirror image.
   [[nodiscard]] virtual bool is_symmetric() const { return false; }
 
