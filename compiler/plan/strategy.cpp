@@ -139,10 +139,7 @@ class Chooser {
     if (whole < kWorthSweeping || (!phase.plan && budget_.may_sample())) return;
     const Adjacency adjacency(network_);
     const OrderedGraph free(adjacency, network_.unit_count(), phase.order, &Adjacency::Link::unit);
-    Graph graph;
-    for (std::size_t vertex = 0; vertex < free.size(); ++vertex)
-      graph.emplace_back(free[vertex].begin(), free[vertex].end());
-    std::optional<SweepOrder> order = sweep_order(graph);
+    std::optional<SweepOrder> order = sweep_order(free.lists());
     if (!order) return;
     for (Vertex& vertex : order->vertices) vertex = phase.order[vertex];
     const double guess = swept_seconds(*order);

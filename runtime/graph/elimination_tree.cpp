@@ -73,6 +73,13 @@ Steps OrderedGraph::widths() const {
   return counts;
 }
 
+Graph OrderedGraph::lists() const {
+  Graph graph;
+  for (std::size_t step = 0; step < size(); ++step)
+    graph.emplace_back((*this)[step].begin(), (*this)[step].end());
+  return graph;
+}
+
 EliminationTree::EliminationTree(const OrderedGraph& graph) : widths_(graph.widths()), starts_(graph.size()) {
   std::exclusive_scan(widths_.begin(), widths_.end(), starts_.begin(), std::size_t{0});
   neighbours_.resize(widths_.empty() ? 0 : starts_.back() + widths_.back());

@@ -33,6 +33,7 @@ class OrderedGraph {
   std::span<const std::uint32_t> operator[](std::size_t step) const {
     return {neighbours_.data() + starts_[step], neighbours_.data() + starts_[step + 1]};
   }
+  [[nodiscard]] Graph lists() const;
 
   // How many neighbours each step has at its turn. The time is near-linear in the edges, however wide.
   [[nodiscard]] std::vector<std::uint32_t> widths() const;

@@ -61,7 +61,7 @@ class Search {
   // Tries the heuristics that are quick at any width. Returns whether a search could come within reach.
   bool gauge() {
     consider(measure(graph_, by_degree(graph_)));
-    if (best_.width > kWidestForMinDegree) return true;
+    if (best_.width > kWidestForMinDegree) return !has_hopeless_part(graph_);
     consider(measure(graph_, min_degree(graph_)));
     return best_.width < kFarTooWide;
   }
@@ -114,6 +114,16 @@ std::optional<Order> measure(const Graph& graph, std::vector<Vertex> vertices, s
     order.count_step(width);
   }
   return order;
+}
+
+// No graph is narrower than a part of it. The parts grow slowly, so that none is too wide for min-degree.
+bool has_hopeless_part(const Graph& graph) {
+  const std::vector<Vertex> region = by_frontier(graph, 0).vertices;
+  for (std::size_t size = std::size_t{2} * kFarTooWide; size < region.size(); size += size / 2) {
+    const Graph part = OrderedGraph(graph, graph.size(), std::span(region).first(size)).lists();
+    if (!measure(part, min_degree(part), kFarTooWide - 1)) return true;
+  }
+  return false;
 }
 
 Order best_order(const Graph& graph, std::optional<std::vector<Vertex>> known) {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <set>
 
@@ -108,6 +109,30 @@ TEST_CASE("a separator is the waist between two cliques") {
   const auto found = plan::separator(graph, 0, 3, random, effort);
   CHECK(found == std::vector<Vertex>{40, 41, 42});
   CHECK_FALSE(plan::separator(graph, 0, 2, random, effort));
+}
+
+TEST_CASE(
+    "a part of a cubic lattice shows that it is hopeless, but none of a narrow graph with a long frontier") {
+  constexpr Vertex kSide = 24;
+  Graph cube(std::size_t{kSide} * kSide * kSide);
+  for (Vertex vertex = 0; vertex < cube.size(); ++vertex) {
+    for (const Vertex stride : {1U, kSide, kSide * kSide}) {
+      if (vertex / stride % kSide > 0) join(cube, vertex, vertex - stride);
+    }
+  }
+  CHECK(plan::has_hopeless_part(cube));
+
+  // Each new vertex joins four of a clique of five, so the treewidth is 4.
+  Random random(1);
+  Graph narrow(10000);
+  std::vector<std::array<Vertex, 5>> cliques{{0, 1, 2, 3, 4}};
+  for (Vertex vertex = 5; vertex < narrow.size(); ++vertex) {
+    std::array clique = cliques[random.below(cliques.size())];
+    clique.at(random.below(clique.size())) = vertex;
+    for (const Vertex other : cliques.emplace_back(clique)) join(narrow, vertex, other);
+  }
+  REQUIRE(plan::by_frontier(narrow, 0).width > 10 * plan::kWidestSearched);
+  CHECK_FALSE(plan::has_hopeless_part(narrow));
 }
 
 TEST_CASE("Chimera graphs get their treewidth, however they are numbered") {
