@@ -29,8 +29,10 @@ Units = Literal["bipolar", "binary"]
 def _read(name: bytes, text: str | None, defines: Mapping[str, float] | None, **options: object) -> Model:
     how = [
         ("defines", f"{_native.spell(const)}={spelled(value)}") for const, value in (defines or {}).items()
-    ]
-    return Model(_native.Network.read(name, None if text is None else text.encode(), how + settings(options)))
+    ] + settings(options)
+    model = Model(_native.Network.read(name, None if text is None else text.encode(), how))
+    model._is_max_cut = _native.is_max_cut(name, how)
+    return model
 
 
 def load(

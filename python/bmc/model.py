@@ -68,6 +68,7 @@ class Model:
     """How `bmc.search` found this model."""
 
     _report: Training | Search | None = None  # the one that describes the present values
+    _is_max_cut = False
 
     def __init__(self, network: _native.Network) -> None:
         if not isinstance(network, _native.Network):
@@ -86,7 +87,7 @@ class Model:
         return (
             _restored,
             (self.source(),),
-            {"training": self.training, "search": self.search, "_report": self._report},
+            {name: getattr(self, name) for name in ("training", "search", "_report", "_is_max_cut")},
         )
 
     def __copy__(self) -> Self:
@@ -256,7 +257,7 @@ class Model:
         After Ctrl-C in an inexact search, the KeyboardInterrupt's `best` is the best so far.
         """
         how = self._clamps(clamp) + settings({"best": best}) + settings(options, MapOptions)
-        found, interruption = _native.map(self._network, self._kept, how)
+        found, interruption = _native.map(self._network, self._kept, self._is_max_cut, how)
         for each in found, *found.get("states", ()):
             each["state"] = self._batch.labels.written_by_name(each["state"])
         if interruption is not None:

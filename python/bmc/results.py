@@ -180,7 +180,7 @@ class GroundState:
     ground_states: int | None
     log_ground_states: float | None
     engine: str
-    cut: float
+    cut: float | None = None
     """The value of the cut, if the model came from a max-cut file."""
     why_not_counted: str | None = None
     seconds_to_best: float | None = field(default=None, compare=False)

@@ -33,6 +33,12 @@ Model read_network(const nb::bytes& name, const std::optional<nb::bytes>& text, 
   return model;
 }
 
+bool is_max_cut(const nb::bytes& name, const Settings& settings) {
+  Call call(settings);
+  call.request.network = path_of(name);
+  return format_of_network(call.request) == formats::Format::MaxCut;
+}
+
 Role role_named(const std::string& name) {
   const auto* found = std::ranges::find(kRoleNames, name);
   if (found == kRoleNames.end()) throw InputError(fmt::format("there is no role '{}'", name));
@@ -222,6 +228,7 @@ void bind_network(nb::module_& module) {
         model.network.temperature = temperature;
         return model;
       });
+  module.def("is_max_cut", is_max_cut);
   module.def("spell", [](const std::string& name) { return syntax::spell(name); });
 }
 

@@ -186,7 +186,7 @@ nb::object scan(const Model& model, KeptPlans& kept, const Settings& settings) {
   return dict_of(write_scan, found);
 }
 
-nb::tuple map(const Model& given, KeptPlans& kept, const Settings& settings) {
+nb::tuple map(const Model& given, KeptPlans& kept, bool with_cut, const Settings& settings) {
   Call call(settings, &kept);
   const Model& model = call.adjusted(given);
   LeastEnergy least;
@@ -198,7 +198,7 @@ nb::tuple map(const Model& given, KeptPlans& kept, const Settings& settings) {
     least = queries.least_energy(clamps, call.request.best);
     engine = queries.engine();
   });
-  return nb::make_tuple(dict_of(write_least_energy, model.network, least, engine, true), interruption);
+  return nb::make_tuple(dict_of(write_least_energy, model.network, least, engine, with_cut), interruption);
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 import json
+import pickle
 import signal
 import subprocess
 import threading
@@ -10,6 +11,14 @@ import bmc
 from conftest import BUILD, ROOT
 
 PLANTED = ROOT / "tests" / "cases" / "planted.coo"
+
+
+def test_only_a_max_cut_file_has_a_cut():
+    triangle = bmc.parse("3 3\n1 2 1\n2 3 2\n1 3 4\n", format="maxcut")
+    triangle.save("triangle.mc")
+    for model in triangle, triangle.copy(), pickle.loads(pickle.dumps(triangle)), bmc.load("triangle.mc"):
+        assert model.map().cut == 6
+    assert bmc.parse(triangle.source()).map().cut is None
 
 
 def test_ctrl_c_gives_the_commands_best_so_far():
