@@ -74,7 +74,7 @@ JitKernel JitKernel::load(const std::filesystem::path& file, const JitOptions& o
 }
 
 JitKernel JitKernel::parse(const std::string& text, const JitOptions& options) {
-  return JitKernel(with_public_errors([&] { return Compiled::make("text", text, options); }));
+  return JitKernel(with_public_errors([&] { return Compiled::make("model", text, options); }));
 }
 
 // clang-format off

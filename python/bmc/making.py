@@ -58,7 +58,7 @@ def parse(
     """Reads a model from the text itself, with the arguments of `load`."""
     if not isinstance(text, str):
         raise TypeError(f"parse takes text, not {type(text).__name__}; load reads a file")
-    return _read(b"text", text, defines, temperature=temperature, format=format, units=units)
+    return _read(b"model", text, defines, temperature=temperature, format=format, units=units)
 
 
 def _from_terms(

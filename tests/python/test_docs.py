@@ -12,8 +12,8 @@ from conftest import BUILD, ROOT, run
 # How the warnings begin that a page tells its reader to expect. Any other is an error.
 ANNOUNCED = {
     "docs/tutorial.md": [
-        "'text' is too wide",
-        "with nothing clamped, 'text' is too wide",
+        "'model' is too wide",
+        "with nothing clamped, 'model' is too wide",
         "these states come from",
         "lbfgs did not converge in 2000 iterations",
     ]

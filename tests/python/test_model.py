@@ -123,7 +123,7 @@ def test_a_sampled_answer_says_so():
 @pytest.mark.parametrize(
     ("attempt", "error", "message"),
     [
-        (lambda _: bmc.parse("output a\na -- b"), bmc.InputError, r"text:2:6: error: .*'b'[\s\S]*\^"),
+        (lambda _: bmc.parse("output a\na -- b"), bmc.InputError, r"model:2:6: error: .*'b'[\s\S]*\^"),
         (lambda _: bmc.load("absent.bm"), bmc.InputError, "cannot read 'absent.bm'"),
         (lambda _: bmc.parse(b"output a"), TypeError, "takes text"),
         (lambda _: bmc.parse("output s[50]; s -- s").log_z(), bmc.NoAnswer, "too wide"),

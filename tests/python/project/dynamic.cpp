@@ -25,6 +25,6 @@ int main() {
     bmc::JitKernel::parse("output a; a -- b");
     return 1;
   } catch (const bmc::Error& error) {
-    return std::string(error.what()).find("text:1:16: error:") == 0 ? 0 : 1;
+    return std::string(error.what()).find("model:1:16: error:") == 0 ? 0 : 1;
   }
 }
