@@ -39,8 +39,8 @@ def _merged(rows: Any, sample_weight: Any) -> tuple[Any, Any]:
     return distinct, np.bincount(places.ravel(), weights[weights > 0])
 
 
-def _fit(model: Model, rows: Any, limit: str, **options: Any) -> int:
-    """Returns the number of iterations. `limit` is the estimator's parameter that bounds them."""
+def _fit(model: Model, rows: Any, remedy: str, **options: Any) -> int:
+    """Returns the number of iterations. `remedy` tells the caller how to get more."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", Note)  # they name units that the caller never sees
         training = model.fit(rows, **options).training
@@ -48,7 +48,7 @@ def _fit(model: Model, rows: Any, limit: str, **options: Any) -> int:
     if not training.converged:
         warnings.warn(
             f"{training.method} did not converge in {training.iterations} iterations; "
-            + (f"raise {limit}" if training.stop_reason == "iterations" else "it stalled"),
+            + (remedy if training.stop_reason == "iterations" else "it stalled"),
             ConvergenceWarning,
             stacklevel=3,
         )
@@ -127,7 +127,7 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         self.n_iter_ = _fit(
             self.model_,
             rows,
-            "max_iter",
+            "raise max_iter",
             weights=weights,
             engine="exact",
             l1=self.l1,
@@ -240,7 +240,9 @@ class BoltzmannMachine(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         _fit(
             model,
             rows,
-            "n_iter",
+            "model_.fit goes on from these weights, and n_iter asks for so many epochs of persistent chains"
+            if self.n_iter is None
+            else "raise n_iter",
             method="persistent" if by_batches else None,
             batch_size=batch_size,
             iterations=self.n_iter and self.n_iter * -(-X.shape[0] // (batch_size or 1)),

@@ -144,6 +144,17 @@ def test_the_estimators_warn_when_they_do_not_converge():
         BoltzmannMachine(2, n_iter=2, batch_size=300, learning_rate=1e-3).fit(rows)
 
 
+def test_the_machine_says_that_n_iter_would_change_its_method(monkeypatch):
+    fit = bmc.Model.fit
+    monkeypatch.setattr(
+        bmc.Model, "fit", lambda *given, **options: fit(*given, **options | {"iterations": 2})
+    )
+    with pytest.warns(
+        ConvergenceWarning, match="^lbfgs .* model_.fit goes on .* n_iter .* persistent chains"
+    ):
+        BoltzmannMachine(2, random_state=0).fit(noisy_prototypes(400))
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_the_machine_passes_scikit_learns_checks():
