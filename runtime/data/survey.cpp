@@ -325,8 +325,11 @@ class Surveyor {
   void note_left_out() {
     std::map<std::string, std::vector<std::string>> by_reason;
     for (const auto& [column, why] : survey_.left_out) by_reason[why].push_back(column);
-    for (const auto& [why, columns] : by_reason)
-      survey_.notes.push_back(fmt::format("leaving out {} ({})", listed(columns, std::identity{}, 100), why));
+    for (const auto& [why, columns] : by_reason) {
+      const std::string of_each = why.starts_with("it ") ? "each" + why.substr(2) : "for each, " + why;
+      survey_.notes.push_back(fmt::format("leaving out {} ({})", listed(columns, std::identity{}, 100),
+                                          columns.size() > 1 ? of_each : why));
+    }
   }
 
   void note_labels() {

@@ -99,6 +99,12 @@ def test_a_model_pickles_copies_and_saves_bit_for_bit():
         assert model.temperature == 2
 
 
+def test_columns_that_are_left_out_for_one_reason_share_a_note():
+    table = {"a": [0, 1] * 20, "b": [0, 0, 1, 1] * 10, "ward": ["east"] * 40, "site": ["north"] * 40}
+    with pytest.warns(bmc.Note, match=r"leaving out \w+, \w+ \(each is constant\)"):
+        bmc.search(table, effort=0.05)
+
+
 def test_search_finds_a_model_for_a_frame():
     frame = pd.read_csv(CLINIC).assign(ward="east")
     with pytest.warns(bmc.Note, match=r"leaving out ward \(it is constant\)"):
