@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <numbers>
 #include <numeric>
 
@@ -13,6 +12,7 @@
 #include "runtime/support/error.hpp"
 #include "support/catch.hpp"
 #include "support/enumerate.hpp"
+#include "support/frequencies.hpp"
 #include "support/networks.hpp"
 
 namespace bmc::test {
@@ -75,9 +75,7 @@ TEST_CASE("compiled ground states and their counts agree with enumeration") {
     const double least = std::ranges::min(exact.energies);
     const GroundState found = Compiled(network, Asks::States, limits_of(seed))->least_energy(clamps, {});
     CHECK_THAT(network.energy(found.state.data()), WithinAbs(least, 1e-12));
-    const auto ties =
-        std::ranges::count_if(exact.energies, [&](double energy) { return energy < least + 1e-9; });
-    CHECK(found.count == (seed < 12 ? std::optional<std::uint64_t>(ties) : std::nullopt));
+    CHECK(found.count == (seed < 12 ? std::optional(exact.ground_states()) : std::nullopt));
   }
 }
 
@@ -106,20 +104,13 @@ TEST_CASE("compiled moments agree with enumeration at any temperature") {
 }
 
 TEST_CASE("compiled draws follow the distribution") {
-  constexpr std::size_t kDraws = 20000;
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     CAPTURE(seed);
     const Network network = dense_network(seed, seed % 5 == 2);
     const std::vector<double> clamps = with_input(network);
-    std::map<std::vector<double>, double> counts;
-    Compiled(network, Asks::States, limits_of(seed))
-        ->draw(clamps, kDraws, {.seed = seed}, [&](const auto& state) { ++counts[state]; });
-    const Enumeration exact = enumerate(network, clamps);
-    for (std::size_t index = 0; index < exact.states.size(); ++index) {
-      const double expected = kDraws * exact.chances[index];
-      REQUIRE_THAT(counts[exact.states[index]],
-                   WithinAbs(expected, (5 * std::sqrt(expected)) + (expected > 1e-6 ? 3 : 0.5)));
-    }
+    check_frequencies(enumerate(network, clamps), 20000, [&](std::size_t count, const auto& consume) {
+      Compiled(network, Asks::States, limits_of(seed))->draw(clamps, count, {.seed = seed}, consume);
+    });
   }
 }
 
@@ -148,19 +139,13 @@ TEST_CASE("compiled states of general networks agree with enumeration") {
     const GroundState found = states->least_energy(clamps, {});
     CHECK_THAT(network.energy(found.state.data()), WithinAbs(least, 1e-12));
     CHECK(network.violated(found.state.data()) == nullptr);
-    const auto ties =
-        std::ranges::count_if(exact.energies, [&](double energy) { return energy < least + 1e-9; });
-    if (found.count) CHECK(*found.count == static_cast<std::uint64_t>(ties));
+    if (found.count) CHECK(*found.count == exact.ground_states());
 
-    std::map<std::vector<double>, double> counts;
-    states->draw(clamps, 4000, {.seed = seed}, [&](const std::vector<double>& state) { ++counts[state]; });
-    double mean = 0;
-    for (std::size_t index = 0; index < exact.states.size(); ++index) {
-      const double expected = 4000 * exact.chances[index];
-      REQUIRE_THAT(counts[exact.states[index]], WithinAbs(expected, (5 * std::sqrt(expected)) + 3));
-      mean += exact.chances[index] * exact.energies[index];
-    }
-    CHECK(counts.size() == exact.states.size());
+    check_frequencies(exact, 4000, [&](std::size_t count, const auto& consume) {
+      states->draw(clamps, count, {.seed = seed}, consume);
+    });
+    const double mean =
+        std::inner_product(exact.chances.begin(), exact.chances.end(), exact.energies.begin(), 0.0);
     CHECK_THAT(Compiled(network, Asks::Moments, limits)->moments(clamps, {}).value.energy.mean,
                WithinAbs(mean, 1e-9));
   }
@@ -177,12 +162,11 @@ TEST_CASE("with no field, half the states give the draws, counts and moments of 
   const Compiled states(network, Asks::States, limits);
   CHECK(states->least_energy(clamps, {}).count ==
         std::ranges::count(exact.energies, std::ranges::min(exact.energies)));
-  std::map<std::vector<double>, double> counts;
-  states->draw(clamps, 20000, {}, [&](const std::vector<double>& state) { ++counts[state]; });
+  check_frequencies(exact, 20000, [&](std::size_t count, const auto& consume) {
+    states->draw(clamps, count, {}, consume);
+  });
   double variance = 0;
   for (std::size_t index = 0; index < exact.states.size(); ++index) {
-    const double expected = 20000 * exact.chances[index];
-    REQUIRE_THAT(counts[exact.states[index]], WithinAbs(expected, (5 * std::sqrt(expected)) + 3));
     variance += exact.chances[index] *
                 std::pow(std::reduce(exact.states[index].begin(), exact.states[index].end()) - 1, 2);
   }

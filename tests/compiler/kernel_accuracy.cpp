@@ -4,6 +4,7 @@
 #include "compiler/query/infer.hpp"
 #include "runtime/solve/reference/marginals.hpp"
 #include "support/catch.hpp"
+#include "support/kernel_check.hpp"
 #include "support/networks.hpp"
 
 namespace bmc::test {
@@ -18,16 +19,6 @@ double size_of(const Network& network) {
   for (const Edge& edge : network.edges) size += std::abs(edge.weight.value(network.values.data()));
   for (const Weight& bias : network.biases) size += std::abs(bias.value(network.values.data()));
   return 1 + static_cast<double>(network.unit_count()) + (size / network.temperature);
-}
-
-double largest_difference(const std::vector<double>& a, const std::vector<double>& b) {
-  double largest = 0;
-  for (std::size_t index = 0; index < a.size(); ++index) {
-    const double difference = std::abs(a[index] - b[index]);
-    largest = difference <= largest ? largest : difference;
-    if (std::isnan(largest)) break;
-  }
-  return largest;
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "runtime/support/error.hpp"
 #include "support/catch.hpp"
 #include "support/enumerate.hpp"
+#include "support/frequencies.hpp"
 #include "support/networks.hpp"
 
 namespace bmc::test {
@@ -51,20 +52,8 @@ void check_moments_and_least_energy(const StateQueries& queries, const Network& 
 }
 
 void check_samples(const StateQueries& queries, const Network& network, const std::vector<double>& clamps) {
-  constexpr std::size_t kDraws = 20000;
-  std::map<std::vector<double>, double> counts;
-  queries.sample(clamps, kDraws, [&](const std::vector<double>& state) { ++counts[state]; });
-
-  const Enumeration exact = enumerate(network, clamps);
-  double total = 0;
-  for (std::size_t index = 0; index < exact.states.size(); ++index) {
-    const double expected = kDraws * exact.chances[index];
-    CAPTURE(index);
-    REQUIRE_THAT(counts[exact.states[index]],
-                 WithinAbs(expected, (5 * std::sqrt(expected)) + (expected > 1e-6 ? 3 : 0.5)));
-    total += counts[exact.states[index]];
-  }
-  REQUIRE(total == kDraws);
+  check_frequencies(enumerate(network, clamps), 20000,
+                    [&](std::size_t count, const auto& consume) { queries.sample(clamps, count, consume); });
 }
 
 EngineOptions exact_within(std::uint64_t seed) {

@@ -7,27 +7,11 @@
 #include "support/catch.hpp"
 #include "support/command.hpp"
 #include "support/enumerate.hpp"
+#include "support/kaufman.hpp"
 #include "support/kernel_check.hpp"
 #include "support/variants.hpp"
 
 namespace bmc::test {
-namespace {
-
-// Kaufman's closed form for the periodic square lattice of an even side, with no field.
-double kaufman_log_z(int side, double coupling) {
-  std::array<double, 4> products{1, 1, 1, 1};
-  for (int k = 0; k < 2 * side; ++k) {
-    const double gamma = k == 0 ? (2 * coupling) + std::log(std::tanh(coupling))
-                                : std::acosh((std::cosh(2 * coupling) / std::tanh(2 * coupling)) -
-                                             std::cos(std::numbers::pi * k / side));
-    products.at(k % 2) *= 2 * std::cosh(side * gamma / 2);
-    products.at(2 + (k % 2)) *= 2 * std::sinh(side * gamma / 2);
-  }
-  return (side * side / 2.0 * std::log(2 * std::sinh(2 * coupling))) +
-         std::log((products[0] + products[1] + products[2] + products[3]) / 2);
-}
-
-}  // namespace
 
 TEST_CASE("wide tables agree with enumeration in every variant, with little memory too") {
   for (const codegen::Variant& variant : variants_to_test()) {
@@ -195,9 +179,11 @@ TEST_CASE("a torus at the critical temperature agrees with Kaufman's closed form
   CHECK(bmc(command).out == alone);
   const Document result(alone);
   CHECK(result.text("/engine") == "table");
-  CHECK_THAT(result.number("/log_z"), WithinAbs(kaufman_log_z(8, coupling), 1e-10));
-  CHECK_THAT(result.number("/gradient/J") / coupling,
-             WithinAbs((kaufman_log_z(8, coupling + 1e-5) - kaufman_log_z(8, coupling - 1e-5)) / 2e-5, 1e-5));
+  CHECK_THAT(result.number("/log_z"), WithinAbs(kaufman_log_z(8, 1 / coupling), 1e-10));
+  CHECK_THAT(
+      result.number("/gradient/J") / coupling,
+      WithinAbs((kaufman_log_z(8, 1 / (coupling + 1e-5)) - kaufman_log_z(8, 1 / (coupling - 1e-5))) / 2e-5,
+                1e-5));
 }
 
 TEST_CASE("a job that cannot fit is refused before it starts") {

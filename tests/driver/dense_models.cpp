@@ -16,10 +16,6 @@ Document train(const Arguments& options, const std::string& start = "net.bm") {
   return bmc_json(all);
 }
 
-std::vector<double> saved_values() {
-  return parse(read_file("out.bm")).values;
-}
-
 // A ring with weights of both signs, one unit that is mostly on, and so many of its cells left out.
 void write_ring(int rows, double missing = 0) {
   write_file("truth.bm",

@@ -34,10 +34,6 @@ void write_two_by_two() {
   write_file("data.csv", "a,b,n\n0,0,40\n0,1,10\n1,0,20\n1,1,30\n");
 }
 
-std::vector<double> saved_values() {
-  return parse(read_file("out.bm")).values;
-}
-
 void sample_from(const std::string& truth, int rows, int seed = 0, const std::string& file = "data.csv") {
   write_file("truth.bm", truth);
   REQUIRE(bmc({"sample", "truth.bm", "-n", std::to_string(rows), "--seed", std::to_string(seed), "-o", file})

@@ -55,15 +55,6 @@ std::vector<Level> levels_of(const Network& network, const std::vector<double>& 
   return levels;
 }
 
-std::vector<double> random_clamps(Random& random, const Network& network) {
-  std::vector<double> clamps(network.unit_count(), NAN);
-  for (UnitId unit = 0; unit < clamps.size(); ++unit) {
-    if (is_input(network.roles[unit]) || random.chance(0.1))
-      clamps[unit] = random_value(random, network, unit);
-  }
-  return clamps;
-}
-
 std::vector<double> evenly(double from, double to, int count) {
   std::vector<double> temperatures(count);
   for (int index = 0; index < count; ++index)
@@ -103,7 +94,7 @@ TEST_CASE("exact scans agree with enumeration") {
     Random random(seed);
     const Network network =
         seed % 2 == 0 ? random_general_network(random, 7) : parse(random_network_source(random, 9));
-    const std::vector<double> clamps = random_clamps(random, network);
+    const std::vector<double> clamps = random_clamps(random, network, 0.1);
     const std::vector<Level> levels = levels_of(network, clamps);
     if (levels.empty()) continue;
     const Scan found = scan(network, clamps, temperatures, {});
@@ -129,7 +120,7 @@ TEST_CASE("the errors of sampled scans cover enumeration, whatever the network",
     Random random(seed);
     const Network network =
         seed % 2 == 0 ? random_general_network(random, 8) : parse(random_network_source(random, 11));
-    const std::vector<double> clamps = random_clamps(random, network);
+    const std::vector<double> clamps = random_clamps(random, network, 0.1);
     const std::vector<Level> levels = levels_of(network, clamps);
     if (levels.empty()) continue;
     try {

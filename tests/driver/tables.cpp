@@ -58,10 +58,6 @@ std::string refusal(const Arguments& arguments) {
   return outcome.err;
 }
 
-std::vector<double> saved_values() {
-  return parse(read_file("out.bm")).values;
-}
-
 }  // namespace
 
 TEST_CASE("the layouts of R, NumPy, pandas and survey tools are read") {

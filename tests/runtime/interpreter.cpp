@@ -14,11 +14,7 @@ TEST_CASE("the interpreter agrees with enumeration, with any memory") {
     Network network =
         seed % 4 < 2 ? parse(random_network_source(random, 9)) : random_general_network(random, 7);
     network.temperature = seed % 3 == 0 ? 1e-4 : 1;
-    std::vector<double> clamps;
-    for (const Role role : network.roles) {
-      const double state = random_value(random, network, clamps.size());
-      clamps.push_back(is_input(role) || random.chance(0.2) ? state : NAN);
-    }
+    const std::vector<double> clamps = random_clamps(random, network, 0.2);
     const Adjacency adjacency(network);
     const std::vector<plan::Phase> phases = plan::plan_phases(network);
     const Query query{.network = network,

@@ -161,11 +161,7 @@ TEST_CASE("the optimiser agrees with enumeration under any clamps, and knows a t
   Random random(4);
   for (int trial = 0; trial < 60; ++trial) {
     const Network network = test::parse(test::random_network_source(random, 12));
-    std::vector<double> clamps(network.unit_count(), NAN);
-    for (UnitId unit = 0; unit < clamps.size(); ++unit) {
-      if (is_input(network.roles[unit]) || random.chance(0.2))
-        clamps[unit] = test::random_value(random, network, unit);
-    }
+    const std::vector<double> clamps = test::random_clamps(random, network, 0.2);
     const double least = std::ranges::min(test::enumerate(network, clamps).energies);
     Effort effort;
     if (trial % 2 == 0) effort.goal.energy = least + 1e-9;

@@ -11,6 +11,7 @@
 #include "runtime/support/error.hpp"
 #include "support/catch.hpp"
 #include "support/enumerate.hpp"
+#include "support/kaufman.hpp"
 #include "support/kernel_check.hpp"
 
 namespace bmc::test {
@@ -90,14 +91,6 @@ Network glass(Random& random, std::size_t units, const Pairs& edges, double temp
   return parse(text);
 }
 
-double largest_difference(const std::vector<double>& a, const std::vector<double>& b) {
-  REQUIRE(a.size() == b.size());
-  double largest = 0;
-  for (std::size_t at = 0; at < a.size(); ++at)
-    largest = std::isnan(a[at]) ? HUGE_VAL : std::max(largest, std::abs(a[at] - b[at]));
-  return largest;
-}
-
 void check_against_enumeration(const Network& network, bool in_plane,
                                const std::vector<UnitPair>& pairs = {{0, 2}, {0, 3}, {1, 3}}) {
   const std::vector<double> clamps(network.unit_count(), NAN);
@@ -140,21 +133,6 @@ void check_against_tables(const Network& network) {
   CHECK(std::abs(found.log_z - truth.log_z) <= 1e-12 * truth.log_z);
   CHECK(largest_difference(found.correlations, truth.correlations) <= 1e-9);
   CHECK(largest_difference(found.means, truth.means) <= 1e-9);
-}
-
-// Kaufman, "Crystal statistics II".
-double kaufman_log_z(int side, long double temperature) {
-  const long double k = 1 / temperature;
-  std::array<long double, 4> products{1, 1, 1, 1};
-  for (int r = 0; r < 2 * side; ++r) {
-    const long double gamma = r == 0 ? (2 * k) + std::log(std::tanh(k))
-                                     : std::acosh((std::cosh(2 * k) / std::tanh(2 * k)) -
-                                                  std::cos(std::numbers::pi_v<long double> * r / side));
-    products.at(r % 2) *= 2 * std::cosh(side * gamma / 2);
-    products.at(2 + (r % 2)) *= 2 * std::sinh(side * gamma / 2);
-  }
-  return static_cast<double>((std::log(2 * std::sinh(2 * k)) * side * side / 2) +
-                             std::log(std::reduce(products.begin(), products.end()) / 2));
 }
 
 // The spins of a connected network with no field.

@@ -62,9 +62,7 @@ TEST_CASE("a pruned sweep finds and counts the ground states of enumeration") {
     const double least = std::ranges::min(exact.energies);
     const GroundState found = swept(network, clamps);
     CHECK_THAT(network.energy(found.state.data()), WithinAbs(least, 1e-12));
-    const auto ties =
-        std::ranges::count_if(exact.energies, [&](double energy) { return energy < least + 1e-9; });
-    CHECK(found.count == (steps > 0 ? std::optional<std::uint64_t>(ties) : std::nullopt));
+    CHECK(found.count == (steps > 0 ? std::optional(exact.ground_states()) : std::nullopt));
   }
 }
 

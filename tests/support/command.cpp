@@ -8,6 +8,7 @@
 #include "compiler/driver/run.hpp"
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
+#include "support/networks.hpp"
 
 namespace bmc::test {
 
@@ -34,6 +35,10 @@ Document bmc_json(std::vector<std::string> arguments) {
   INFO(outcome.err);
   REQUIRE(outcome.status == 0);
   return Document(outcome.out);
+}
+
+std::vector<double> saved_values() {
+  return parse(read_file("out.bm")).values;
 }
 
 Outcome shell(const std::string& command) {

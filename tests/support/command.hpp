@@ -35,6 +35,9 @@ Outcome bmc(std::vector<std::string> arguments);
 // Adds --json, and requires success.
 Document bmc_json(std::vector<std::string> arguments);
 
+// The values of the network in out.bm.
+std::vector<double> saved_values();
+
 // Runs another program through the shell. `out` holds both of its streams.
 Outcome shell(const std::string& command);
 

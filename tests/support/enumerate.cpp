@@ -114,6 +114,11 @@ Enumeration enumerate(const Network& network, std::span<const double> clamps) {
   return enumerate(network, clamps, network.values.data(), network.temperature);
 }
 
+std::uint64_t Enumeration::ground_states() const {
+  const double least = std::ranges::min(energies);
+  return std::ranges::count_if(energies, [&](double energy) { return energy < least + 1e-9; });
+}
+
 Enumeration enumerate(const Network& network) {
   return enumerate(network, std::vector<double>(network.unit_count(), NAN));
 }

@@ -22,6 +22,7 @@ struct Enumeration {
   std::vector<double> energies;
   std::vector<double> chances;
 
+  [[nodiscard]] std::uint64_t ground_states() const;  // to within 1e-9
   [[nodiscard]] double log_z_tolerance() const { return 1e-12 * size; }
   [[nodiscard]] double moment_tolerance() const { return 1e-9 + (1e-15 * size); }
 };

@@ -202,4 +202,12 @@ void check_random_call(const Engine& engine, const Network& network, Random& ran
   check_quantity(engine, network, job, Quantity::LogZ, random);
 }
 
+double largest_difference(const std::vector<double>& a, const std::vector<double>& b) {
+  REQUIRE(a.size() == b.size());
+  double largest = 0;
+  for (std::size_t at = 0; at < a.size(); ++at)
+    largest = std::isnan(a[at] - b[at]) ? HUGE_VAL : std::max(largest, std::abs(a[at] - b[at]));
+  return largest;
+}
+
 }  // namespace bmc::test

@@ -10,4 +10,7 @@ namespace bmc::test {
 void check_random_call(const Engine& engine, const Network& network, Random& random, double scale,
                        std::size_t most_rows = 19);
 
+// Infinite if an entry is NaN.
+double largest_difference(const std::vector<double>& a, const std::vector<double>& b);
+
 }  // namespace bmc::test

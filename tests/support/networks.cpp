@@ -135,4 +135,13 @@ double random_value(Random& random, const Network& network, UnitId unit) {
              : network.value_of(unit, random.below(network.state_counts[unit]));
 }
 
+std::vector<double> random_clamps(Random& random, const Network& network, double chance) {
+  std::vector<double> clamps(network.unit_count(), NAN);
+  for (UnitId unit = 0; unit < clamps.size(); ++unit) {
+    if (is_input(network.roles[unit]) || random.chance(chance))
+      clamps[unit] = random_value(random, network, unit);
+  }
+  return clamps;
+}
+
 }  // namespace bmc::test

@@ -42,4 +42,7 @@ Network random_general_network(Random& random, std::size_t most_units, bool with
 // Any value of the unit.
 double random_value(Random& random, const Network& network, UnitId unit);
 
+// Every input, and each other unit with that chance.
+std::vector<double> random_clamps(Random& random, const Network& network, double chance);
+
 }  // namespace bmc::test
