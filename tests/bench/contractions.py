@@ -7,12 +7,11 @@ import json
 import os
 import re
 import tempfile
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cotengra
 import dimod
@@ -21,15 +20,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 import bmc
-from harness import PUBLIC_DATA, Ratio, run
+from harness import PUBLIC_DATA, YARDSTICKS, Ratio, Result, run, timed, yardstick
 from run_bmc import BMC
 
-YARDSTICKS = Path(os.environ["BMC_YARDSTICKS"]) if os.environ.get("BMC_YARDSTICKS") else None
 PLANNING_SECONDS = 5
 MOST_TENSORS_SEARCHED = 5000  # the clock is read only between trials, which take too long beyond this
 LARGEST_TENSOR = 2**27
 RBM_SIDE = 20
-Result = TypeVar("Result")
 
 
 class Terms(NamedTuple):
@@ -63,16 +60,10 @@ def public(path: str, **options: str) -> Terms | None:
     return Terms(weights, -fields, -offset)
 
 
-def timed(job: Callable[[], Result]) -> tuple[float, Result]:
-    start = time.perf_counter()
-    result = job()
-    return time.perf_counter() - start, result
-
-
 def warm_seconds(job: Callable[[], Result]) -> tuple[float, float, Result]:
     """The time of the first call, the best time after it, and the result."""
-    first, result = timed(job)
-    return first, min(timed(job)[0] for _ in range(5 if first < 2 else 1)), result
+    result, first = timed(job)
+    return first, min(timed(job)[1] for _ in range(5 if first < 2 else 1)), result
 
 
 def require_agreement(peer: str, theirs: float, ours: float) -> None:
@@ -123,7 +114,7 @@ def by_cotengra(terms: Terms, order: list[int], log_z: float) -> float | None:
     times = []
     for title, plan in plans.items():
         with warnings.catch_warnings(action="ignore"):
-            planning, tree = timed(plan)
+            tree, planning = timed(plan)
         outcome = f"not run, with a tensor of {tree.max_size():.2g} entries"
         if tree.max_size() <= LARGEST_TENSOR:
             _, seconds, scaled = warm_seconds(partial(tree.contract, tensors))
@@ -144,10 +135,7 @@ def order_of(model: bmc.Model, scratch: Path) -> list[int]:
 
 
 def by_yardstick(scratch: Path, command: str, numbers: list[float], expected: float) -> float:
-    source, *flags = command.split()
-    program, given = scratch / "".join([Path(source).stem, *flags]), scratch / "yardstick.txt"
-    if not program.exists():
-        run(os.environ.get("CXX", "c++"), "-O3", "-march=native", *flags, YARDSTICKS / source, "-o", program)
+    program, given = yardstick(scratch, *command.split()), scratch / "yardstick.txt"
     given.write_text(" ".join(map(str, numbers)))
     answer, _, seconds = min((run(program, given).split() for _ in range(3)), key=lambda out: float(out[2]))
     require_agreement(command, float(answer), expected)
@@ -172,7 +160,7 @@ def by_rbm_yardstick(scratch: Path, terms: Terms) -> float:
 
 def compare(name: str, terms: Terms, shape: str, scratch: Path) -> list[Ratio]:
     model = terms.model()
-    planning, verdict = timed(lambda: model.check(engine="exact"))
+    verdict, planning = timed(model.check, engine="exact")
     first, alone, result = warm_seconds(lambda: model.log_z(gradient=False))
     print(f"{name}: width {verdict.width}, log Z {result.total + terms.constant:.6f}")
     compiling = max(0, first - alone - planning)
@@ -226,7 +214,7 @@ GLASSES = {"chimera512_001": (-846.96, None), "chimera512_J124_001": (-2309, 115
 def prove(name: str, data: Path) -> None:
     model = bmc.load(data / f"spin-glass/{name}.coo", units="bipolar")
     with warnings.catch_warnings(action="ignore", category=bmc.Note):
-        seconds, found = timed(partial(model.map, engine="exact"))
+        found, seconds = timed(model.map, engine="exact")
     energy, count = GLASSES[name]
     # The first file gives its weights to six decimals.
     if abs(found.energy - energy) > 1e-3 or count not in (None, found.ground_states):

@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,10 @@ from run_bmc import BMC
 
 PROGRAMS = Path(BMC).parent / "tests" / "bench"
 PUBLIC_DATA = Path(os.environ["BMC_PUBLIC_DATA"]) if os.environ.get("BMC_PUBLIC_DATA") else None
+YARDSTICKS = Path(os.environ["BMC_YARDSTICKS"]) if os.environ.get("BMC_YARDSTICKS") else None
 CORES = os.sched_getaffinity(0)
+
+Result = TypeVar("Result")
 
 
 class Ratio(NamedTuple):
@@ -32,6 +35,11 @@ def geometric_mean(ratios: list[float]) -> float:
     return float(np.exp(np.mean(np.log(ratios))))
 
 
+def timed(job: Callable[..., Result], *arguments: Any, **options: Any) -> tuple[Result, float]:
+    start = time.perf_counter()
+    return job(*arguments, **options), time.perf_counter() - start
+
+
 def best_seconds(job: Callable[[], object], rounds: int = 5) -> float:
     best = np.inf
     for _ in range(rounds):
@@ -47,6 +55,16 @@ def run(*command: object, cache: bool = True) -> str:
     if done.returncode != 0:
         raise RuntimeError(done.stderr)
     return done.stdout
+
+
+def yardstick(scratch: Path, source: str, *flags: str) -> Path:
+    """Compiles a special-purpose program for this very processor, once."""
+    assert YARDSTICKS
+    program = scratch / "".join([Path(source).stem, *flags])
+    if not program.exists():
+        compiler = os.environ.get("CC", "cc") if source.endswith(".c") else os.environ.get("CXX", "c++")
+        run(compiler, "-O3", "-march=native", *flags, YARDSTICKS / source, "-lm", "-o", program)
+    return program
 
 
 class Call(ctypes.Structure):

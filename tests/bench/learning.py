@@ -1,9 +1,7 @@
 """The three dense models that most people fit, each beside the usual tool."""
 
 import json
-import time
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +11,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import BernoulliRBM
 
 import bmc
-from harness import PUBLIC_DATA, Ratio, run
+from harness import PUBLIC_DATA, Ratio, run, timed
 from made_up import gibbs_sweeps, neurons, planted_network, variance_of_sum
 from run_bmc import BMC
 
 Rbm = tuple[np.ndarray, np.ndarray, np.ndarray]  # weights by visible unit, visible biases, hidden biases
-
-
-def timed(job: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return job(*arguments, **options), time.perf_counter() - start
 
 
 def command(scratch: Path, *arguments: object) -> tuple[dict[str, Any], bmc.Model, float]:

@@ -14,11 +14,10 @@ import dimod
 import numpy as np
 from dwave.samplers import SimulatedAnnealingSampler, TabuSampler
 
-from harness import PUBLIC_DATA, Ratio, run
+from harness import PUBLIC_DATA, YARDSTICKS, Ratio, run, yardstick
 from run_bmc import EXAMPLES, bmc
 
 SEEDS = range(int(os.environ.get("BMC_SEEDS", "10")))
-YARDSTICKS = os.environ.get("BMC_YARDSTICKS")
 CASES = EXAMPLES.parent / "tests" / "cases"
 TABU_SECONDS = 3
 
@@ -54,9 +53,7 @@ def by_bmc(file: Path, target: float, limit: float, *options: str) -> float:
 
 def by_yardstick(scratch: Path, file: Path, cut: int, settings: tuple[int, float, float, float]) -> float:
     """Its time over its hits. The first hit comes later, since it anneals 64 replicas at once."""
-    program = scratch / "anneal"
-    if not program.exists():
-        run(os.environ.get("CXX", "c++"), "-O3", "-march=native", f"{YARDSTICKS}/anneal.cpp", "-o", program)
+    program = yardstick(scratch, "anneal.cpp")
     hits, spent = re.findall(
         r"hits (\d+)/\d+ cpu (\S+)", run(program, file, *settings[:3], cut, settings[3])
     )[0]

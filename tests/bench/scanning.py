@@ -4,15 +4,15 @@ BMC_YARDSTICKS names the directory of that program.
 """
 
 import json
-import os
 import resource
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from harness import Ratio, run
+from harness import YARDSTICKS, Ratio, run, yardstick
 from run_bmc import BMC, EXAMPLES
+from specific_heat import kaufman_log_z
 
 CUBE = """
 const L = 16
@@ -24,38 +24,19 @@ bias s = 0 fixed
 Points = list[dict[str, Any]]
 
 
-def timed(*command: object) -> tuple[str, float]:
+def on_cpu(*command: object) -> tuple[str, float]:
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
     return run(*command), resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
 
 
 def scan(model: Path, side: int, temperatures: str) -> tuple[Points, float]:
-    options = [
-        "-D",
-        f"L={side}",
-        "--temperatures",
-        temperatures,
-        "--engine",
-        "gibbs",
-        "--threads",
-        1,
-        "--json",
-    ]
-    out, seconds = timed(BMC, "scan", model, *options)
+    options = ["-D", f"L={side}", f"--temperatures={temperatures}", "--engine=gibbs", "--threads=1", "--json"]
+    out, seconds = on_cpu(BMC, "scan", model, *options)
     return json.loads(out)["points"], seconds
 
 
 def column(points: Points, key: str) -> tuple[np.ndarray, np.ndarray]:
     return np.array([point[key] for point in points]), np.array([point["stderr"][key] for point in points])
-
-
-def kaufman(side: int, beta: float) -> float:
-    """log Z of the torus. Its products pass the range of doubles."""
-    k = np.longdouble(beta)
-    gammas = np.arccosh(np.cosh(2 * k) / np.tanh(2 * k) - np.cos(np.pi * np.arange(2 * side) / side))
-    gammas[0] = 2 * k + np.log(np.tanh(k))
-    total = sum(np.prod(2 * f(side * gammas[first::2] / 2)) for f in (np.cosh, np.sinh) for first in (0, 1))
-    return float(side**2 / 2 * np.log(2 * np.sinh(2 * k)) + np.log(total / 2))
 
 
 def beside_wolff(program: Path, dimensions: int, side: int, points: Points, every: int) -> float:
@@ -67,7 +48,7 @@ def beside_wolff(program: Path, dimensions: int, side: int, points: Points, ever
     for point in points[every // 2 :: every]:
         # Enough small clusters to turn each spin over many times.
         clusters = round(max(4000, 200 * side ** (2 * dimensions) / point["m2"]))
-        out, spent = timed(program, dimensions, side, point["temperature"], clusters)
+        out, spent = on_cpu(program, dimensions, side, point["temperature"], clusters)
         energy, error, m2, m2_error = map(float, out.split()[1::2])
         seconds.append(spent * (error / point["stderr"]["energy"]) ** 2)
         for key, theirs, bar in ("energy", energy, error), ("m2", m2, m2_error):
@@ -81,12 +62,11 @@ def beside_wolff(program: Path, dimensions: int, side: int, points: Points, ever
 
 def square() -> tuple[Points, float]:
     points, seconds = scan(EXAMPLES / "torus.bm", 64, "1.5:3.5:50")
-    betas, step = [1 / point["temperature"] for point in points], 1e-6
-    exact = {
-        "log_z": np.array([kaufman(64, beta) for beta in betas]),
-        "energy": np.array([kaufman(64, beta - step) - kaufman(64, beta + step) for beta in betas])
-        / (2 * step),
-    }
+    betas, step = np.array([1 / point["temperature"] for point in points]), 1e-6
+    hotter, log_z, colder = (
+        np.array([kaufman_log_z(64, 1 / beta) for beta in betas + shift]) for shift in (-step, 0, step)
+    )
+    exact = {"log_z": log_z, "energy": (hotter - colder) / (2 * step)}
     print(f"64 x 64 torus, 50 temperatures: {seconds:.1f} s")
     for key, truth in exact.items():
         values, errors = column(points, key)
@@ -111,25 +91,15 @@ def cube(model: Path) -> tuple[Points, float]:
 
 
 def scanning(scratch: Path) -> list[Ratio]:
-    model, wolff = scratch / "cube.bm", scratch / "wolff"
+    model = scratch / "cube.bm"
     model.write_text(CUBE)
-    if yardsticks := os.environ.get("BMC_YARDSTICKS"):
-        run(
-            os.environ.get("CC", "cc"),
-            "-O3",
-            "-march=native",
-            Path(yardsticks, "wolff.c"),
-            "-lm",
-            "-o",
-            wolff,
-        )
     ratios = []
     for name, dimensions, side, measure in ("64 x 64", 2, 64, square), ("16^3", 3, 16, lambda: cube(model)):
         points, seconds = measure()
-        if yardsticks:
-            theirs = beside_wolff(wolff, dimensions, side, points, 5)
+        if YARDSTICKS:
+            theirs = beside_wolff(yardstick(scratch, "wolff.c"), dimensions, side, points, 5)
             ratios.append(Ratio(f"scan of the {name} torus", "Wolff's clusters in C", theirs / seconds))
     for command in "infer", "sample":
-        seconds = timed(BMC, command, model, "--temperature", 4.51, "--threads", 1)[1]
+        seconds = on_cpu(BMC, command, model, "--temperature", 4.51, "--threads", 1)[1]
         print(f"{command} on the critical 16^3 torus: {seconds:.2f} s")
     return ratios
