@@ -52,3 +52,11 @@ bmc_find_package(llvm-19-dev LLVM CONFIG)
 if(LLVM_VERSION_MAJOR LESS 19)
   message(FATAL_ERROR "bmc needs LLVM 19 or later (the package llvm-19-dev), but found ${LLVM_VERSION}.")
 endif()
+# Debian's LLVM package names a link that belongs to llvm-19-dev. A search path to that link would hide the library's
+# own package from dpkg-shlibdeps, and the .deb would not depend on it.
+get_target_property(llvm_configurations LLVM IMPORTED_CONFIGURATIONS)
+foreach(configuration IN LISTS llvm_configurations)
+  get_target_property(llvm_library LLVM IMPORTED_LOCATION_${configuration})
+  file(REAL_PATH ${llvm_library} llvm_library)
+  set_property(TARGET LLVM PROPERTY IMPORTED_LOCATION_${configuration} ${llvm_library})
+endforeach()

@@ -1,5 +1,6 @@
 """The installed files, used from a project of their own."""
 
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -35,6 +36,13 @@ def test_a_cmake_project_links_kernels_and_the_jit(prefix):
     network = Path("project/two spins.bm")
     network.write_text(network.read_text().replace("0.5", "2"))
     assert results()[0] == approx(np.log(4 * np.cosh(2)))
+
+
+@pytest.mark.parametrize("file", ["bin/bmc", "**/libbmc_jit.so"])
+def test_llvm_is_loaded_from_its_own_package(prefix, file):
+    # Through a link elsewhere, the .deb would silently lose its dependency on LLVM.
+    library = Path(re.search(r"libLLVM\S* => (\S+)", run("ldd", next(prefix.glob(file))))[1])
+    assert library.parent.resolve() == library.resolve().parent
 
 
 def test_the_man_page_and_completions_know_the_options(prefix):
