@@ -14,7 +14,7 @@ if(TARGET bmc_mpi)
 endif()
 set_property(TARGET bmc bmc_gibbs bmc_jit PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
 
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CITATION.cff TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 
 add_custom_target(installed_files ALL)
