@@ -85,8 +85,8 @@ class CommandLine {
     define_scan(add_json(add_clamps(
         add_mpi(add_solver("scan", "Give thermodynamic curves over a range of temperatures", scan)))));
 
-    define_search(add_json(
-        add_data(add_subcommand("search", "Find an architecture for a table, and train it", search))));
+    define_search(add_json(add_mpi(
+        add_data(add_subcommand("search", "Find an architecture for a table, and train it", search)))));
 
     CLI::App& converting = add_command("convert", "Convert between .bm and other model formats", convert,
                                        "IN", "--from,--format");
@@ -290,9 +290,11 @@ class CommandLine {
     add_file(app, "--table", options_.table, "Write the parameters of --lasso as CSV");
 
     app.option_defaults()->group("Limits");
-    add(app, "max_width", "The greatest width (default: 8)");
+    add(app, "max_cost", "The most joint states that summing one row may visit (default: 2000000)");
+    add(app, "max_width", "The greatest width, in place of that default");
     add(app, "decimatable", "Keep the network decimatable");
     add(app, "max_hidden", "The most hidden units");
+    add(app, "max_hidden_states", "The most states of a hidden unit (default: 255)");
     add(app, "time_limit", "Stop after so many seconds, or a time such as 10m or 2h");
     add(app, "effort", "Search this many times as long (default: 1)");
     add_threads_and_seed(app);

@@ -25,8 +25,11 @@ std::string plot(const SearchResult& found, const Options& options) {
 }
 
 std::string summary_of(const SearchResult& found) {
-  return fmt::format("{}, {} and width {}", counted(found.edges, "edge"),
-                     counted(hidden_count(found.network), "hidden unit"), found.width);
+  const std::size_t hidden = hidden_count(found.network);
+  const std::span states = std::span(found.network.state_counts).last(hidden);
+  const bool has_classes = std::ranges::any_of(states, [](int count) { return count > 2; });
+  return fmt::format("{}, {}{} and width {}", counted(found.edges, "edge"), counted(hidden, "hidden unit"),
+                     has_classes ? fmt::format(" ({} states)", fmt::join(states, ", ")) : "", found.width);
 }
 
 void save(const SearchResult& found, const Options& options) {
@@ -54,6 +57,7 @@ void print_search(std::ostream& out, const SearchResult& found, const Options& o
   }
   report.push_back({"stopped", fmt::format("{}, after {}", name_of(found.stop_reason),
                                            counted(found.moves, lasso ? "step" : "move"))});
+  if (!lasso) report.push_back({"cost", fmt::format("{:.0f} joint states for a row", found.cost)});
   if (options.reading.weight_column) report.push_back(row_of_weights(found.weight_kind, found.observations));
   report.push_back(row_of_on_states(found.network));
   report.push_back({"saved to", options.output});

@@ -72,7 +72,7 @@ plan::Workload workload_of(const Network& network, const Dataset& data) {
   const auto count = [&](std::size_t own) { return sum_over(*data.holders, static_cast<double>(own)); };
   const double incomplete = count(data.size() - data.complete_rows);
   // With no hidden unit, a row's few missing cells are cheaply filled in every way.
-  const bool has_hidden = std::ranges::count(network.roles, Role::Hidden) > 0;
+  const bool has_hidden = network.has(Role::Hidden);
   return {.missing_outputs = incomplete > 0,
           .rows = count(data.size()),
           .patterns = data.format.input_count() == 0 ? 1 : count(data.row_of_pattern.size()),

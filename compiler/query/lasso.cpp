@@ -1,7 +1,6 @@
 #include "compiler/query/lasso.hpp"
 
-#include <chrono>
-#include <cmath>
+#include <algorithm>
 
 #include "compiler/search/draft.hpp"
 #include "compiler/search/problem.hpp"
@@ -26,11 +25,6 @@ learn::TrainOptions options_of_path(const Request& request) {
   training.method = learn::Method::Pseudo;
   training.selection = learn::Selection::Ebic;
   training.refit = training.finds_edges = training.standard_errors = true;
-  training.interrupted = [&searching = request.searching, start = std::chrono::steady_clock::now()] {
-    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
-    return (searching.interrupted && searching.interrupted()) ||
-           spent.count() > searching.seconds.value_or(HUGE_VAL);
-  };
   return training;
 }
 
@@ -43,26 +37,27 @@ SearchResult fit_lasso(const Network& visible, const Dataset& data, const Datase
         fmt::format("{} allows for chance in a sample, but an exact distribution has none", option("lasso")));
   const search::Problem problem(visible, data, &data, request.engine.seed);
   search::Draft draft = all_pairs_of(problem);
+  const auto reason_to_stop = search::watch_for_stop(request.searching);
+  learn::TrainOptions training = options_of_path(request);
+  training.interrupted = [&] { return reason_to_stop().has_value(); };
   SearchResult kept;
-  TrainedModel& model = kept.all_pairs.emplace(train(
-      draft.network(), data, validation, options_of_path(request), request.engine, request.searching.effort));
-  draft.take_values(model.network);
+  TrainedModel& model = kept.all_pairs.emplace(
+      train(draft.network(), data, validation, training, request.engine, request.searching.effort));
+  draft.take_values(model.network.values);
   std::erase_if(draft.edges, [](const auto& edge) {
     return std::ranges::count(edge.second, 0) == std::ssize(edge.second);
   });
 
-  kept.network = draft.network();
-  kept.network.origin.searched = model.network.origin.searched = true;
+  kept.take(draft.network());
+  model.network.origin.searched = true;
   kept.edges = draft.edges.size();
-  kept.width = width_of(plan::plan_phases(kept.network, {.for_kernel = false}));
+
   kept.moves = model.training.candidates.size();
   const learn::Fit& last = model.training.fit();
   if (!last.is_unjudged) kept.loss = last.best.loss;
   kept.validation_loss = last.best.validation_loss;
-  if (last.stop_reason == learn::StopReason::Interrupted) {
-    const bool was_asked = request.searching.interrupted && request.searching.interrupted();
-    kept.stop_reason = was_asked ? search::StopReason::Interrupted : search::StopReason::TimeLimit;
-  }
+  if (last.stop_reason == learn::StopReason::Interrupted)
+    kept.stop_reason = reason_to_stop().value_or(search::StopReason::Interrupted);
   return kept;
 }
 

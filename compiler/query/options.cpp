@@ -137,7 +137,7 @@ Option list(std::string_view name, std::string value, const std::function<void(T
 }
 
 void limit_width(Request& request, std::uint64_t width) {
-  if (std::exchange(request.limits_width, true))
+  if (request.searching.max_width)
     throw UsageError(fmt::format("{} excludes {}", option("max_width"), option("decimatable")));
   request.searching.max_width = width;
 }
@@ -208,7 +208,9 @@ RequestOptions::RequestOptions(Request& request) {
       {"max_width", Kind::Single, "N",
        [&](Text text) { limit_width(request, count_for("max_width", text, 0, search::kWidest)); }},
       action("decimatable", [&] { limit_width(request, search::kDecimatableWidth); }),
+      count("max_cost", searching.max_cost, 1, search::kMostCost),
       count("max_hidden", searching.max_hidden, 0),
+      count("max_hidden_states", searching.max_hidden_states, 2, kMaxStates),
       {"time_limit", Kind::Single, "TIME",
        [&](Text text) { searching.seconds = engine.goal.seconds = seconds_for("time_limit", text); }},
       flag("lasso", request.lasso),

@@ -35,7 +35,7 @@ struct Request {
 
   search::SearchOptions searching;  // search
   bool lasso = false;
-  bool limits_width = false;
+
   ColumnRoles roles;
 
   bool impute = false;  // predict

@@ -235,6 +235,7 @@ void write_training(Fields& fields, const TrainedModel& model, const Request& re
 
 void write_search(Fields& fields, const SearchResult& found) {
   fields.count("width", found.width);
+  fields.number("cost", found.cost);
   fields.number("loss", found.loss);
   fields.number("validation_loss", found.validation_loss);
   fields.count("edges", found.edges);

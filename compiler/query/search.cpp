@@ -14,11 +14,14 @@ namespace bmc {
 namespace {
 
 void check_options(const Request& request) {
-  if (request.lasso && (request.limits_width ||
-                        (request.searching.max_hidden != SIZE_MAX && request.searching.max_hidden > 0))) {
-    throw UsageError(fmt::format("{} has no hidden units and no limit on width, so it excludes {}, {} and {}",
-                                 option("lasso"), option("max_hidden"), option("max_width"),
-                                 option("decimatable")));
+  const search::SearchOptions& searching = request.searching;
+  if (request.lasso &&
+      (searching.max_width || searching.max_cost || searching.max_hidden_states < kMaxStates ||
+       (searching.max_hidden != SIZE_MAX && searching.max_hidden > 0))) {
+    throw UsageError(fmt::format(
+        "{} has no hidden units and no limit on width or cost, so it excludes {}, {}, {}, {} and {}",
+        option("lasso"), option("max_hidden"), option("max_hidden_states"), option("max_width"),
+        option("max_cost"), option("decimatable")));
   }
   if (!request.lasso && (request.training.bootstrap > 0 || request.training.ebic_gamma))
     throw UsageError(
@@ -34,7 +37,7 @@ SearchResult find_by_moves(const Network& visible, const Dataset& data, const Da
     engine.on_estimate(std::min(search::expected_seconds(visible, data, searching),
                                 searching.seconds.value_or(HUGE_VAL) * busy_cores(engine.job)));
   }
-  return {search::find_network(visible, data, validation, searching)};
+  return {search::find_network(visible, data, validation, searching, *engine.job.ranks)};
 }
 
 }  // namespace

@@ -1,12 +1,21 @@
 #include "compiler/search/draft.hpp"
 
 #include <algorithm>
+#include <numbers>
+#include <numeric>
+#include <utility>
 
-#include "runtime/learn/features.hpp"
 #include "runtime/model/builder.hpp"
-#include "runtime/solve/reference/lane_engine.hpp"
+#include "runtime/solve/reference/lane_passes.hpp"
 
 namespace bmc::search {
+namespace {
+
+bool has_fixed_bias(const Draft& draft, UnitId unit) {
+  return !draft.is_hidden(unit) && !draft.base->biases[unit].absent();
+}
+
+}  // namespace
 
 Draft::Draft(const Network& visible) : base(&visible), input_count(visible.inputs().size()) {
   const std::vector<UnitId> starts = slot_starts(visible);
@@ -15,18 +24,22 @@ Draft::Draft(const Network& visible) : base(&visible), input_count(visible.input
   means = biases;
 }
 
-std::size_t Draft::extra_weights() const {
-  std::size_t count = 0;
-  for (const auto& [pair, own] : edges) count += own.size() - 1;
-  return count;
-}
-
 std::vector<UnitId> Draft::neighbours(UnitId unit) const {
   std::vector<UnitId> found;
   for (const auto& [pair, weight] : edges) {
     if (pair.first == unit || pair.second == unit) found.push_back(pair.first + pair.second - unit);
   }
   return found;
+}
+
+Graph Draft::graph() const {
+  Graph lists(unit_count());
+  for (const auto& [pair, weight] : edges) {
+    if (!is_free(pair.first)) continue;
+    lists[pair.first].push_back(pair.second);
+    lists[pair.second].push_back(pair.first);
+  }
+  return lists;
 }
 
 void Draft::add_to_edge(Pair pair, const Numbers& amounts, double factor) {
@@ -53,6 +66,25 @@ UnitId Draft::add_hidden() {
   return unit_count() - 1;
 }
 
+void Draft::copy_state(UnitId hidden, std::size_t state) {
+  const auto before = static_cast<std::ptrdiff_t>(slots(hidden));
+  for (auto& [pair, own] : edges) {
+    if (pair.second != hidden) continue;
+    for (auto row = own.begin(); row != own.end(); ++row)
+      row = own.insert(row + before, state == 0 ? 0 : row[static_cast<std::ptrdiff_t>(state) - 1]);
+  }
+  Numbers& bias = biases[hidden];
+  Numbers& mean = means[hidden];
+  if (state == 0) {
+    for (double& other : bias) other += std::numbers::ln2;
+    bias.push_back(0);
+    mean.push_back((1 - std::reduce(mean.begin(), mean.end())) / 2);
+  } else {
+    bias.push_back(bias[state - 1] -= std::numbers::ln2);
+    mean.push_back(mean[state - 1] /= 2);
+  }
+}
+
 void Draft::drop_idle_hidden() {
   for (UnitId unit = unit_count(); unit-- > base->unit_count();) {
     const std::vector<UnitId> around = neighbours(unit);
@@ -76,10 +108,18 @@ Network Draft::network() const {
   Network network = *base;
   std::string name = "h";
   const auto clashes = [&](const Declaration& column) {
-    return column.name == name || column.name.starts_with(name + '[');
+    return column.name.starts_with(name) && column.name.find_first_not_of("0123456789", name.size()) >=
+                                                std::min(column.name.find('['), column.name.size());
   };
   while (std::ranges::any_of(network.declarations, clashes)) name += '_';
-  if (hidden_count() > 0) network.declare(name, {static_cast<std::uint32_t>(hidden_count())}, Role::Hidden);
+  // An array's units have equally many states.
+  if (std::ranges::all_of(std::span(biases).last(hidden_count()),
+                          [](const Numbers& own) { return own.size() == 1; })) {
+    if (hidden_count() > 0) network.declare(name, {static_cast<std::uint32_t>(hidden_count())}, Role::Hidden);
+  } else {
+    for (UnitId unit = base->unit_count(); unit < unit_count(); ++unit)
+      network.declare(name + std::to_string(unit - base->unit_count()), {}, Role::Hidden, states(unit));
+  }
   NetworkBuilder builder(std::move(network), edges.size());
   const auto literal = [&](UnitId unit, std::uint32_t slot) {
     return Literal{unit, slots(unit) > 1 ? slot + 1 : kNone};
@@ -91,24 +131,37 @@ Network Draft::network() const {
                        NetworkBuilder::trainable(own[at]));
   }
   for (UnitId unit = input_count; unit < unit_count(); ++unit) {
-    const bool fixed = !is_hidden(unit) && !base->biases[unit].absent();
     for (std::size_t slot = 0; slot < slots(unit); ++slot)
-      builder.add_term({literal(unit, slot)},
-                       fixed ? base->biases[unit] : NetworkBuilder::trainable(biases[unit][slot]));
+      builder.add_term({literal(unit, slot)}, has_fixed_bias(*this, unit)
+                                                  ? base->biases[unit]
+                                                  : NetworkBuilder::trainable(biases[unit][slot]));
   }
   return std::move(builder).build();
 }
 
-void Draft::take_values(const Network& trained) {
-  const auto slot = [](Literal literal) { return literal.bare() ? 0 : literal.state - 1; };
-  const auto take = [&](const learn::Feature& feature) {
-    const Literal a = feature.literals.front();
-    const Literal b = feature.literals.back();
-    (a == b ? biases[a.unit][slot(a)] : edges[{a.unit, b.unit}][(slot(a) * slots(b.unit)) + slot(b)]) =
-        feature.weight.value(trained.values.data());
-  };
-  learn::for_joint_features(trained, take);
-  learn::for_biases(trained, take);
+// Edges of one weight come first, then the others, and then the biases.
+Layout Draft::layout() const {
+  Layout layout;
+  layout.size = std::ranges::count_if(edges, [](const auto& edge) { return edge.second.size() == 1; });
+  for (std::size_t single = 0; const auto& [pair, own] : edges) {
+    std::size_t& next = own.size() == 1 ? single : layout.size;
+    layout.edges.emplace_back(pair, std::exchange(next, next + own.size()));
+  }
+  for (UnitId unit = 0; unit < unit_count(); ++unit) {
+    const bool trained = is_free(unit) && !has_fixed_bias(*this, unit);
+    layout.biases.push_back(trained ? std::exchange(layout.size, layout.size + slots(unit)) : kNone);
+  }
+  return layout;
+}
+
+void Draft::take_values(const std::vector<double>& params) {
+  const Layout places = layout();
+  for (auto place = places.edges.begin(); auto& [pair, own] : edges)
+    std::copy_n(&params[place++->second], own.size(), own.begin());
+  for (UnitId unit = 0; unit < unit_count(); ++unit) {
+    if (places.biases[unit] != kNone)
+      std::copy_n(&params[places.biases[unit]], slots(unit), biases[unit].begin());
+  }
 }
 
 }  // namespace bmc::search

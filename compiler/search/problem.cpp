@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "runtime/learn/coordinates.hpp"
-#include "runtime/solve/reference/lane_engine.hpp"
+#include "runtime/solve/reference/lane_passes.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/option_names.hpp"
 #include "runtime/support/random.hpp"
@@ -31,12 +31,15 @@ Observations thinned(Observations rows, const Dataset& data, std::uint64_t seed)
 }  // namespace
 
 Problem::Problem(Network columns_as_units, const Dataset& all, const Dataset* held_out, std::uint64_t seed)
-    : visible(std::move(columns_as_units)), data(all), validation(held_out != nullptr ? *held_out : all) {
-  if (const std::size_t slots = slot_starts(visible).back(); slots > kMostSlots) {
+    : visible(std::move(columns_as_units)),
+      data(all),
+      validation(held_out != nullptr ? *held_out : all),
+      slot_count(slot_starts(visible).back()) {
+  if (slot_count > kMostSlots) {
     throw InputError(
         fmt::format("the columns have {} states beyond the first of each, and a search takes up to {}; leave "
                     "some out with {}",
-                    slots, kMostSlots, option("ignore")));
+                    slot_count, kMostSlots, option("ignore")));
   }
   Observations fitted(data);
   Observations judged(validation);

@@ -1,6 +1,7 @@
 // The data as the search sees it: rows to fit, rows to judge by, and what the columns are like.
 #pragma once
 
+#include "compiler/search/draft.hpp"
 #include "runtime/learn/columns.hpp"
 #include "runtime/learn/folds.hpp"
 
@@ -21,10 +22,12 @@ struct Problem {
     return unit >= columns.size() || !(columns[unit].constant || columns[unit].unseen);
   }
 
-  // What the weights of an edge beyond its first must gain in training loss. Chance gives each about half of
-  // that, and on new rows each costs as much again.
-  [[nodiscard]] double price_of_extra(std::size_t count) const {
-    return 1.2 * static_cast<double>(count) / observations;
+  // What the weights of an edge beyond its first must gain in training loss. Chance gives each about half a
+  // nat, and on new rows each costs as much again. The validation rows judge a latent class's number of
+  // states.
+  [[nodiscard]] double price_of_extra(const Draft& draft, Pair pair) const {
+    const double each = draft.is_latent_class(pair.second) ? 0.4 : 1.2;
+    return each * static_cast<double>(draft.weights(pair) - 1) / observations;
   }
 
   Network visible;  // outputs that do not vary have fixed biases
@@ -35,6 +38,7 @@ struct Problem {
   double observations = 0;
   double validation_observations = 0;
   double l2 = 0;
+  std::size_t slot_count;
   std::vector<learn::Column> columns;
   std::function<bool()> must_stop;  // fits then end at once
 

@@ -1,4 +1,4 @@
-// Finds a network of bounded width for a table: the open problem of Rüger, Weinberger and Wittchen.
+// Finds a network of bounded cost for a table: the open problem of Rüger, Weinberger and Wittchen.
 #pragma once
 
 #include <functional>
@@ -9,9 +9,12 @@
 namespace bmc::search {
 
 inline constexpr std::uint32_t kDecimatableWidth = 2;  // since every free unit has a bias
-inline constexpr std::uint32_t kWidest = 12;
-// A unit's neighbours at its turn may have as many joint states as this many two-state units, or the width.
+inline constexpr std::uint32_t kWidest = 16;
+// Under a limit on width, a unit's neighbours at its turn may have as many joint states as this many
+// two-state units, or that many.
 inline constexpr std::uint32_t kLeastTableWidth = 8;
+inline constexpr std::uint64_t kUsualCost = 2'000'000;
+inline constexpr std::uint64_t kMostCost = 100'000'000;
 inline constexpr std::size_t kMostColumns = 1000;
 
 enum class StopReason : std::uint8_t { Settled, Effort, TimeLimit, Interrupted };
@@ -25,8 +28,10 @@ struct Stage {
 };
 
 struct SearchOptions {
-  std::uint32_t max_width = 8;
+  std::optional<std::uint32_t> max_width;
+  std::optional<std::uint64_t> max_cost;  // joint states for one row; kUsualCost if the width is free too
   std::size_t max_hidden = SIZE_MAX;
+  std::uint32_t max_hidden_states = kMaxStates;
   double effort = 1;  // scales the work and the patience, which are counted and not timed
   std::optional<double> seconds;
   std::uint64_t seed = 0;
@@ -36,23 +41,30 @@ struct SearchOptions {
   std::function<void(const Stage& best, std::size_t moves)> on_progress;
 };
 
+// Tells why a search that starts now must end early, once it must.
+std::function<std::optional<StopReason>()> watch_for_stop(const SearchOptions& options);
+
 struct Found {
   Network network;
   std::size_t edges = 0;  // pairs of units that have weights
   std::uint32_t width = 0;
+  double cost = 0;             // joint states for one row
   std::optional<double> loss;  // on all the data
   std::optional<double> validation_loss;
   std::vector<Stage> path;
   std::size_t moves = 0;
   StopReason stop_reason = StopReason::Settled;
+
+  // Takes the network, and asks the planner for its width and cost.
+  void take(Network chosen);
 };
 
 // On one core. The moves are drawn at random, so the time may be some times more or less.
 double expected_seconds(const Network& visible, const Dataset& data, const SearchOptions& options);
 
 // `visible` is a survey's network, of up to kMostColumns units. With no `validation`, a part of the data
-// judges the search, and the result is then fitted to all of it.
+// judges the search, and the result is then fitted to all of it. Collective; every rank needs all rows.
 Found find_network(Network visible, const Dataset& data, const Dataset* validation,
-                   const SearchOptions& options);
+                   const SearchOptions& options, const Ranks& ranks);
 
 }  // namespace bmc::search

@@ -3,105 +3,104 @@
 #include <algorithm>
 #include <numeric>
 
+#include "runtime/graph/heuristics.hpp"
+
 namespace bmc::search {
 
 Skeleton::Skeleton(const Draft& draft, Bound bound)
-    : first_(draft.input_count), bound_(bound), graph_(draft.unit_count() - first_) {
-  for (UnitId unit = first_; unit < draft.unit_count(); ++unit)
-    states_.push_back(static_cast<double>(draft.slots(unit) + 1));
-  if (std::pow(std::ranges::max(states_), bound.width) <= bound.states) states_.clear();
+    : first_(draft.input_count), bound_(bound), graph_(draft.unit_count()) {
+  for (UnitId unit = 0; unit < draft.unit_count(); ++unit)
+    states_.push_back(static_cast<double>(draft.states(unit)));
+  bound_.cost = std::max(bound.cost, std::reduce(states_.begin() + first_, states_.end()));
   // Units that the last order lacks go first, where they widen it least.
-  std::vector<Vertex> order(graph_.size() - draft.order.size());
-  std::iota(order.begin(), order.end(), draft.order.size());
-  for (const UnitId unit : draft.order) order.push_back(unit - first_);
-  adopt(std::move(order));
+  std::vector<UnitId> order(draft.unit_count() - first_ - draft.order.size());
+  std::iota(order.begin(), order.end(), first_ + draft.order.size());
+  order.insert(order.end(), draft.order.begin(), draft.order.end());
+  adopt(std::move(order), bound_.cost);
 }
 
 std::optional<Skeleton> Skeleton::of(const Draft& draft, Bound bound) {
   Skeleton skeleton(draft, bound);
-  for (const auto& [pair, weight] : draft.edges) {
-    if (!draft.is_free(pair.first)) continue;
-    skeleton.graph_[pair.first - skeleton.first_].push_back(pair.second - skeleton.first_);
-    skeleton.graph_[pair.second - skeleton.first_].push_back(pair.first - skeleton.first_);
-  }
-  if (skeleton.find_order(0) || skeleton.adopt(skeleton.order_)) return skeleton;
+  skeleton.graph_ = draft.graph();
+  std::vector<UnitId> order = skeleton.order_;
+  bool found = false;
+  const auto most = [&] { return found ? skeleton.cost_ : skeleton.bound_.cost; };
+  found |= skeleton.adopt(order, most());
   // New hidden units may instead be hubs, which belong at the end.
-  std::vector<Vertex> order = skeleton.order_;
   std::ranges::rotate(order, order.end() - std::ssize(draft.order));
-  if (skeleton.adopt(order) || skeleton.find_order(1) || skeleton.find_order(2)) return skeleton;
-  return std::nullopt;
+  if (order.size() > draft.order.size()) found |= skeleton.adopt(order, most());
+  for (std::uint64_t seed = 0; seed < (found ? 1 : 3); ++seed) found |= skeleton.find_order(seed, most());
+  return found ? std::optional(std::move(skeleton)) : std::nullopt;
 }
 
-bool Skeleton::fits(const EliminationTree& tree, std::span<const Vertex> order, std::size_t step) const {
+double Skeleton::cost_of(const std::vector<UnitId>& order, std::size_t step, const Steps& later) const {
   double states = 1;
-  for (const std::uint32_t neighbour : tree.neighbours(step)) states *= states_[order[neighbour]];
-  return states <= bound_.states;
+  for (const std::uint32_t other : later) states *= states_[order[other]];
+  const bool allowed = later.size() <= bound_.width && (later.size() <= 1 || states <= bound_.states);
+  return allowed ? states * states_[order[step]] : HUGE_VAL;
 }
 
-bool Skeleton::join(Vertex a, Vertex b) {
-  std::size_t visits = 0;
-  const bool joined = tree_.try_join(step_of_[a], step_of_[b], bound_.width, visits);
-  effort_ += 10 * static_cast<double>(visits);  // in min_fill's lookups
-  return joined;
-}
-
-bool Skeleton::try_join(Vertex a, Vertex b) {
-  if (states_.empty()) return join(a, b);
-  EliminationTree before = tree_;
-  if (!join(a, b)) return false;
+// A step hands its other neighbours on to its first, so a new one travels up one path.
+bool Skeleton::try_join(UnitId a, UnitId b) {
   std::uint32_t step = std::min(step_of_[a], step_of_[b]);
-  while (step != kNone && fits(tree_, order_, step)) step = tree_.parent(step);
-  if (step != kNone) tree_ = std::move(before);
-  return step == kNone;
-}
-
-bool Skeleton::adopt(std::vector<Vertex> order) {
-  if (!plan::measure(graph_, order, bound_.width)) return false;
-  if (!states_.empty()) {
-    const EliminationTree tree(OrderedGraph(graph_, order.size(), order));
-    for (std::size_t step = 0; step < order.size(); ++step) {
-      if (!fits(tree, order, step)) return false;
-    }
+  Steps handed{std::max(step_of_[a], step_of_[b])};
+  std::vector<std::pair<std::uint32_t, Steps>> changes;
+  double cost = cost_;
+  while (!std::ranges::includes(later_[step], handed)) {
+    Steps both;
+    std::ranges::set_union(later_[step], handed, std::back_inserter(both));
+    effort_ += 10;
+    cost += cost_of(order_, step, both) - cost_of(order_, step, later_[step]);
+    if (std::isinf(cost) || cost > bound_.cost) return false;
+    handed.assign(both.begin() + 1, both.end());
+    changes.emplace_back(step, std::move(both));
+    step = changes.back().second[0];
   }
-  order_ = std::move(order);
-  const OrderedGraph edgeless(Graph(order_.size()), order_.size(), order_);
-  step_of_ = edgeless.step_of;
-  tree_ = EliminationTree(edgeless);
-  for (const Vertex vertex : order_) {
-    for (const Vertex other : graph_[vertex]) {
-      if (step_of_[other] > step_of_[vertex]) join(vertex, other);
-    }
-  }
+  for (auto& [changed, longer] : changes) later_[changed] = std::move(longer);
+  cost_ = cost;
   return true;
 }
 
-bool Skeleton::find_order(std::uint64_t seed) {
-  std::optional<plan::Order> found = plan::min_fill(graph_, bound_.width, seed, effort_);
-  return found && adopt(std::move(found->vertices));
+bool Skeleton::adopt(std::vector<UnitId> order, double most_cost) {
+  const OrderedGraph ordered(graph_, graph_.size(), order);
+  effort_ += plan::link_count(graph_) + (2 * static_cast<double>(order.size()));
+  if (std::ranges::max(ordered.widths()) > bound_.width) return false;
+  const EliminationTree tree(ordered);
+  std::vector<Steps> later;
+  double cost = 0;
+  for (std::size_t step = 0; step < order.size(); ++step) {
+    cost +=
+        cost_of(order, step, later.emplace_back(tree.neighbours(step).begin(), tree.neighbours(step).end()));
+    if (std::isinf(cost) || cost > most_cost) return false;
+  }
+  order_ = std::move(order);
+  step_of_ = ordered.step_of;
+  later_ = std::move(later);
+  cost_ = cost;
+  return true;
+}
+
+bool Skeleton::find_order(std::uint64_t seed, double most_cost) {
+  const auto widest = static_cast<std::uint32_t>(std::min<double>(bound_.width, std::log2(most_cost)));
+  std::optional<plan::Order> found = plan::min_fill(graph_, widest, seed, effort_);
+  if (found) std::erase_if(found->vertices, [&](UnitId unit) { return unit < first_; });
+  return found && adopt(std::move(found->vertices), most_cost);
 }
 
 bool Skeleton::try_add(Pair pair, bool reorder) {
-  if (pair.first < first_) return true;
-  const Vertex a = pair.first - first_;
-  const Vertex b = pair.second - first_;
+  const auto [a, b] = pair;
+  if (a < first_) return true;
   graph_[a].push_back(b);
   graph_[b].push_back(a);
-  if (try_join(a, b) || (reorder && find_order(0))) return true;
+  if (try_join(a, b) || (reorder && find_order(0, bound_.cost))) return true;
   graph_[a].pop_back();
   graph_[b].pop_back();
   return false;
 }
 
-std::vector<UnitId> Skeleton::order() const {
-  std::vector<UnitId> units;
-  for (const Vertex vertex : order_) units.push_back(vertex + first_);
-  return units;
-}
-
 std::vector<UnitId> Skeleton::bag(UnitId unit) const {
   std::vector<UnitId> units{unit};
-  for (const std::uint32_t step : tree_.neighbours(step_of_[unit - first_]))
-    units.push_back(order_[step] + first_);
+  for (const std::uint32_t step : later_[step_of_[unit]]) units.push_back(order_[step]);
   return units;
 }
 

@@ -1,52 +1,62 @@
-// The edges among a draft's free units, with an order that proves their width.
+// The edges among a draft's free units, with an order that proves what they cost.
 #pragma once
 
+#include <cmath>
 #include <optional>
 
 #include "compiler/search/draft.hpp"
-#include "runtime/graph/heuristics.hpp"
 
 namespace bmc::search {
 
-// On each unit's neighbours at its turn: their number, and their joint states.
 struct Bound {
+  // On each unit's neighbours at its turn: their number, and their joint states. Any one is always allowed.
   std::uint32_t width;
   double states;
+  double cost;  // on the joint states of all steps, each with its own unit
+
+  // With room for so many more two-state neighbours everywhere, or fewer.
+  [[nodiscard]] Bound widened(int steps) const {
+    return {static_cast<std::uint32_t>(std::max(0, static_cast<int>(width) + steps)),
+            std::ldexp(states, steps), std::ldexp(cost, steps)};
+  }
 };
 
 class Skeleton {
  public:
-  // With no edges, and the order of declaration.
+  // With no edges, and the draft's last order.
   Skeleton(const Draft& draft, Bound bound);
 
-  // With all the draft's edges. Its last known order is tried first.
+  // With all the draft's edges, in the cheapest order that is quickly found.
   static std::optional<Skeleton> of(const Draft& draft, Bound bound);
 
-  // Adds the edge if the width allows it in this order, or with `reorder` in a new one.
+  // Adds the edge if the bound allows it in this order, or with `reorder` in a new one.
   bool try_add(Pair pair, bool reorder);
 
-  // Of the free units.
-  [[nodiscard]] std::vector<UnitId> order() const;
+  [[nodiscard]] const std::vector<UnitId>& order() const { return order_; }  // of the free units
+  [[nodiscard]] double cost() const { return cost_; }
 
   // A unit with its neighbours at its turn. A new unit that joins only these adds no other edges.
   [[nodiscard]] std::vector<UnitId> bag(UnitId unit) const;
 
-  [[nodiscard]] double effort() const { return effort_; }
+  [[nodiscard]] double effort() const { return effort_; }  // in min_fill's lookups
 
  private:
-  [[nodiscard]] bool fits(const EliminationTree& tree, std::span<const Vertex> order, std::size_t step) const;
-  bool join(Vertex a, Vertex b);
-  bool try_join(Vertex a, Vertex b);  // within both bounds
-  bool adopt(std::vector<Vertex> order);
-  bool find_order(std::uint64_t seed);
+  using Steps = std::vector<std::uint32_t>;
 
-  UnitId first_;  // the unit of vertex 0
+  // Of a step with these neighbours; infinite if the bound does not allow them.
+  [[nodiscard]] double cost_of(const std::vector<UnitId>& order, std::size_t step, const Steps& later) const;
+  bool try_join(UnitId a, UnitId b);
+  bool adopt(std::vector<UnitId> order, double most_cost);
+  bool find_order(std::uint64_t seed, double most_cost);
+
+  UnitId first_;  // free unit
   Bound bound_;
-  std::vector<double> states_;  // of each vertex; empty if the width alone bounds their joint states
+  std::vector<double> states_;
   Graph graph_;
-  std::vector<Vertex> order_;
+  std::vector<UnitId> order_;
   std::vector<std::uint32_t> step_of_;
-  EliminationTree tree_;
+  std::vector<Steps> later_;  // each step's neighbours at its turn, ascending
+  double cost_ = 0;
   double effort_ = 0;
 };
 

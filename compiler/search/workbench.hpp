@@ -6,9 +6,14 @@
 
 namespace bmc::search {
 
-// In the engine's row costs: an optimiser's iteration for one parameter, and one lookup of the planner's.
-inline constexpr double kWorkOfIteration = 400;
+struct Rows;
+
+// In the lane engine's row costs: an optimiser's iteration for one parameter, setting up a fit for one, one
+// lookup of the planner's, and judging one pair of slots.
+inline constexpr double kWorkOfIteration = 200;
+inline constexpr double kWorkOfSetUp = 2000;
 inline constexpr double kWorkOfLookup = 50;
+inline constexpr double kWorkOfPair = 600;
 
 // What one pair of units is worth, in training loss.
 struct Prospect {
@@ -18,26 +23,23 @@ struct Prospect {
 
 struct Prospects {
   std::vector<Prospect> present;  // each from most worth to least
-  std::vector<Prospect> absent;
+  std::vector<Prospect> absent;   // of those that are worth anything
 };
 
-// One thread's, since it counts the work done.
-class Workbench {
- public:
-  explicit Workbench(const Problem& given) : problem(given) {}
-
-  // The draft's order must be up to date.
+// One move's, since it counts the work done. Its calls are collective, and need a draft's order up to date.
+struct Workbench {
+  // Also brings the draft's means up to date.
   void fit(Draft& draft, std::size_t most_iterations);
   void validate(Draft& draft);
+  Prospects assess(const Draft& draft, bool with_gaps);
 
-  // Also brings the draft's means up to date.
-  Prospects assess(Draft& draft);
-
-  // Of all pairs of outputs, from most to least, for a draft with no edges.
-  std::vector<Prospect> mutual_informations(const Draft& draft);
+  [[nodiscard]] bool must_stop() const { return sum_over(*ranks, problem.must_stop() ? 1 : 0) > 0; }
 
   const Problem& problem;
-  double work = 0;  // in the engine's row costs
+  const Rows& fitted;
+  const Rows& judged;
+  const Ranks* ranks;
+  double work = 0;  // in the lane engine's row costs
 };
 
 }  // namespace bmc::search

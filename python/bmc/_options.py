@@ -77,8 +77,10 @@ class SearchOptions(TableOptions, total=False):
     ebic_gamma: float
     bootstrap: int
     decimatable: bool
+    max_cost: int
     max_width: int
     max_hidden: int
+    max_hidden_states: int
     time_limit: float
     effort: float
     seed: int

@@ -148,6 +148,8 @@ class Search:
     """The report of `bmc.search`, with the keys of `bmc search --json`."""
 
     width: int
+    cost: float
+    """The joint states that summing out one row visits."""
     loss: float | None
     validation_loss: float | None
     edges: int

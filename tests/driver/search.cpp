@@ -90,7 +90,7 @@ TEST_CASE("the search bounds the size of its tables") {
   Network units;
   units.declare("s", {4}, Role::Output, 10);
   search::Draft draft(units);
-  search::Skeleton skeleton(draft, {8, 256});
+  search::Skeleton skeleton(draft, {8, 256, 1e9});
   for (const search::Pair& pair : {search::Pair{0, 1}, {1, 2}, {2, 3}, {0, 3}, {0, 2}})
     CHECK(skeleton.try_add(pair, true));
   CHECK(!skeleton.try_add({1, 3}, true));
@@ -206,7 +206,7 @@ TEST_CASE("the search refuses what it cannot use, and writes nothing") {
       {"a,b\nNA,1\n1,0\n0,1\n", {"--inputs", "a"}, "an input may not have missing cells"},
       {"a,a\n0,1\n1,0\n", {}, "two columns are named 'a'"},
       {"a,b\n0,1\n1,0\n1\n0,0\n", {}, "data.csv:4:2: error: this row has 1 cell"},
-      {"a,b\n0,1\n1,0\n", {"--max-width", "13"}, "from 0 to 12"},
+      {"a,b\n0,1\n1,0\n", {"--max-width", "17"}, "from 0 to 16"},
       {"milk,bread\nmilk,-\n-,bread\n", {}, "data.csv:1:1: error: this row could be a header or data"},
       {"a,b\nr1,0,1\nr1,1,0\nr2,1,1\n", {}, "lacks a name for the first column"},
       {"\xE9,b\n0,1\n1,0\n", {}, "not UTF-8"},

@@ -13,7 +13,10 @@ namespace bmc {
 namespace {
 
 constexpr double kLargestFactor = 1e130;
-constexpr std::size_t kMostPrograms = 512;  // that are kept
+constexpr std::size_t kLeastSavingOfOwnPlans = 6;
+constexpr std::size_t kCostOfInterpreting = 100;     // a joint state or a term
+constexpr std::size_t kRowsOfSetUp = 4;              // what the factors cost
+constexpr std::size_t kMostKeptBytes = 100'000'000;  // of programs, roughly
 
 Network slots_of(const Network& network, std::span<const UnitId> starts) {
   if (network.coding != Coding::Binary || network.objective != Objective::Conditional ||
@@ -55,12 +58,13 @@ Adjacency joins_of(const Network& network) {
 // One call.
 class LaneEngine::Pass {
  public:
-  Pass(const LaneEngine& engine, const bmc_call& call)
+  Pass(const LaneEngine& engine, const bmc_call& call, bool of_slices)
       : engine_(engine),
         network_(engine.network_),
         slots_(engine.slots_),
         first_slot_(engine.first_slot_),
         call_(call),
+        of_slices_(of_slices),
         lanes_(lane_count()) {
     for (const Edge& edge : slots_.edges) terms_.push_back(edge.weight.value(call.params) / call.temperature);
     for (const Weight& bias : slots_.biases) terms_.push_back(bias.value(call.params) / call.temperature);
@@ -71,15 +75,16 @@ class LaneEngine::Pass {
     const auto take = [&](std::size_t vectors) { return std::exchange(next, next + (vectors * lanes_)); };
     weights_ = take(1);
     moments_ = take(terms_.size());
-    block_ = {
-        terms_.data(),
-        nullptr,
-        weights_,
-        take(slots_.unit_count()),
-        take(engine.free_.joints.back()),
-        take(engine.free_.most_joint_states),
-        take(1),
-        call.gradient != nullptr || call.means != nullptr || call.marginals != nullptr ? moments_ : nullptr};
+    block_ = {terms_.data(),
+              nullptr,
+              weights_,
+              take(slots_.unit_count()),
+              take(engine.free_.joints.back()),
+              take(slots_.unit_count()),
+              take(engine.free_.most_joint_states),
+              take(1),
+              moments_};
+    std::fill_n(block_.values, slots_.unit_count() * lanes_, 0);
   }
 
   void run() {
@@ -95,7 +100,7 @@ class LaneEngine::Pass {
     } else {
       run_by_missing_cells(rows);
     }
-    if (call_.total != nullptr) *call_.total = total_.value();
+    if (call_.total != nullptr) *call_.total = of_slices_ ? largest_log_z_ + std::log(mass_) : total_.value();
     if (call_.gradient != nullptr) write_gradient();
   }
 
@@ -105,11 +110,15 @@ class LaneEngine::Pass {
   void run_by_missing_cells(std::span<std::size_t> rows) {
     const std::vector<UnitId>& outputs = engine_.outputs_;
     std::vector<std::vector<UnitId>> lacked(rows.size());
+    std::vector<UnitId> found(outputs.size());
     for (const std::size_t row : rows) {
-      for (std::size_t column = 0; column < outputs.size(); ++column) {
-        if (std::isnan(call_.outputs[(row * outputs.size()) + column]))
-          lacked[row].push_back(outputs[column]);
+      const std::span cells(call_.outputs + (row * outputs.size()), outputs.size());
+      auto last = found.begin();
+      for (std::size_t column = 0; column < cells.size(); ++column) {
+        *last = outputs[column];
+        last += std::isnan(cells[column]) ? 1 : 0;  // with no branch to mispredict
       }
+      lacked[row].assign(found.begin(), last);
     }
     std::ranges::sort(rows, {}, [&](std::size_t row) {
       return std::make_tuple(lacked[row].size(), std::cref(lacked[row]), row);
@@ -124,6 +133,7 @@ class LaneEngine::Pass {
       while (count + kMostLanes <= rows.size() && lacked[rows[count + kMostLanes - 1]] == lacked[rows[0]])
         count += kMostLanes;
       run(*engine_.program_for(missing), rows.first(count));
+      engine_.work_done_ += kRowsOfSetUp * engine_.cost_of(engine_.clamped_);
       rows = rows.subspan(count);
     }
   }
@@ -136,20 +146,39 @@ class LaneEngine::Pass {
     const bool in_range = std::ranges::all_of(
         factors_, [](double factor) { return factor < kLargestFactor && factor > 1 / kLargestFactor; });
     const double offset = network_.offset / call_.temperature;
+    const bool wants_means = call_.means != nullptr || call_.marginals != nullptr;
     Compensated total = total_;  // a local one stays in registers
     for (std::size_t first = 0; first < rows.size(); first += lanes_) {
       const std::span some = rows.subspan(first, std::min(lanes_, rows.size() - first));
       load(program, some);
-      if (!in_range || !pass_over_lanes(program, block_)) interpret_rows(program, some.size());
+      if (in_range && sum_over_lanes(program, block_)) {
+        if (of_slices_) weigh_slices(some.size());
+        if (call_.gradient != nullptr || wants_means) recover_lanes(program, block_);
+      } else {
+        interpret_rows(program, some.size());
+      }
       for (std::size_t lane = 0; lane < some.size(); ++lane) {
         const double log_z = block_.log_z[lane] - offset;
         total += weights_[lane] * log_z;
         if (call_.values != nullptr) call_.values[some[lane]] = log_z;
-        if (call_.means != nullptr || call_.marginals != nullptr) write_means(some[lane], lane);
+        if (wants_means) write_means(some[lane], lane);
       }
     }
     total_ = total;
-    engine_.work_done_ += std::max(rows.size(), kMostLanes) * engine_.cost_of(program);
+    engine_.work_done_ += (rows.size() + kRowsOfSetUp) * engine_.cost_of(program);
+  }
+
+  // By their Z, relative to the largest so far.
+  void weigh_slices(std::size_t count) {
+    const double offset = network_.offset / call_.temperature;
+    const double largest = *std::max_element(block_.log_z, block_.log_z + count) - offset;
+    if (largest > largest_log_z_) {
+      const double shrink = std::exp(std::exchange(largest_log_z_, largest) - largest);
+      for (double& moment : std::span(moments_, mass_ > 0 ? terms_.size() * lanes_ : 0)) moment *= shrink;
+      mass_ *= shrink;
+    }
+    for (std::size_t lane = 0; lane < count; ++lane)
+      mass_ += weights_[lane] = std::exp(block_.log_z[lane] - offset - largest_log_z_);
   }
 
   void add_factors(const LaneProgram& program, std::size_t step) {
@@ -231,6 +260,7 @@ class LaneEngine::Pass {
   // log Z, and then the mean of each slot.
   [[nodiscard]] std::vector<double> interpreted(const Plan& plan, const std::vector<double>& clamps,
                                                 std::span<double> correlations = {}) const {
+    engine_.work_done_ += kCostOfInterpreting * (static_cast<std::size_t>(plan.work()) + terms_.size());
     const Marginals found =
         interpret({network_, adjacency_.value(), plan, clamps, call_.params, call_.temperature});
     std::vector<double> results{found.log_z + (network_.offset / call_.temperature)};
@@ -250,12 +280,21 @@ class LaneEngine::Pass {
     std::vector<UnitId> order;
     for (const Step& step : program.plan.steps) order.push_back(step.unit);
     const Plan plan = make_plan(*adjacency_, order, std::vector(network_.unit_count(), true));
+    for (std::size_t lane = 0; lane < count && of_slices_; ++lane)
+      block_.log_z[lane] = interpreted(plan, clamps_of(lane))[0];
+    if (of_slices_) weigh_slices(count);
     for (std::size_t lane = 0; lane < count; ++lane) interpret_row(plan, lane);
   }
 
-  void interpret_row(const Plan& plan, std::size_t lane) const {
+  [[nodiscard]] std::vector<double> clamps_of(std::size_t lane) const {
     std::vector<double> clamps(network_.unit_count());
     for (UnitId unit = 0; unit < clamps.size(); ++unit) clamps[unit] = mean_of(unit, lane);
+    return clamps;
+  }
+
+  void interpret_row(const Plan& plan, std::size_t lane) const {
+    const std::vector<double> clamps = clamps_of(lane);
+
     std::vector<double> correlations(slots_.edges.size());
     const std::vector<double> found = interpreted(plan, clamps, correlations);
     // The interpreter gives no term's mean, so a slot that shares one with another free slot is turned on.
@@ -289,7 +328,8 @@ class LaneEngine::Pass {
       const Weight& weight = term < edges ? slots_.edges[term].weight : slots_.biases[term - edges];
       const double moment = std::reduce(moments_ + (term * lanes_), moments_ + ((term + 1) * lanes_));
       if (!weight.fixed())
-        call_.gradient[weight.parameter] += weight.coefficient * moment / call_.temperature;
+        call_.gradient[weight.parameter] +=
+            weight.coefficient * moment / (of_slices_ ? mass_ : 1) / call_.temperature;
     }
   }
 
@@ -299,11 +339,16 @@ class LaneEngine::Pass {
   const std::vector<UnitId>& first_slot_;
   std::vector<std::size_t> state_starts_ = network_.state_starts();
   const bmc_call& call_;
+  bool of_slices_;
   std::size_t lanes_;
+
   std::vector<double> terms_;
   std::vector<double> factors_;
   std::optional<Adjacency> adjacency_;  // for the interpreter
   Compensated total_;
+  double largest_log_z_ = -HUGE_VAL;  // of the slices
+  double mass_ = 0;                   // their Z, over the largest
+
   double* weights_ = nullptr;
   double* moments_ = nullptr;
   LaneBlock block_{};
@@ -320,8 +365,7 @@ LaneEngine::LaneEngine(const Network& network, const std::vector<UnitId>& order)
       outputs_(network.outputs()),
       free_(make_program(Missing(network.unit_count(), true))),
       clamped_(make_program(Missing(network.unit_count(), false))),
-      plans_for_rows_(
-          std::ranges::any_of(outputs_, [&](UnitId unit) { return network.is_categorical(unit); })) {}
+      plans_for_rows_(cost_of(free_) > kLeastSavingOfOwnPlans * cost_of(clamped_)) {}
 
 LaneProgram LaneEngine::make_program(const Missing& missing) const {
   std::vector<UnitId> order = order_;
@@ -330,16 +374,19 @@ LaneProgram LaneEngine::make_program(const Missing& missing) const {
 }
 
 std::shared_ptr<const LaneProgram> LaneEngine::program_for(const Missing& missing) const {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (const auto kept = programs_.find(missing); kept != programs_.end()) return kept->second;
+  lock.unlock();
   auto program = std::make_shared<const LaneProgram>(make_program(missing));
-  if (programs_.size() < kMostPrograms) programs_.emplace(missing, program);
+  const std::size_t bytes = 8 * (program->joints.back() + slots_.edges.size() + (16 * slots_.unit_count()));
+  lock.lock();
+  if (kept_bytes_ < kMostKeptBytes && programs_.emplace(missing, program).second) kept_bytes_ += bytes;
   return program;
 }
 
 std::size_t LaneEngine::workspace_size() const {
   const std::size_t vectors =
-      3 + slots_.edges.size() + (2 * slots_.unit_count()) + free_.joints.back() + free_.most_joint_states;
+      3 + slots_.edges.size() + (3 * slots_.unit_count()) + free_.joints.back() + free_.most_joint_states;
   return vectors * kMostLanes * sizeof(double);
 }
 
@@ -359,8 +406,12 @@ int LaneEngine::try_evaluate(Quantity quantity, const bmc_call& call) const {
   if (quantity != Quantity::LogZ || call.param_stride != 0 || call.correlations != nullptr ||
       call.input_gradient != nullptr)
     return BMC_ERROR_CALL;
-  Pass(*this, call).run();
+  Pass(*this, call, false).run();
   return BMC_OK;
+}
+
+void LaneEngine::sum_slices(const bmc_call& call) const {
+  Pass(*this, call, true).run();
 }
 
 }  // namespace bmc

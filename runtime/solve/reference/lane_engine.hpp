@@ -2,8 +2,9 @@
 #pragma once
 
 #include <atomic>
-#include <map>
+
 #include <mutex>
+#include <unordered_map>
 
 #include "runtime/solve/engine.hpp"
 #include "runtime/solve/reference/lane_passes.hpp"
@@ -14,12 +15,16 @@ namespace bmc {
 // with its total, gradient, means and marginals, for valid calls with shared parameters.
 class LaneEngine final : public Engine {
  public:
-  // `order` has every unit that is not an input. The network must outlive the engine.
+  // `order` has the units that calls may leave free, but for hidden ones that have no terms. The network must
+  // outlive the engine.
   LaneEngine(const Network& network, const std::vector<UnitId>& order);
 
   [[nodiscard]] std::size_t workspace_size() const override;
   [[nodiscard]] double row_cost(Clamping clamping) const override;
   [[nodiscard]] int try_evaluate(Quantity quantity, const bmc_call& call) const override;
+
+  // Takes the rows as slices of one row, so the total and its gradient are of the log of their summed Z.
+  void sum_slices(const bmc_call& call) const;
 
   // The sum of row_cost over all rows so far.
   [[nodiscard]] double work_done() const { return static_cast<double>(work_done_); }
@@ -43,10 +48,11 @@ class LaneEngine final : public Engine {
   std::vector<UnitId> outputs_;
   LaneProgram free_;
   LaneProgram clamped_;
-  // Tables of categorical units are so large that rows with few missing cells get programs of their own.
-  bool plans_for_rows_;
+  bool
+      plans_for_rows_;  // whether tables are so large that rows with few missing cells get their own programs
   mutable std::mutex mutex_;
-  mutable std::map<Missing, std::shared_ptr<const LaneProgram>> programs_;
+  mutable std::unordered_map<Missing, std::shared_ptr<const LaneProgram>> programs_;
+  mutable std::size_t kept_bytes_ = 0;
   mutable std::atomic<std::size_t> work_done_ = 0;
 };
 

@@ -19,7 +19,7 @@ struct LaneProgram {
 
   struct Child {
     std::size_t table;
-    std::vector<std::uint16_t> entries;  // for each state of the parent's neighbours, the child's with it off
+    std::vector<std::uint32_t> entries;  // for each state of the parent's neighbours, the child's with it off
     std::uint32_t step;
   };
 
@@ -27,6 +27,7 @@ struct LaneProgram {
   std::vector<std::size_t> tables{0};  // where each step's entries start
   std::vector<std::size_t> joints{0};  // and its joint states
   std::size_t most_joint_states = 2;
+  bool is_two_state = true;        // every step
   std::vector<UnitId> first_slot;  // of each unit, and last their number
   std::vector<std::vector<Child>> children;
   // For each step, slot of a neighbour, and slot of its own; kNone if there is none.
@@ -37,7 +38,6 @@ struct LaneProgram {
   std::size_t edge_count;
 };
 
-inline constexpr std::uint32_t kWidestLaneTable = 15;
 inline constexpr std::size_t kMostLanes = 8;
 
 // Every array but the first two holds one vector for each entry.
@@ -48,14 +48,18 @@ struct LaneBlock {
   const double* weights;  // of the rows
   double* values;         // for each slot. In: its clamp, or NaN. Out: its mean
   double* tables;         // one for each joint state
+  double* scales;         // for each step, by which its result is at most 1
   double* joint;          // scratch, for the joint states of the largest step
   double* log_z;
-  double* moments;  // for each term, added to by the rows' weights; null if not wanted
+  double* moments;  // for each term, added to by the rows' weights
 };
 
 std::size_t lane_count();
 
-// Returns false if a number left the range where it keeps its digits. It has then added no moments.
-bool pass_over_lanes(const LaneProgram& program, const LaneBlock& block);
+// Finds log Z. Returns false if a number left the range where it keeps its digits.
+bool sum_over_lanes(const LaneProgram& program, const LaneBlock& block);
+
+// After that, finds the means and adds the moments.
+void recover_lanes(const LaneProgram& program, const LaneBlock& block);
 
 }  // namespace bmc

@@ -1,6 +1,5 @@
 // Lays out the tables of a plan for the passes over lanes.
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
 
 #include "runtime/solve/reference/lane_passes.hpp"
@@ -9,8 +8,8 @@ namespace bmc {
 namespace {
 
 // For each state of the parent's neighbours, the entry of a step's result in which the parent has its first.
-std::vector<std::uint16_t> entries_for_parent(const Plan& plan, std::uint32_t step) {
-  std::vector<std::uint16_t> entries{0};
+std::vector<std::uint32_t> entries_for_parent(const Plan& plan, std::uint32_t step) {
+  std::vector<std::uint32_t> entries{0};
   std::span own = plan.neighbours(step).subspan(1);
   std::size_t stride = plan.steps[plan.parent(step)].states;
   for (const std::uint32_t neighbour : plan.neighbours(plan.parent(step))) {
@@ -51,12 +50,12 @@ LaneProgram::LaneProgram(const Network& slots, const Adjacency& adjacency, Plan 
     for (const std::uint32_t neighbour : plan.neighbours(step)) {
       place[neighbour] = std::exchange(around, around + plan.steps[neighbour].states - 1);
       entries *= plan.steps[neighbour].states;
-      if (entries > 1U << kWidestLaneTable) throw std::logic_error("the plan is too wide for lanes");
     }
     tables.push_back(tables.back() + entries);
     joints.push_back(joints.back() + (entries * plan.steps[step].states));
     most_joint_states = std::max(most_joint_states, joints.back() - joints[step]);
     const std::size_t own = plan.steps[step].states - 1;
+    is_two_state = is_two_state && own == 1;
     std::vector<std::uint32_t>& edges = arm_edges.emplace_back(around * own, kNone);
     for (std::size_t slot = 0; slot < own; ++slot) {
       for (const Adjacency::Link& link : adjacency[first_slot[plan.steps[step].unit] + slot]) {

@@ -5,6 +5,8 @@
 
 namespace bmc {
 
+inline constexpr std::uint32_t kWidestLaneTable = 15;
+
 inline constexpr std::size_t kPassRows = 2 * kMostLanes;
 
 // Row-major arrays for an untied network.
