@@ -294,7 +294,8 @@ class CommandLine {
     add(app, "max_width", "The greatest width, in place of that default");
     add(app, "decimatable", "Keep the network decimatable");
     add(app, "max_hidden", "The most hidden units");
-    add(app, "max_hidden_states", "The most states of a hidden unit (default: 255)");
+    add(app, "max_hidden_states",
+        "The most states of a hidden unit (default: 255, or 2 under a limit on width)");
     add(app, "time_limit", "Stop after so many seconds, or a time such as 10m or 2h");
     add(app, "effort", "Search this many times as long (default: 1)");
     add_threads_and_seed(app);

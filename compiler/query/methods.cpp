@@ -19,6 +19,7 @@ using learn::Method;
 constexpr double kWorthHeadStart = 2e-3;
 constexpr double kTooSlowForHidden = 25e-3;
 constexpr double kQuickToCheck = 0.5;
+constexpr double kLeastSaving = 4;  // as a factor, for a pass of pseudolikelihood in place of an exact one
 
 constexpr std::size_t kMostUnitsWeighed = 20'000;  // larger networks take too long to plan twice
 constexpr double kPenaltiesInOwnPath = 15;
@@ -50,6 +51,14 @@ double exact_pass_seconds(const Network& network, const Dataset& data, const Eng
   return strategy.exact() ? strategy.seconds : HUGE_VAL;
 }
 
+// Unlike an exact pass with no inputs, it goes through all the rows.
+double pseudo_pass_seconds(const Network& network, double rows) {
+  constexpr double kForUnit = 2e-9;
+  constexpr double kForTerm = 3e-10;
+  return rows * ((kForUnit * static_cast<double>(network.unit_count())) +
+                 (kForTerm * static_cast<double>(network.edges.size() + network.terms.size())));
+}
+
 void choose_by_cost(const Network& network, const Dataset& data, const EngineOptions& options,
                     bool has_hidden, learn::TrainOptions& training) {
   const plan::Workload workload = workload_of_training(network, data, nullptr, training);
@@ -58,6 +67,7 @@ void choose_by_cost(const Network& network, const Dataset& data, const EngineOpt
   const plan::Strategy strategy = choose_strategy(network, workload, budget);
   const double pass = strategy.exact() ? strategy.seconds / workload.likely_exact_passes : HUGE_VAL;
   if (pass <= kWorthHeadStart) return;
+  if (!has_hidden && pass <= kLeastSaving * pseudo_pass_seconds(network, workload.rows)) return;
   const bool has_dense_form = data.holders->size() == 1 && !learn::obstacle_to_dense_form(network);
   training.head_start = !has_hidden || (has_dense_form && !training.iterations);
   if (training.method != Method::Default || !budget.may_sample()) return;

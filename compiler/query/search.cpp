@@ -15,9 +15,8 @@ namespace {
 
 void check_options(const Request& request) {
   const search::SearchOptions& searching = request.searching;
-  if (request.lasso &&
-      (searching.max_width || searching.max_cost || searching.max_hidden_states < kMaxStates ||
-       (searching.max_hidden != SIZE_MAX && searching.max_hidden > 0))) {
+  if (request.lasso && (searching.max_width || searching.max_cost || searching.max_hidden_states ||
+                        (searching.max_hidden != SIZE_MAX && searching.max_hidden > 0))) {
     throw UsageError(fmt::format(
         "{} has no hidden units and no limit on width or cost, so it excludes {}, {}, {}, {} and {}",
         option("lasso"), option("max_hidden"), option("max_hidden_states"), option("max_width"),

@@ -25,7 +25,7 @@ Limits limits_of(const Problem& problem, const SearchOptions& options) {
   return {{width, std::ldexp(1.0, static_cast<int>(std::max(kLeastTableWidth, width))),
            static_cast<double>(options.max_cost.value_or(options.max_width ? kMostCost : kUsualCost))},
           options.max_hidden,
-          width <= kDecimatableWidth ? 2 : options.max_hidden_states,
+          options.max_hidden_states.value_or(options.max_width ? 2 : kMaxStates),
           (2 + std::log(units * units / 2)) / problem.observations};
 }
 

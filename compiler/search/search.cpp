@@ -9,6 +9,7 @@
 #include "compiler/search/climb.hpp"
 #include "compiler/search/draft_loss.hpp"
 #include "runtime/support/error.hpp"
+#include "runtime/support/option_names.hpp"
 
 namespace bmc::search {
 namespace {
@@ -33,6 +34,15 @@ void require_equal_processors(const Ranks& ranks) {
   const std::vector<std::ptrdiff_t> all = gathered(ranks, own);
   if (!std::equal(all.begin() + std::ssize(own), all.end(), all.begin()))
     throw UsageError("the ranks of a search must all run on the same kind of CPU");
+}
+
+void require_room_for_columns(const Network& visible, const SearchOptions& options) {
+  std::uint64_t least = 0;
+  for (const UnitId unit : visible.outputs()) least += visible.state_counts[unit];
+  if (least > options.max_cost.value_or(kMostCost)) {
+    throw UsageError(fmt::format("these columns cost {} joint states for a row even with no edges; raise {}",
+                                 least, option("max_cost")));
+  }
 }
 
 }  // namespace
@@ -68,6 +78,7 @@ void Found::take(Network chosen) {
 Found find_network(Network visible, const Dataset& data, const Dataset* validation,
                    const SearchOptions& options, const Ranks& ranks) {
   require_equal_processors(ranks);
+  require_room_for_columns(visible, options);
   const auto reason_to_stop = watch_for_stop(options);
   const auto on_any_rank = [&](StopReason reason) {
     return sum_over(ranks, reason_to_stop() == reason ? 1 : 0) > 0;

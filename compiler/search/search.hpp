@@ -31,7 +31,7 @@ struct SearchOptions {
   std::optional<std::uint32_t> max_width;
   std::optional<std::uint64_t> max_cost;  // joint states for one row; kUsualCost if the width is free too
   std::size_t max_hidden = SIZE_MAX;
-  std::uint32_t max_hidden_states = kMaxStates;
+  std::optional<std::uint32_t> max_hidden_states;  // any if the width is free, and otherwise 2
   double effort = 1;  // scales the work and the patience, which are counted and not timed
   std::optional<double> seconds;
   std::uint64_t seed = 0;

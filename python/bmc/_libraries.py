@@ -8,6 +8,7 @@ _PACKAGES = {
     "fmt": "libfmt9",
     "hwy": "libhwy1",
     "lbfgs": "liblbfgs0",
+    "mpfr": "libmpfr6",
     "tbb": "libtbb12",
 }
 

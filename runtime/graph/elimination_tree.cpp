@@ -116,27 +116,4 @@ std::uint32_t EliminationTree::width() const {
   return widths_.empty() ? 0 : std::ranges::max(widths_);
 }
 
-// A step hands its other neighbours on to its first, so a new one travels up one path.
-bool EliminationTree::try_join(std::uint32_t a, std::uint32_t b, std::uint32_t max_width,
-                               std::size_t& visits) {
-  std::uint32_t step = std::min(a, b);
-  Steps handed{std::max(a, b)};
-  std::vector<std::pair<std::uint32_t, Steps>> changes;
-  while (!std::ranges::includes(neighbours(step), handed)) {
-    Steps both;
-    std::ranges::set_union(neighbours(step), handed, std::back_inserter(both));
-    ++visits;
-    if (both.size() > max_width) return false;
-    handed.assign(both.begin() + 1, both.end());
-    changes.emplace_back(step, std::move(both));
-    step = changes.back().second[0];
-  }
-  for (const auto& [changed, longer] : changes) {
-    starts_[changed] = neighbours_.size();
-    widths_[changed] = longer.size();
-    neighbours_.insert(neighbours_.end(), longer.begin(), longer.end());
-  }
-  return true;
-}
-
 }  // namespace bmc

@@ -74,10 +74,6 @@ class EliminationTree {
 
   [[nodiscard]] std::uint32_t width() const;
 
-  // Adds an edge between two steps, unless that makes a step wider than `max_width`. Counts the steps that it
-  // tried to widen in `visits`.
-  bool try_join(std::uint32_t a, std::uint32_t b, std::uint32_t max_width, std::size_t& visits);
-
  private:
   std::vector<std::uint32_t> widths_;
   std::vector<std::size_t> starts_;

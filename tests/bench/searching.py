@@ -57,31 +57,33 @@ def search(scratch: Path) -> list[Ratio]:
     found, rows = scratch / "found.bm", []
     asia = [EXAMPLES / "asia.csv", "--weight-column", "probability", "--weight-kind", "distribution"]
     jobs = [
-        ("Asia", [*asia, "--inputs", "asia,xray,smoker,dyspnoea"], "--decimatable", asia, "information_gain")
+        (
+            "Asia",
+            [*asia, "--inputs", "asia,xray,smoker,dyspnoea"],
+            ["--decimatable"],
+            asia,
+            "information_gain",
+        )
     ]
-    for name in ("nltcs", "plants") if PUBLIC_DATA else ():
+    limits = ([], ["--decimatable"])
+    for name in ("nltcs", "plants", "pumsb_star") if PUBLIC_DATA else ():
         train, valid, test = (
             PUBLIC_DATA / "density" / f"{name}.{part}.data" for part in ("train", "valid", "test")
         )
-        jobs += [
-            (name, [train, "--validation", valid], limit, [test], "loss")
-            for limit in ("--decimatable", "--max-width=8")
-        ]
+        jobs += [(name, [train, "--validation", valid], limit, [test], "loss") for limit in limits]
     if PUBLIC_DATA:
         train, test = scratch / "bfi_train.csv", scratch / "bfi_test.csv"
         loss = split_survey(PUBLIC_DATA / "tables" / "bfi.csv", train, test)
         rows.append(["bfi", "Chow-Liu tree", "26", "0", "", f"loss {loss:.5g}"])
         unused = ["--ignore", "rownames,age"]
-        jobs += [
-            ("bfi", [train], limit, [test, *unused], "loss") for limit in ("--decimatable", "--max-width=8")
-        ]
+        jobs += [("bfi", [train], limit, [test, *unused], "loss") for limit in limits]
     use_cores(2)
     for name, data, limit, test, figure in jobs:
         start = time.perf_counter()
-        result = json.loads(run(BMC, "search", *data, limit, "-o", found, "--json"))
+        result = json.loads(run(BMC, "search", *data, *limit, "-o", found, "--json"))
         seconds = f"{time.perf_counter() - start:.1f} s"
         score = f"{figure} {bmc('score', found, *test)[figure]:.5g}"
-        rows.append([name, limit, str(result["edges"]), str(result["hidden"]), seconds, score])
+        rows.append([name, " ".join(limit), str(result["edges"]), str(result["hidden"]), seconds, score])
     use_cores(1)
     print(markdown_table(["data", "limit", "edges", "hidden", "time", "on the test data"], rows))
     return []

@@ -2,7 +2,6 @@
 #include <set>
 #include <thread>
 
-#include "compiler/search/skeleton.hpp"
 #include "runtime/learn/features.hpp"
 #include "runtime/support/files.hpp"
 #include "support/catch.hpp"
@@ -64,10 +63,10 @@ void write_categories(std::uint64_t seed, double following, const std::string& w
 TEST_CASE("the search recovers a planted tree of categorical columns, and finds nothing in noise") {
   const Scratch scratch;
   const auto [following, weight, option] =
-      GENERATE(table<double, std::string, std::string>({{0.5, "1", "--max-width=8"},
+      GENERATE(table<double, std::string, std::string>({{0.5, "1", "--seed=0"},
                                                         {0.5, "1.5", "--decimatable"},
                                                         {0.5, "1", "--inputs=c0"},
-                                                        {0, "1", "--max-width=8"}}));
+                                                        {0, "1", "--seed=0"}}));
   CAPTURE(following, weight, option);
   write_categories(1, following, weight);
   std::vector<std::string> command{"search", "data.csv", "-o",  "found.bm", "--weight-column",
@@ -86,15 +85,39 @@ TEST_CASE("the search recovers a planted tree of categorical columns, and finds 
   CHECK(read_file("found.bm") == first);
 }
 
-TEST_CASE("the search bounds the size of its tables") {
-  Network units;
-  units.declare("s", {4}, Role::Output, 10);
-  search::Draft draft(units);
-  search::Skeleton skeleton(draft, {8, 256, 1e9});
-  for (const search::Pair& pair : {search::Pair{0, 1}, {1, 2}, {2, 3}, {0, 3}, {0, 2}})
-    CHECK(skeleton.try_add(pair, true));
-  CHECK(!skeleton.try_add({1, 3}, true));
-  CHECK(skeleton.bag(skeleton.order().front()).size() == 3);
+TEST_CASE("the search finds a planted latent class, within the limits on its cost and states") {
+  const Scratch scratch;
+  Random random(1);
+  std::string text = "format 2; output s[24]; hidden kind of 6\n";
+  for (int unit = 0; unit < 24; ++unit) {
+    for (int state = 0; state < 6; ++state)
+      text += fmt::format("s[{}] -- kind:{} = {}\n", unit, state, random.chance(0.5) ? 0.8 : -0.8);
+  }
+  write_file("planted.bm", text);
+  for (const auto& [file, seed] : {std::pair("data.csv", "1"), std::pair("test.csv", "2")})
+    REQUIRE(bmc({"sample", "planted.bm", "-n", "4000", "--seed", seed, "-o", file}).status == 0);
+  const auto excess_loss = [](const std::string& limit) {
+    const Document found = bmc_json({"search", "data.csv", "--ignore", "kind", "-o", "found.bm", "--effort",
+                                     "0.05", "--max-cost", "400", limit});
+    CHECK(found.number("/cost") <= 400);
+    return bmc_json({"score", "found.bm", "test.csv", "--ignore", "kind"}).number("/loss") -
+           bmc_json({"score", "planted.bm", "test.csv", "--ignore", "kind"}).number("/loss");
+  };
+  const auto most_states = [] { return std::ranges::max(parse(read_file("found.bm")).state_counts); };
+  CHECK(excess_loss("--plot=found.svg") < 0.05);
+  CHECK(most_states() >= 6);
+  CHECK(excess_loss("--max-hidden-states=2") < 0.05);
+  CHECK(most_states() == 2);
+}
+
+TEST_CASE("the search keeps no hidden unit where many plain edges are the truth") {
+  const Scratch scratch;
+  write_file("planted.bm",
+             "output s[4][4]; for i in 0..4 { for j in 0..4 {\n"
+             "s[i][j] -- {s[(i + 1) % 4][j], s[i][(j + 1) % 4]} = 0.25 } }");
+  REQUIRE(bmc({"sample", "planted.bm", "-n", "20000", "-o", "data.csv"}).status == 0);
+  bmc_json({"search", "data.csv", "-o", "found.bm", "--effort", "0.1"});
+  CHECK(edges_of("found.bm") == edges_of("planted.bm"));
 }
 
 TEST_CASE("the search recovers a planted series-parallel network") {
@@ -207,6 +230,9 @@ TEST_CASE("the search refuses what it cannot use, and writes nothing") {
       {"a,a\n0,1\n1,0\n", {}, "two columns are named 'a'"},
       {"a,b\n0,1\n1,0\n1\n0,0\n", {}, "data.csv:4:2: error: this row has 1 cell"},
       {"a,b\n0,1\n1,0\n", {"--max-width", "17"}, "from 0 to 16"},
+      {"a,b\n0,1\n1,0\n",
+       {"--max-cost", "3"},
+       "these columns cost 4 joint states for a row even with no edges"},
       {"milk,bread\nmilk,-\n-,bread\n", {}, "data.csv:1:1: error: this row could be a header or data"},
       {"a,b\nr1,0,1\nr1,1,0\nr2,1,1\n", {}, "lacks a name for the first column"},
       {"\xE9,b\n0,1\n1,0\n", {}, "not UTF-8"},
@@ -244,7 +270,7 @@ TEST_CASE("the search saves its best at the time limit, and on Ctrl-C") {
 
 TEST_CASE("the search reaches its figures on nltcs", "[.public]") {
   const Scratch scratch;
-  const auto [limit, most] = GENERATE(std::pair("--decimatable", 6.30), std::pair("--max-width=8", 6.03));
+  const auto [limit, most] = GENERATE(std::pair("--decimatable", 6.30), std::pair("--seed=0", 6.0));
   bmc_json({"search", public_data("density/nltcs.train.data"), "--validation",
             public_data("density/nltcs.valid.data"), limit, "-o", "found.bm"});
   CHECK(bmc_json({"score", "found.bm", public_data("density/nltcs.test.data")}).number("/loss") <= most);

@@ -10,6 +10,7 @@
 #include "compiler/query/conditioned.hpp"
 #include "compiler/query/infer.hpp"
 #include "compiler/query/long_job.hpp"
+#include "compiler/query/methods.hpp"
 #include "compiler/query/search.hpp"
 #include "runtime/learn/train.hpp"
 #include "runtime/solve/phased_engine.hpp"
@@ -37,6 +38,20 @@ void write_chain_data(int columns, int rows) {
 }
 
 }  // namespace
+
+TEST_CASE("pseudolikelihood starts a fit that its width makes slow, but not one that its rows do") {
+  const auto has_head_start = [](const std::string& source, int rows) {
+    const Network network = parse(source);
+    Random random(1);
+    DatasetBuilder builder(network);
+    for (int row = 0; row < rows; ++row) builder.add_row(random_clamps(random, network, 1));
+    learn::TrainOptions training;
+    choose_method(network, std::move(builder).finish(), {}, training);
+    return training.head_start;
+  };
+  CHECK(has_head_start("output s[24]; s -- s", 100));
+  CHECK(!has_head_start("input real x; output s[100]; x -- s; for i in 1..100 { s[i] -- s[i - 1] }", 10000));
+}
 
 TEST_CASE("a job is exact if that is quick, or no slower than sampling") {
   const auto engine = [](const std::string& source, const Workload& workload,
@@ -210,7 +225,7 @@ TEST_CASE("pairs whose tables do not fit are costed as the sampling that they ge
 
 TEST_CASE("a search tells its time first, within its limit") {
   const Scratch scratch;
-  write_chain_data(30, 2000);
+  write_chain_data(60, 2000);
   double seconds = 0;
   Request request;
   request.engine.on_estimate = [&](double told) { seconds = told; };

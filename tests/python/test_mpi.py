@@ -97,6 +97,21 @@ def test_ranks_end_a_search_together(ending):
     assert found["energy"] < (-15.4648 if "target" in ending else -13)
 
 
+@pytest.mark.parametrize(
+    ("ranks", "options"), [(2, "--ignore x"), (3, "--inputs u,x"), (2, "--decimatable"), (2, "--lasso")]
+)
+def test_ranks_find_the_network_that_one_process_finds(ranks, options):
+    search = ["search", "gaps.csv", "--effort", 0.1, *options.split(), "-o", "out.bm"]
+    together = json.loads(run(*on_ranks(ranks, *search, "--json")))
+    assert together.pop("ranks") == ranks and together["edges"] > 0
+    assert_alike(together, command(*search), 1e-7 if "lasso" in options else 0)
+
+
+def test_ranks_end_the_search_for_a_network_together():
+    search = ["search", "data.csv", "-o", "out.bm", "--effort", 1e9, "--time-limit", 0.2, "--json"]
+    assert json.loads(run(*on_ranks(3, *search)))["stop_reason"] == "time_limit"
+
+
 def test_an_error_on_all_ranks_is_told_once():
     done = subprocess.run(
         on_ranks(3, "score", "net.bm", "absent.csv"), capture_output=True, text=True, timeout=60

@@ -36,7 +36,7 @@ Graph lists_of(const EliminationTree& tree, std::size_t steps) {
 
 }  // namespace
 
-TEST_CASE("the tree, whole or grown edge by edge, and the graph all find the true fill-in") {
+TEST_CASE("the tree and the graph both find the true fill-in") {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     Random random(seed);
     Graph graph(1 + random.below(30));
@@ -44,23 +44,16 @@ TEST_CASE("the tree, whole or grown edge by edge, and the graph all find the tru
     std::iota(order.begin(), order.end(), 0);
     for (std::size_t step = 1; step < order.size(); ++step)
       std::swap(order[step], order[random.below(step + 1)]);
-    const OrderedGraph edgeless(graph, graph.size(), order);
-    EliminationTree grown(edgeless);
     const double density = random.uniform(0, 0.3);
-    std::size_t visits = 0;
     for (Vertex a = 0; a < graph.size(); ++a) {
       for (Vertex b = 0; b < a; ++b) {
-        if (!random.chance(density) || !grown.try_join(edgeless.step_of[a], edgeless.step_of[b], 8, visits))
-          continue;
+        if (!random.chance(density)) continue;
         graph[a].push_back(b);
         graph[b].push_back(a);
       }
     }
     CAPTURE(seed);
     const Graph expected = filled(graph, order);
-    REQUIRE(lists_of(grown, order.size()) == expected);
-    REQUIRE(grown.width() <= 8);
-
     EliminationGraph shrinking(graph);
     for (std::size_t step = 0; step < order.size(); ++step) {
       shrinking.eliminate(order[step], [](Vertex /*a*/, Vertex /*b*/) {});
