@@ -116,10 +116,12 @@ class Climb {
            (width > kDecimatableWidth || has_many_states || decimatable(phases));
   }
 
-  // The prior of a latent class changes with its states, so the validation rows judge those.
+  // The prior of a latent class changes with its states, so the validation rows judge those. It makes spare
+  // states harmless, so only the first class needs clear evidence.
   [[nodiscard]] double gain_of(Move move, const Draft& moved) const {
     if (move != Move::Split) return criterion(current_) - criterion(moved);
-    return is_clearly_better(moved, current_) ? current_.validation_loss - moved.validation_loss : 0;
+    const bool is_credible = current_.has_latent_class() || is_clearly_better(moved, current_);
+    return is_credible ? current_.validation_loss - moved.validation_loss : 0;
   }
 
   Outcome make(Move move, std::size_t index, const Ranks& ranks, std::optional<Mover>& made) const {

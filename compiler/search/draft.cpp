@@ -24,6 +24,11 @@ Draft::Draft(const Network& visible) : base(&visible), input_count(visible.input
   means = biases;
 }
 
+bool Draft::has_latent_class() const {
+  return std::ranges::any_of(std::span(biases).last(hidden_count()),
+                             [](const Numbers& own) { return own.size() > 1; });
+}
+
 std::vector<UnitId> Draft::neighbours(UnitId unit) const {
   std::vector<UnitId> found;
   for (const auto& [pair, weight] : edges) {
@@ -113,8 +118,7 @@ Network Draft::network() const {
   };
   while (std::ranges::any_of(network.declarations, clashes)) name += '_';
   // An array's units have equally many states.
-  if (std::ranges::all_of(std::span(biases).last(hidden_count()),
-                          [](const Numbers& own) { return own.size() == 1; })) {
+  if (!has_latent_class()) {
     if (hidden_count() > 0) network.declare(name, {static_cast<std::uint32_t>(hidden_count())}, Role::Hidden);
   } else {
     for (UnitId unit = base->unit_count(); unit < unit_count(); ++unit)

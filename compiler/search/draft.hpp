@@ -41,6 +41,7 @@ struct Draft {
   [[nodiscard]] bool is_real(UnitId unit) const { return !is_free(unit) && base->state_counts[unit] == 0; }
   // A hidden unit with more than two states. It joins no other hidden unit.
   [[nodiscard]] bool is_latent_class(UnitId unit) const { return is_hidden(unit) && slots(unit) > 1; }
+  [[nodiscard]] bool has_latent_class() const;
   [[nodiscard]] std::vector<UnitId> neighbours(UnitId unit) const;
   [[nodiscard]] Graph graph() const;  // of all units, with the edges among the free ones
 

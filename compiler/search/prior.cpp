@@ -8,7 +8,7 @@ namespace {
 
 using Eigen::Index;
 
-constexpr double kClassDeviation = 0.7;  // of weak effects of a latent class
+constexpr double kClassDeviation = 0.4;  // of weak effects of a latent class
 constexpr double kClassTails = 1.2;      // less makes strong effects likelier
 
 constexpr double kShareForClass = 0.2;  // of the normal prior, which keeps the strongest finite
