@@ -264,7 +264,7 @@ class Climb {
 
 double most_work(const SearchOptions& options) {
   // The narrowest networks have far less to gain from a long search.
-  return options.effort * (options.max_width.value_or(kAnyWidth) <= kDecimatableWidth ? kWork / 3 : kWork);
+  return options.effort * (options.max_width.value_or(kAnyWidth) <= kDecimatableWidth ? kWork / 4 : kWork);
 }
 
 Draft climb(const Workbench& bench, const SearchOptions& options, Found& found) {
