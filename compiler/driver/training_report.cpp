@@ -1,5 +1,7 @@
 #include "compiler/driver/training_report.hpp"
 
+#include <cmath>
+
 #include "compiler/driver/report.hpp"
 #include "runtime/support/text.hpp"
 
@@ -44,8 +46,9 @@ std::string criterion_of(const learn::Training& training, const Options& options
 
 std::vector<std::string> row_of_weights(WeightKind kind, double observations) {
   if (kind == WeightKind::Distribution) return {"row weights", "an exact distribution"};
-  return {"row weights", fmt::format("{}, worth {:.0f} observations; --weight-kind says otherwise",
-                                     kind == WeightKind::Counts ? "counts" : "survey weights", observations)};
+  return {"row weights",
+          fmt::format("{}, worth {:.15g} observations; --weight-kind says otherwise",
+                      kind == WeightKind::Counts ? "counts" : "survey weights", std::round(observations))};
 }
 
 std::vector<std::string> row_of_on_states(const Network& network) {

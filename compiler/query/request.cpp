@@ -47,6 +47,10 @@ Dataset load_data(const DataSource& source, const Network& network, const ReadOp
                   const EngineOptions& engine) {
   DataFile read = std::visit([&](const auto& table) { return read_data(table, network, reading); }, source);
   tell(engine, read.notes);
+  const bool models_inputs = network.objective == Objective::Joint && !network.inputs().empty();
+  if (reading.purpose == Purpose::Validate && !models_inputs &&
+      sum_over(*read.data.holders, read.data.has_known_outputs() ? 1 : 0) == 0)
+    throw InputError(read.data.source, "every output is missing, so these rows cannot validate a model");
   return std::move(read.data);
 }
 

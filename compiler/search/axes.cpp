@@ -1,7 +1,6 @@
 #include "compiler/search/axes.hpp"
 
 #include <cmath>
-#include <numeric>
 #include <ranges>
 #include <utility>
 
@@ -37,14 +36,8 @@ void Axes::shift_bias(std::size_t from, UnitId unit, std::size_t state, double f
   for (std::size_t slot = 0; slot < draft_.slots(unit); ++slot) shift(from, start + slot, -factor);
 }
 
-std::vector<double> Axes::chances_of(UnitId unit) const {
-  std::vector<double> chances = draft_.means[unit];
-  chances.insert(chances.begin(), std::max(0.0, 1 - std::reduce(chances.begin(), chances.end())));
-  return chances;
-}
-
 void Axes::add_biases(UnitId unit) {
-  const std::vector<double> chances = chances_of(unit);
+  const std::vector<double> chances = draft_.chances(unit);
   if (chances.size() == 2) return shift_bias(add_axis(chances[0] * chances[1]), unit, 1, 1);
   for (std::size_t state = 0; state < chances.size(); ++state)
     shift_bias(add_axis(chances[state]), unit, state, 1);

@@ -37,7 +37,6 @@ class Axes {
   void add_biases(UnitId unit);
   void add_edge(Pair pair, std::size_t start, const double* moments);
   void add_real_edge(Pair pair, std::size_t start);
-  [[nodiscard]] std::vector<double> chances_of(UnitId unit) const;
 
   const Problem& problem_;
   const Draft& draft_;

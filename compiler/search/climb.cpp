@@ -12,6 +12,7 @@ namespace {
 constexpr double kWork = 2.2e11;
 constexpr double kShareForRising = 0.3;        // of the work; each step costs about as much as all before it
 constexpr double kShareForSimplifying = 0.15;  // beyond the rest
+constexpr double kLargestOverrun = 0.3;        // at which fits are cut short
 constexpr double kPatience = 100;              // moves without a better validation loss
 constexpr double kLeastGain = 0.5;             // in nats of total log-likelihood
 constexpr std::size_t kMovesBetweenPrices = 16;
@@ -83,7 +84,7 @@ class Climb {
     };
     int steps = 0;
     while (has_room(top.widened(-steps - 1))) ++steps;
-    for (; steps >= 0 && !bench_.must_stop(); --steps) {
+    for (; steps >= 0 && work_ < budget_ && !bench_.must_stop(); --steps) {
       limits_.bound = top.widened(-steps);
       try_moves({Move::Grow, Move::Hub, Move::Split});
       if (work_ > kShareForRising * budget_) break;
@@ -102,20 +103,6 @@ class Climb {
     return draft.objective + price;
   }
 
-  // The planner has the last word on the limits that were asked for, since `check` and the compiler use it.
-  [[nodiscard]] bool is_within_limits(const Draft& draft) const {
-    if (!options_.max_width && !options_.max_cost) return true;
-    const Network network = draft.network();
-    const std::vector<plan::Phase> phases = plan::plan_phases(network, {.for_kernel = false});
-    const std::uint32_t width = options_.max_width.value_or(kAnyWidth);
-    // No rule decimates a unit with many states.
-    const bool has_many_states =
-        std::ranges::max(std::span(network.state_counts).subspan(draft.input_count)) > 2;
-    return width_of(phases) <= width &&
-           phases[0].work <= static_cast<double>(options_.max_cost.value_or(kMostCost)) &&
-           (width > kDecimatableWidth || has_many_states || decimatable(phases));
-  }
-
   // The prior of a latent class changes with its states, so the validation rows judge those. It makes spare
   // states harmless, so only the first class needs clear evidence.
   [[nodiscard]] double gain_of(Move move, const Draft& moved) const {
@@ -124,11 +111,21 @@ class Climb {
     return is_credible ? current_.validation_loss - moved.validation_loss : 0;
   }
 
-  Outcome make(Move move, std::size_t index, const Ranks& ranks, std::optional<Mover>& made) const {
-    Mover& mover = made.emplace(bench_, current_, limits_, derive_seed(options_.seed, moves_ + index));
+  // For one of so many moves that share the work that is left.
+  [[nodiscard]] Workbench bench_for(std::size_t moves) const {
+    Workbench bench = bench_;
+    bench.most_work = (((1 + kLargestOverrun) * budget_) - work_) / static_cast<double>(moves);
+    return bench;
+  }
+
+  Outcome make(const std::vector<Move>& moves, std::size_t index, const Ranks& ranks,
+               std::optional<Mover>& made) const {
+    const Move move = moves[index];
+    Mover& mover =
+        made.emplace(bench_for(moves.size()), current_, limits_, derive_seed(options_.seed, moves_ + index));
     mover.bench.ranks = &ranks;
     const double gain = mover.make(move) ? gain_of(move, mover.draft) : 0;
-    return {gain > kLeastGain / problem_.observations && is_within_limits(mover.draft) ? gain : 0,
+    return {gain > kLeastGain / problem_.observations && is_within_limits(mover.draft, options_) ? gain : 0,
             mover.bench.work};
   }
 
@@ -140,18 +137,17 @@ class Climb {
     std::vector<Outcome> outcomes;
     for (const std::vector<double>& both :
          spread(ranks, are_dealt ? moves.size() : 0, [&](std::size_t index) {
-           const Outcome outcome = make(moves[index], index, one_process(), movers[index]);
+           const Outcome outcome = make(moves, index, one_process(), movers[index]);
            return std::vector{outcome.gain, outcome.work};
          }))
       outcomes.push_back({both[0], both[1]});
     for (std::size_t index = outcomes.size(); index < moves.size(); ++index)
-      outcomes.push_back(make(moves[index], index, ranks, movers[index]));
+      outcomes.push_back(make(moves, index, ranks, movers[index]));
     chooser_.record(moves, outcomes);
 
     const std::size_t winner = std::ranges::max_element(outcomes, {}, &Outcome::gain) - outcomes.begin();
     double gain = outcomes[winner].gain;
-    if (gain > 0 && are_dealt && ranks.size() > 1)
-      gain = make(moves[winner], winner, ranks, movers[winner]).gain;
+    if (gain > 0 && are_dealt && ranks.size() > 1) gain = make(moves, winner, ranks, movers[winner]).gain;
     for (const Outcome& outcome : outcomes) work_ += outcome.work;
     moves_ += moves.size();
     if (gain > 0) adopt(movers[winner].value().draft);
@@ -170,11 +166,11 @@ class Climb {
     Limits cheaper = limits_;
     cheaper.price /= 2;
     if (cheaper.price * problem_.observations < 1) return;
-    Mover mover(bench_, current_, cheaper, 0);
+    Mover mover(bench_for(1), current_, cheaper, 0);
     const bool made = mover.make(Move::Grow);
     work_ += mover.bench.work;
     if (!made || !is_clearly_better(mover.draft, current_) || mover.draft.size() <= current_.size() ||
-        !is_within_limits(mover.draft))
+        !is_within_limits(mover.draft, options_))
       return;
     limits_ = cheaper;
     next_bargain_ = moves_;
@@ -184,10 +180,10 @@ class Climb {
   // Takes a simpler draft for the best if that lowers the criterion, unless the validation rows clearly
   // object.
   bool try_simpler(const std::function<bool(Mover&)>& simplify) {
-    if (bench_.must_stop()) return false;
-    Mover mover(bench_, best_, limits_, 0);
+    Mover mover(bench_for(1), best_, limits_, 0);
+    if (bench_.must_stop() || mover.bench.most_work < 0) return false;
     const bool is_taken = simplify(mover) && criterion(mover.draft) < criterion(best_) &&
-                          !is_clearly_better(best_, mover.draft) && is_within_limits(mover.draft);
+                          !is_clearly_better(best_, mover.draft) && is_within_limits(mover.draft, options_);
     work_ += mover.bench.work;
     ++moves_;
     if (is_taken) path_.push_back(stage_of(current_ = best_ = mover.draft));
@@ -261,6 +257,19 @@ class Climb {
 };
 
 }  // namespace
+
+bool is_within_limits(const Draft& draft, const SearchOptions& options) {
+  if (!options.max_width && !options.max_cost) return true;
+  const Network network = draft.network();
+  const std::vector<plan::Phase> phases = plan::plan_phases(network, {.for_kernel = false});
+  const std::uint32_t width = options.max_width.value_or(kAnyWidth);
+  // No rule decimates a unit with many states.
+  const bool has_many_states =
+      std::ranges::max(std::span(network.state_counts).subspan(draft.input_count)) > 2;
+  return width_of(phases) <= width &&
+         phases[0].work <= static_cast<double>(options.max_cost.value_or(kMostCost)) &&
+         (width > kDecimatableWidth || has_many_states || decimatable(phases));
+}
 
 double most_work(const SearchOptions& options) {
   // The narrowest networks have far less to gain from a long search.

@@ -6,6 +6,9 @@
 
 namespace bmc::search {
 
+// The planner has the last word on the limits that were asked for, since `check` and the compiler use it.
+bool is_within_limits(const Draft& draft, const SearchOptions& options);
+
 // In the lane engine's row costs.
 double most_work(const SearchOptions& options);
 

@@ -1,6 +1,7 @@
 #include "compiler/search/draft.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 #include <numeric>
 #include <utility>
@@ -13,6 +14,28 @@ namespace {
 
 bool has_fixed_bias(const Draft& draft, UnitId unit) {
   return !draft.is_hidden(unit) && !draft.base->biases[unit].absent();
+}
+
+// The other states of a hidden unit go, and the first of these becomes its first.
+void keep_states(Draft& draft, UnitId hidden, const std::vector<std::size_t>& states) {
+  const std::size_t slots = draft.slots(hidden);
+  // Returns the first's number, which the others are now relative to.
+  const auto append_kept = [&](const double* row, Numbers& kept) {
+    const auto of = [&](std::size_t state) { return state == 0 ? 0 : row[state - 1]; };
+    for (const std::size_t state : std::span(states).subspan(1)) kept.push_back(of(state) - of(states[0]));
+    return of(states[0]);
+  };
+  for (auto& [pair, own] : draft.edges) {
+    if (pair.second != hidden) continue;
+    const Numbers before = std::exchange(own, {});
+    for (std::size_t slot = 0; slot < draft.slots(pair.first); ++slot)
+      draft.biases[pair.first][slot] += append_kept(&before[slot * slots], own);
+  }
+  const Numbers biases = std::exchange(draft.biases[hidden], {});
+  append_kept(biases.data(), draft.biases[hidden]);
+  const Numbers chances = draft.chances(hidden);
+  draft.means[hidden].clear();
+  for (const std::size_t state : std::span(states).subspan(1)) draft.means[hidden].push_back(chances[state]);
 }
 
 }  // namespace
@@ -35,6 +58,12 @@ std::vector<UnitId> Draft::neighbours(UnitId unit) const {
     if (pair.first == unit || pair.second == unit) found.push_back(pair.first + pair.second - unit);
   }
   return found;
+}
+
+Numbers Draft::chances(UnitId unit) const {
+  Numbers all = means[unit];
+  all.insert(all.begin(), std::max(0.0, 1 - std::reduce(all.begin(), all.end())));
+  return all;
 }
 
 Graph Draft::graph() const {
@@ -87,6 +116,25 @@ void Draft::copy_state(UnitId hidden, std::size_t state) {
   } else {
     bias.push_back(bias[state - 1] -= std::numbers::ln2);
     mean.push_back(mean[state - 1] /= 2);
+  }
+}
+
+// The prior makes such states all alike, so the likeliest can stand for them.
+void Draft::merge_rare_states(double least_chance) {
+  for (UnitId unit = base->unit_count(); unit < unit_count(); ++unit) {
+    const Numbers all = chances(unit);
+    std::vector<std::size_t> kept;
+    std::vector<std::size_t> rare;
+    for (std::size_t state = 0; state < all.size(); ++state)
+      (all[state] < least_chance ? rare : kept).push_back(state);
+    if (!is_latent_class(unit) || rare.empty() || kept.empty()) continue;
+    double together = 0;
+    for (const std::size_t state : rare) together += all[state];
+    const std::size_t heir = std::ranges::max(rare, {}, [&](std::size_t state) { return all[state]; });
+    const bool is_needed = together >= least_chance || kept.size() == 1;
+    if (is_needed) kept.push_back(heir);
+    keep_states(*this, unit, kept);
+    if (is_needed && together > 0) biases[unit].back() += std::log(together / all[heir]);
   }
 }
 

@@ -43,7 +43,8 @@ struct Draft {
   [[nodiscard]] bool is_latent_class(UnitId unit) const { return is_hidden(unit) && slots(unit) > 1; }
   [[nodiscard]] bool has_latent_class() const;
   [[nodiscard]] std::vector<UnitId> neighbours(UnitId unit) const;
-  [[nodiscard]] Graph graph() const;  // of all units, with the edges among the free ones
+  [[nodiscard]] Numbers chances(UnitId unit) const;  // of all its states, from the means
+  [[nodiscard]] Graph graph() const;                 // of all units, with the edges among the free ones
 
   // Where the weight of two slots lies among those of their edge.
   [[nodiscard]] std::size_t place(UnitId unit, std::size_t slot, UnitId other, std::size_t across) const {
@@ -59,6 +60,8 @@ struct Draft {
   UnitId add_hidden();
   // Adds a state to a hidden unit that has only visible neighbours. It takes half the chance of another.
   void copy_state(UnitId hidden, std::size_t state);
+  // In each latent class, one state takes the place of all that have less than this chance.
+  void merge_rare_states(double least_chance);
   // Those with fewer than two edges, which can only act as a bias.
   void drop_idle_hidden();
 

@@ -95,8 +95,7 @@ bool Mover::split_states() {
   for (const UnitId other : draft.neighbours(hidden)) {
     if (draft.is_hidden(other)) draft.remove_edge(pair_of(hidden, other));
   }
-  Numbers chances = draft.means[hidden];
-  chances.insert(chances.begin(), 1 - std::reduce(chances.begin(), chances.end()));
+  Numbers chances = draft.chances(hidden);
   const std::size_t added = std::min(chances.size(), limits_.hidden_states - chances.size());
   for (std::size_t count = 0; count < added; ++count) {
     const auto likeliest = std::ranges::max_element(chances);

@@ -68,7 +68,7 @@ bool Mover::prune(const Prospects& prospects) {
 }
 
 void Mover::grow(int slack, std::size_t rounds) {
-  for (std::size_t round = 0; round < rounds && !bench.must_stop(); ++round) {
+  for (std::size_t round = 0; round < rounds && bench.work < bench.most_work && !bench.must_stop(); ++round) {
     const Prospects prospects = bench.assess(draft, true);
     const double before = draft.objective;
 
@@ -179,6 +179,7 @@ void Mover::drop_weakest(std::size_t count) {
 }
 
 bool Mover::make(Move move) {
+  if (bench.must_stop()) return false;
   if (move == Move::Overgrow) {
     overgrow();
   } else if (move == Move::Thin || move == Move::Rewire) {

@@ -14,9 +14,11 @@
 namespace bmc::search {
 namespace {
 
-constexpr std::size_t kShortestLastFit = 30;  // iterations
+constexpr std::size_t kShortestLastFit = 10;  // iterations
 constexpr std::size_t kLongestLastFit = 200;
-constexpr std::size_t kRowsOfLastFit = 20'000'000;  // over all of them
+constexpr double kShareForLastFit = 0.15;    // of the search's work
+constexpr double kLeastWorkOfLastFit = 1e9;  // which is all that it gets past a time limit
+constexpr double kLeastCountOfState = 0.5;   // expected among all observations
 
 // In full precision, as `score` gives it.
 double loss_of(const Draft& draft, const Rows& rows, const Ranks& ranks) {
@@ -98,11 +100,13 @@ Found find_network(Network visible, const Dataset& data, const Dataset* validati
   problem.use_all_rows();
   if (problem.weights != searched_weights) fitted.emplace(problem.visible, data, problem.weights);
   problem.must_stop = [&] { return reason_to_stop() == StopReason::Interrupted; };
-  const std::size_t affordable =
-      kRowsOfLastFit / (fitted->complete.rows.size() + fitted->incomplete.rows.size());
-  Workbench{problem, *fitted, judged, &ranks}.fit(
-      best, std::clamp(found.stop_reason == StopReason::TimeLimit ? 0 : affordable, kShortestLastFit,
-                       kLongestLastFit));
+  Workbench last{problem, *fitted, judged, &ranks, 0, kLeastWorkOfLastFit};
+  if (found.stop_reason != StopReason::TimeLimit) last.most_work += kShareForLastFit * most_work(options);
+  last.fit(best, kLongestLastFit, kShortestLastFit);
+  // Only now, since the prior depends on the number of states.
+  Draft smaller = best;
+  smaller.merge_rare_states(kLeastCountOfState / problem.observations);
+  if (is_within_limits(smaller, options)) best = std::move(smaller);
   if (on_any_rank(StopReason::Interrupted)) found.stop_reason = StopReason::Interrupted;
   if (validation != nullptr) found.validation_loss = loss_of(best, judged, ranks);
   found.loss = loss_of(best, *fitted, ranks);

@@ -45,7 +45,7 @@ void take_trial(Draft& draft, const Layout& layout, const Trial& trial) {
 
 }  // namespace
 
-void Workbench::fit(Draft& draft, std::size_t most_iterations) {
+void Workbench::fit(Draft& draft, std::size_t most_iterations, std::size_t least_iterations) {
   const DraftLoss loss(draft, fitted, *ranks);
   const std::vector<double>& start = loss.network.values;
   Trial trial = try_params(problem, loss, start);
@@ -72,12 +72,17 @@ void Workbench::fit(Draft& draft, std::size_t most_iterations) {
                            [&](double own) { return unit * own; });
     return trial.objective.total;
   };
+  const auto work_of_fit = [&] {
+    return loss.work_done() + ((kWorkOfSetUp + (kWorkOfIteration * static_cast<double>(history.size()))) *
+                               static_cast<double>(axes.size() + 50));
+  };
   const auto goes_on = [&](learn::Point point, learn::Point /*slope*/, double value) {
     if (!(value < history.back())) return false;  // NOLINT(readability-simplify-boolean-expr): NaN fails too
     std::ranges::copy(point, reached.begin());
     take_trial(draft, loss.layout, trial);
     history.push_back(value);
     return history.size() <= most_iterations && !must_stop() &&
+           (history.size() <= least_iterations || work + work_of_fit() < most_work) &&
            (history.size() <= kWindow ||
             history[history.size() - 1 - kWindow] - value > kLeastProgress / problem.observations);
   };
@@ -89,8 +94,7 @@ void Workbench::fit(Draft& draft, std::size_t most_iterations) {
     settings.max_linesearch = 16;
     learn::run_lbfgs(reached, settings, {evaluate, goes_on});
   }
-  work += loss.work_done() + ((kWorkOfSetUp + (kWorkOfIteration * static_cast<double>(history.size()))) *
-                              static_cast<double>(axes.size() + 50));
+  work += work_of_fit();
 }
 
 void Workbench::validate(Draft& draft) {

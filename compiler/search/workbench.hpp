@@ -1,6 +1,8 @@
 // Fits drafts to the data and looks at what they miss, without compiling anything.
 #pragma once
 
+#include <cmath>
+
 #include "compiler/search/draft.hpp"
 #include "compiler/search/problem.hpp"
 
@@ -28,8 +30,8 @@ struct Prospects {
 
 // One move's, since it counts the work done. Its calls are collective, and need a draft's order up to date.
 struct Workbench {
-  // Also brings the draft's means up to date.
-  void fit(Draft& draft, std::size_t most_iterations);
+  // Also brings the draft's means up to date. Once the work has run out, it takes only the least iterations.
+  void fit(Draft& draft, std::size_t most_iterations, std::size_t least_iterations = 1);
   void validate(Draft& draft);
   Prospects assess(const Draft& draft, bool with_gaps);
 
@@ -40,6 +42,7 @@ struct Workbench {
   const Rows& judged;
   const Ranks* ranks;
   double work = 0;  // in the lane engine's row costs
+  double most_work = HUGE_VAL;
 };
 
 }  // namespace bmc::search

@@ -29,6 +29,13 @@ Network random_columns(Random& random, std::uint64_t seed) {
   return columns;
 }
 
+Network two_columns() {
+  Network columns{.coding = Coding::Binary};
+  columns.declare("a", {}, Role::Output, 3);
+  columns.declare("b", {}, Role::Output);
+  return columns;
+}
+
 Dataset random_rows(Random& random, const Network& columns, double missing) {
   DatasetBuilder builder(columns);
   for (int row = 0; row < 12; ++row) builder.add_row(random_clamps(random, columns, 1 - missing));
@@ -164,17 +171,35 @@ TEST_CASE("the prior's gradient agrees with finite differences, also along a fit
 }
 
 TEST_CASE("copying a hidden state changes no row's likelihood") {
-  const Network columns = parse("units binary; output a, b");
+  const Network columns = two_columns();
   for (const std::size_t state : {0, 1}) {
     Draft draft(columns);
     const UnitId hidden = draft.add_hidden();
-    draft.add_to_edge({0, hidden}, {1.5});
+    draft.add_to_edge({0, hidden}, {1.5, -1});
     draft.add_to_edge({1, hidden}, {-0.7});
     const Enumeration before = enumerate(draft.network());
     draft.copy_state(hidden, state);
     const Enumeration after = enumerate(draft.network());
     for (const UnitId unit : {0, 1}) CHECK_THAT(after.means[unit], WithinAbs(before.means[unit], 1e-12));
-    CHECK_THAT(after.marginals.back(), WithinAbs(before.marginals[4 + state] / 2, 1e-12));
+    CHECK_THAT(after.marginals.back(), WithinAbs(before.marginals[5 + state] / 2, 1e-12));
+  }
+}
+
+TEST_CASE("merging the rare states of a class, when they are alike, changes no row's likelihood") {
+  const Network columns = two_columns();
+  for (const std::size_t rare : {0, 1}) {
+    Draft draft(columns);
+    const UnitId hidden = draft.add_hidden();
+    draft.add_to_edge({0, hidden}, {1.5, -1});
+    draft.add_to_edge({1, hidden}, {-0.7});
+    for (int copies = 0; copies < 2; ++copies) draft.copy_state(hidden, rare);
+    const Enumeration before = enumerate(draft.network());
+    draft.means[hidden].assign(before.marginals.end() - 3, before.marginals.end());
+    draft.merge_rare_states(0.3);
+    CHECK(draft.states(hidden) == 2);
+    const Enumeration after = enumerate(draft.network());
+    for (std::size_t state = 0; state < 5; ++state)
+      CHECK_THAT(after.marginals[state], WithinAbs(before.marginals[state], 1e-12));
   }
 }
 

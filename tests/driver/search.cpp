@@ -105,7 +105,7 @@ TEST_CASE("the search finds a planted latent class, within the limits on its cos
   };
   const auto most_states = [] { return std::ranges::max(parse(read_file("found.bm")).state_counts); };
   CHECK(excess_loss("--plot=found.svg") < 0.05);
-  CHECK(most_states() >= 6);
+  CHECK((most_states() >= 6 && most_states() <= 8));
   CHECK(excess_loss("--max-hidden-states=2") < 0.05);
   CHECK(most_states() == 2);
 }
@@ -244,6 +244,17 @@ TEST_CASE("the search refuses what it cannot use, and writes nothing") {
   command.insert(command.end(), options.begin(), options.end());
   CHECK_THAT(bmc(command).err, contains(message));
   CHECK(scratch.files() == std::vector<std::string>{"data.csv"});
+}
+
+TEST_CASE("rows with no known output are refused for validation") {
+  const Scratch scratch;
+  write_file("data.csv", "a,b\n0,1\n1,0\n1,1\n");
+  write_file("blank.csv", "a,b\nNA,NA\n");
+  write_file("net.bm", "output a, b; a -- b");
+  for (std::vector<std::string> command : {std::vector<std::string>{"search"}, {"train", "net.bm"}}) {
+    command.insert(command.end(), {"data.csv", "--validation", "blank.csv", "-o", "out.bm"});
+    CHECK_THAT(bmc(command).err, contains("blank.csv: error: every output is missing"));
+  }
 }
 
 TEST_CASE("the search saves its best at the time limit, and on Ctrl-C") {
