@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "compiler/codegen/link/library.hpp"
+#include "runtime/learn/persistent/dense_model.hpp"
 #include "runtime/support/error.hpp"
 #include "runtime/support/memory.hpp"
 
@@ -44,7 +45,10 @@ Sharing choose_sharing(const Options& options, const Network& network) {
   if (options.sharing || ranks == 1) return options.sharing.value_or(Sharing::Rows);
   if (std::max(options.training.restarts, options.training.bootstrap) >= ranks) return Sharing::Restarts;
   const bool sampled = !choose_strategy(network, {}, options.engine.budget()).exact();
-  return sampled || options.training.needs_all_rows() ? Sharing::Chunks : Sharing::Rows;
+  // Whether persistent chains train these depends on the rows, which have not been read yet.
+  const bool may_take_chains =
+      options.saves_model && network.has(Role::Hidden) && !learn::obstacle_to_dense_form(network);
+  return sampled || may_take_chains || options.training.needs_all_rows() ? Sharing::Chunks : Sharing::Rows;
 }
 
 }  // namespace bmc::driver

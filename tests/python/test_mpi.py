@@ -51,6 +51,7 @@ def files(scratch):
     Path("gaps.csv").write_text("\n".join([*lines, "1,2,NA,1,"]))
     Path("net.bm").write_text("input u; input real x; output a, b, c; {u, x, a, b} -- {a, b, c} = 0.2")
     Path("joint.bm").write_text("objective joint; input u; output a, b, c; hidden h; {u, a, b, c} -- h = 0.4")
+    Path("layer.bm").write_text("output a, b, c; hidden h[22]; {a, b, c, h} -- h")
     Path("wide.bm").write_text("output a, b, c; hidden h[19]; {a, b, c, h} -- h = 0.03; bias h = 0.1")
 
 
@@ -69,6 +70,7 @@ def files(scratch):
         (2, "train joint.bm data.csv -o out.bm --restarts 3 --iterations 20 --trace trace.csv", 0),
         (3, "train net.bm data.csv -o out.bm --l1 0.1,0.01 --select cv --refit", 1e-7),
         (2, "train net.bm data.csv -o out.bm --engine gibbs --iterations 5", 1e-9),
+        (2, "train layer.bm data.csv -o out.bm --iterations 50", 1e-9),
         (2, "infer wide.bm --pairs a--b", 1e-12),
         (3, "infer wide.bm --max-memory 10M --clamp a=1", 1e-12),
         (3, "infer wide.bm --engine gibbs --samples 1024 --moments", 0),
