@@ -49,7 +49,7 @@ def large_jobs(scratch: Path) -> dict[str, list[object]]:
     (scratch / "layer.bm").write_text("output v[40]\nhidden h[10]\nv -- h\n")
     run(BMC, "sample", scratch / "layer.bm", "-n", 200000, "-o", scratch / "layer.csv")
     torus = ["infer", EXAMPLES / "torus.bm"]
-    return {
+    jobs: dict[str, list[object]] = {
         "training": [
             "train",
             scratch / "layer.bm",
@@ -62,6 +62,10 @@ def large_jobs(scratch: Path) -> dict[str, list[object]]:
         "wide tables": [*torus, "-D", "L=13", "--engine", "table", "--max-memory", "3G"],
         "Gibbs": [*torus, "-D", "L=32", "--engine", "gibbs"],
     }
+    if PUBLIC_DATA:
+        plants = PUBLIC_DATA / "density" / "plants.train.data"
+        jobs["search"] = ["search", plants, "-o", os.devnull, "--effort", 0.2]
+    return jobs
 
 
 def one_against_two(
