@@ -104,9 +104,11 @@ Found find_network(Network visible, const Dataset& data, const Dataset* validati
   if (found.stop_reason != StopReason::TimeLimit) last.most_work += kShareForLastFit * most_work(options);
   last.fit(best, kLongestLastFit, kShortestLastFit);
   // Only now, since the prior depends on the number of states.
-  Draft smaller = best;
-  smaller.merge_rare_states(kLeastCountOfState / problem.observations);
-  if (is_within_limits(smaller, options)) best = std::move(smaller);
+  if (best.has_latent_class()) {
+    Draft smaller = best;
+    smaller.merge_rare_states(kLeastCountOfState / problem.observations);
+    if (is_within_limits(smaller, options)) best = std::move(smaller);
+  }
   if (on_any_rank(StopReason::Interrupted)) found.stop_reason = StopReason::Interrupted;
   if (validation != nullptr) found.validation_loss = loss_of(best, judged, ranks);
   found.loss = loss_of(best, *fitted, ranks);

@@ -36,6 +36,14 @@ Network two_columns() {
   return columns;
 }
 
+Draft with_hub(const Network& columns) {
+  Draft draft(columns);
+  const UnitId hidden = draft.add_hidden();
+  draft.add_to_edge({0, hidden}, {1.5, -1});
+  draft.add_to_edge({1, hidden}, {-0.7});
+  return draft;
+}
+
 Dataset random_rows(Random& random, const Network& columns, double missing) {
   DatasetBuilder builder(columns);
   for (int row = 0; row < 12; ++row) builder.add_row(random_clamps(random, columns, 1 - missing));
@@ -173,10 +181,8 @@ TEST_CASE("the prior's gradient agrees with finite differences, also along a fit
 TEST_CASE("copying a hidden state changes no row's likelihood") {
   const Network columns = two_columns();
   for (const std::size_t state : {0, 1}) {
-    Draft draft(columns);
-    const UnitId hidden = draft.add_hidden();
-    draft.add_to_edge({0, hidden}, {1.5, -1});
-    draft.add_to_edge({1, hidden}, {-0.7});
+    Draft draft = with_hub(columns);
+    const UnitId hidden = columns.unit_count();
     const Enumeration before = enumerate(draft.network());
     draft.copy_state(hidden, state);
     const Enumeration after = enumerate(draft.network());
@@ -188,10 +194,8 @@ TEST_CASE("copying a hidden state changes no row's likelihood") {
 TEST_CASE("merging the rare states of a class, when they are alike, changes no row's likelihood") {
   const Network columns = two_columns();
   for (const std::size_t rare : {0, 1}) {
-    Draft draft(columns);
-    const UnitId hidden = draft.add_hidden();
-    draft.add_to_edge({0, hidden}, {1.5, -1});
-    draft.add_to_edge({1, hidden}, {-0.7});
+    Draft draft = with_hub(columns);
+    const UnitId hidden = columns.unit_count();
     for (int copies = 0; copies < 2; ++copies) draft.copy_state(hidden, rare);
     const Enumeration before = enumerate(draft.network());
     draft.means[hidden].assign(before.marginals.end() - 3, before.marginals.end());

@@ -397,8 +397,8 @@ std::size_t LaneEngine::cost_of(const LaneProgram& program) const {
 }
 
 double LaneEngine::row_cost(Clamping clamping) const {
-  if (clamping == Clamping::Any &&
-      plans_for_rows_)  // a guess, since it depends on the cells that are missing
+  // A guess, since it depends on the cells that are missing.
+  if (clamping == Clamping::Any && plans_for_rows_)
     return std::sqrt(row_cost(Clamping::Visible) * row_cost(Clamping::Inputs));
   return static_cast<double>(cost_of(clamping == Clamping::Visible ? clamped_ : free_));
 }

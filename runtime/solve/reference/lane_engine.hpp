@@ -2,7 +2,6 @@
 #pragma once
 
 #include <atomic>
-
 #include <mutex>
 #include <unordered_map>
 
@@ -48,8 +47,8 @@ class LaneEngine final : public Engine {
   std::vector<UnitId> outputs_;
   LaneProgram free_;
   LaneProgram clamped_;
-  bool
-      plans_for_rows_;  // whether tables are so large that rows with few missing cells get their own programs
+  // Whether tables are so large that rows with few missing cells get programs of their own.
+  bool plans_for_rows_;
   mutable std::mutex mutex_;
   mutable std::unordered_map<Missing, std::shared_ptr<const LaneProgram>> programs_;
   mutable std::size_t kept_bytes_ = 0;
